@@ -1,0 +1,46 @@
+"""The directory that holds all local state. Offline commands use it too, so no Django here."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def data_dir() -> Path:
+    configured = os.environ.get("BLOTTO_DATA_DIR")
+    path = Path(configured).expanduser() if configured else user_data_path("blotto-arena", False)
+    return path.absolute()
+
+
+def ensure_data_dir() -> Path:
+    """The data directory, private to its owner if it is new: it holds sealed plans."""
+    path = data_dir()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
+def keep_compiled_kernels() -> None:
+    """Point numba's cache at the data directory, since an installed package may be read-only."""
+    try:
+        cache = ensure_data_dir() / "numba-cache"
+        cache.mkdir(exist_ok=True)
+    except OSError:
+        return  # numba has fallbacks of its own, and an offline command needs nothing else here.
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(cache))
+
+
+def stored_secret_key() -> str:
+    """This installation's secret key, generated on first use."""
+    path = ensure_data_dir() / "secret-key"
+    if not path.exists():
+        from filelock import FileLock  # Slow to import, and needed once in a lifetime.
+
+        # Written aside and renamed, so that a process starting at the same moment never reads half.
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+                    draft.write(secrets.token_urlsafe(48))
+                Path(draft.name).replace(path)
+    return path.read_text().strip()

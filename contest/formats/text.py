@@ -1,0 +1,20 @@
+"""What names and rationales may hold, however they arrive."""
+
+import re
+
+MAX_NAME_LENGTH = 200
+MAX_RATIONALE_LENGTH = 20_000
+
+# PostgreSQL refuses NUL, no encoding holds a lone surrogate, and XML takes few control codes.
+_UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c]")
+
+
+def clean_text(text: str) -> str:
+    """Text that every database and export can hold, with one kind of line break."""
+    return _UNSTORABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text)).strip()
+
+
+def clean_line(text: str) -> str:
+    """Clean text on a single line."""
+    return " ".join(clean_text(text).split())

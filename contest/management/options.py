@@ -1,0 +1,74 @@
+"""Options that several offline commands share."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engine.presets import preset
+from engine.rules import Rules, RulesError
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    show_default=True,
+    help="How to print the result.",
+)
+
+
+def rules_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --preset, --rules and --set, and hand the command their outcome as ``rules``."""
+
+    @click.option(
+        "--preset", "preset_name", metavar="NAME", help="Named rules.  [default: riddler]"
+    )
+    @click.option(
+        "--rules",
+        "rules_file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Rules from a JSON file.",
+    )
+    @click.option(
+        "--set",
+        "overrides",
+        metavar="KEY=VALUE",
+        multiple=True,
+        help="Change one rule. VALUE is JSON, or else a string. May be repeated.",
+    )
+    @functools.wraps(command)
+    def with_rules(
+        preset_name: str | None, rules_file: Path | None, overrides: tuple[str, ...], **rest: Any
+    ) -> None:
+        if preset_name and rules_file:
+            raise click.UsageError("Give --preset or --rules, not both.")
+        try:
+            base = _read_rules(rules_file) if rules_file else preset(preset_name or "riddler")
+            rules = Rules.from_dict(base.to_dict() | dict(map(_override, overrides)))
+        except RulesError as error:
+            raise click.ClickException(str(error)) from error
+        command(rules=rules, **rest)
+
+    return with_rules
+
+
+def _read_rules(path: Path) -> Rules:
+    try:
+        data = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise click.ClickException(f"{path} cannot be read as JSON: {error}") from error
+    return Rules.from_dict(data)
+
+
+def _override(text: str) -> tuple[str, object]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise click.UsageError(f"--set takes KEY=VALUE, such as soldiers=120, not “{text}”.")
+    try:
+        return key.strip(), json.loads(value)
+    except (ValueError, RecursionError):
+        return key.strip(), value

@@ -1,0 +1,7 @@
+"""Starting Django, for the commands that need the site's database."""
+
+import django
+
+
+def start_django() -> None:
+    django.setup()

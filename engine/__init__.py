@@ -1,0 +1,4 @@
+"""The mathematics of Colonel Blotto: arrays in, frozen dataclasses out.
+
+The public names are those in each module's ``__all__``; docs/engine.md lists them.
+"""

@@ -1,0 +1,60 @@
+"""Amounts of soldiers: read exactly, and written the way people write them."""
+
+import re
+from decimal import Decimal
+from numbers import Integral
+
+__all__: list[str] = []
+
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)", re.ASCII)
+_LONGEST_NUMBER = 40
+_LONGEST_QUOTE = 24
+
+
+def read_amount(value: object) -> Decimal | None:
+    """The exact number that a value spells, or None when it is not a plain, finite number."""
+    if isinstance(value, bool):
+        return None
+    if isinstance(value, Integral):
+        number = Decimal(int(value))
+    elif isinstance(value, Decimal):
+        number = value
+    elif isinstance(value, float):
+        # The shortest spelling is what was typed: 0.1, not 0.1000000000000000055.
+        number = Decimal(repr(float(value)))
+    elif isinstance(value, str):
+        text = value.strip().replace("−", "-")
+        if len(text) > _LONGEST_NUMBER or not _PLAIN_NUMBER.fullmatch(text):
+            return None
+        number = Decimal(text)
+    else:
+        return None
+    if not number.is_finite() or abs(number.adjusted()) > _LONGEST_NUMBER:
+        return None
+    return number
+
+
+def whole_steps(amount: Decimal, steps_per_soldier: int) -> int | None:
+    """An amount counted in steps, or None when it falls between two of them."""
+    numerator, denominator = amount.as_integer_ratio()
+    steps, remainder = divmod(numerator * steps_per_soldier, denominator)
+    return None if remainder else steps
+
+
+def write_amount(amount: Decimal | float) -> str:
+    """A number for a sentence: no exponent, no trailing zeros, and a real minus sign."""
+    text = f"{Decimal(str(amount)):,f}"
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return text.replace("-", "−")
+
+
+def quote(value: object) -> str:
+    """Somebody's input, short and printable enough to repeat in a message."""
+    try:
+        text = str(value)
+    except (ValueError, RecursionError):  # An enormous integer, or a deeply nested list.
+        text = "…"
+    if len(text) > _LONGEST_QUOTE:
+        text = text[:_LONGEST_QUOTE] + "…"
+    return "“" + "".join(c if c.isprintable() else "�" for c in text) + "”"

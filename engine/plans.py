@@ -1,0 +1,114 @@
+"""The one validator of plans, and the conversion between soldiers and steps.
+
+An *allocation* is what people write: soldiers per castle, perhaps with decimals. A *plan* is the
+same thing in whole steps, which is what everything else computes with.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.amounts import quote, read_amount, whole_steps, write_amount
+from engine.rules import Rules
+
+__all__ = ["Plan", "PlanError", "Plans", "Problem", "parse_plan", "stack_plans", "to_allocation"]
+
+Plan = tuple[int, ...]
+Plans = NDArray[np.int64]
+"""One plan per row, one castle per column."""
+
+_MOST_PROBLEMS_SPELLED_OUT = 3
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with an allocation. ``castle`` is zero-based, or None for the whole plan."""
+
+    message: str
+    castle: int | None = None
+
+
+class PlanError(ValueError):
+    """An allocation that the rules do not allow. ``problems`` lists every cause."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        messages = [problem.message for problem in self.problems[:_MOST_PROBLEMS_SPELLED_OUT]]
+        if more := len(self.problems) - len(messages):
+            messages.append(f"{more} more {'castle is' if more == 1 else 'castles are'} wrong too")
+        return ". ".join(messages)
+
+
+def parse_plan(allocation: Sequence[object], rules: Rules) -> Plan:
+    """Check soldiers per castle, given as numbers or as text, and return them in steps."""
+    if len(allocation) != rules.castle_count:
+        found = f"{len(allocation):,} number{'' if len(allocation) == 1 else 's'}"
+        raise PlanError(
+            Problem(f"The plan has {found}, but there are {rules.castle_count} castles")
+        )
+    plan: list[int] = []
+    problems: list[Problem] = []
+    for castle, value in enumerate(allocation):
+        steps = _steps(value, rules)
+        if isinstance(steps, str):
+            problems.append(Problem(f"{rules.castle_label(castle)} is {steps}", castle))
+        else:
+            plan.append(steps)
+    if problems:
+        raise PlanError(*problems)
+    _check_total(sum(plan), rules)
+    return tuple(plan)
+
+
+def to_allocation(plan: Iterable[int], rules: Rules) -> list[float]:
+    """A plan in soldiers. Whole amounts are integers, so that they print without ``.0``."""
+    per_soldier = rules.steps_per_soldier
+    return [
+        steps / per_soldier if steps % per_soldier else steps // per_soldier
+        for steps in map(int, plan)
+    ]
+
+
+def stack_plans(plans: Iterable[Sequence[int]], rules: Rules) -> Plans:
+    """Plans as the array that the scorer takes. They are read one at a time."""
+    return np.fromiter(plans, dtype=np.dtype((np.int64, rules.castle_count)))
+
+
+def _steps(value: object, rules: Rules) -> int | str:
+    """One castle's steps, or the end of a sentence about why it has none."""
+    # Nearly every cell of a large import is a small whole number, and Decimal is slow.
+    if type(value) is str and len(value) < 10 and value.isascii() and value.isdigit():
+        value = int(value)
+    if type(value) is int and 0 <= value <= rules.soldiers:
+        return value * rules.steps_per_soldier
+
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return "empty; write 0 to send nobody"
+    amount = read_amount(value)
+    if amount is None:
+        return f"{quote(value)}, which is not a number"
+    if amount < 0:
+        return f"{write_amount(amount)}; soldiers cannot be negative"
+    if amount > rules.soldiers:
+        return f"{write_amount(amount)}; the whole army is only {rules.soldiers:,}"
+    steps = whole_steps(amount, rules.steps_per_soldier)
+    if steps is None:
+        unit = "must be whole" if rules.step == 1 else f"come in steps of {rules.step}"
+        return f"{write_amount(amount)}; soldiers {unit}"
+    return steps
+
+
+def _check_total(total: int, rules: Rules) -> None:
+    if total == rules.army or (total < rules.army and rules.budget == "at_most"):
+        return
+    gap = Decimal(abs(total - rules.army)) / rules.steps_per_soldier
+    soldiers = f"{write_amount(gap)} {'soldier' if gap == 1 else 'soldiers'}"
+    if total > rules.army:
+        raise PlanError(Problem(f"That is {soldiers} too many; the army is {rules.soldiers:,}"))
+    raise PlanError(Problem(f"{soldiers} {'is' if gap == 1 else 'are'} left to place"))
