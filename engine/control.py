@@ -5,7 +5,11 @@ connection or terminal.
 """
 
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
 
 __all__ = ["CancelCheck", "Cancelled", "Progress"]
 
@@ -14,6 +18,10 @@ Progress = Callable[[float], None]
 
 CancelCheck = Callable[[], bool]
 """Returns true once the work should stop."""
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+_JOBS_QUEUED_PER_THREAD = 4
 
 
 class Cancelled(Exception):
@@ -29,3 +37,42 @@ def thread_count(requested: int | None) -> int:
     if requested < 1:
         raise ValueError(f"threads is {requested}; it must be at least 1")
     return requested
+
+
+@dataclass(frozen=True)
+class Control:
+    """A caller's wishes for one computation."""
+
+    threads: int
+    progress: Progress | None = None
+    cancelled: CancelCheck | None = None
+
+    def report(self, share: float) -> None:
+        """Pass on the share of the work done, or raise ``Cancelled``."""
+        if self.cancelled is not None and self.cancelled():
+            raise Cancelled
+        if self.progress is not None:
+            self.progress(share)
+
+    def part(self, start: float, end: float) -> "Control":
+        """The control of a step that takes the whole from one share to another."""
+        return Control(self.threads, lambda share: self.report(start + share * (end - start)))
+
+    def run(
+        self, work: Callable[[_Job], _Result], jobs: Iterable[_Job]
+    ) -> Iterator[tuple[_Job, _Result]]:
+        """Each job with its result, in order. Only a few results are held at a time."""
+        if self.threads == 1:
+            yield from ((job, work(job)) for job in jobs)
+            return
+        pool = ThreadPoolExecutor(self.threads)
+        queued: deque[tuple[_Job, Future[_Result]]] = deque()
+        try:
+            for job in jobs:
+                queued.append((job, pool.submit(work, job)))
+                if len(queued) >= _JOBS_QUEUED_PER_THREAD * self.threads:
+                    oldest, future = queued.popleft()
+                    yield oldest, future.result()
+            yield from ((job, future.result()) for job, future in queued)
+        finally:
+            pool.shutdown(cancel_futures=True)

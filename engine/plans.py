@@ -80,6 +80,45 @@ def stack_plans(plans: Iterable[Sequence[int]], rules: Rules) -> Plans:
     return np.fromiter(plans, dtype=np.dtype((np.int64, rules.castle_count)))
 
 
+def checked_plans(plans: object, rules: Rules, name: str = "plans") -> Plans:
+    """An array of plans in steps, or a ``ValueError`` that names the first illegal row."""
+    array = np.asarray(plans)
+    if array.shape in ((0,), (0, rules.castle_count)):
+        return np.empty((0, rules.castle_count), np.int64)
+    if array.ndim != 2 or array.shape[1] != rules.castle_count:
+        raise ValueError(
+            f"{name} has the shape {array.shape}; it needs one row per plan "
+            f"and {rules.castle_count} columns, one per castle"
+        )
+    if array.dtype.kind not in "iu":
+        raise ValueError(f"{name} holds {array.dtype}; it must hold integers, counted in steps")
+    if array.min() < 0 or array.max() > rules.army:
+        illegal = ((array < 0) | (array > rules.army)).any(axis=1)
+    else:
+        totals = np.einsum("ij->i", array, dtype=np.int64, casting="unsafe")
+        illegal = totals != rules.army if rules.budget == "exact" else totals > rules.army
+    if illegal.any():
+        row = int(illegal.argmax())
+        try:
+            parse_plan([Decimal(int(s)) / rules.steps_per_soldier for s in array[row]], rules)
+        except PlanError as error:
+            raise ValueError(f"{name}[{row}] is illegal: {error}") from None
+    return array.astype(np.int64, copy=False)
+
+
+def merge_identical(plans: Plans) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first row of each distinct plan, in sorted order, and each row's place in that list."""
+    # Narrow integers sort in linear time, many times faster than np.unique(axis=0).
+    columns = np.ascontiguousarray(plans.T, dtype=np.min_scalar_type(plans.max(initial=0)))
+    order = np.lexsort(columns)
+    columns = columns.take(order, axis=1)
+    is_first = np.ones(len(plans), bool)
+    is_first[1:] = (columns[:, 1:] != columns[:, :-1]).any(axis=0)
+    places = np.empty_like(order)
+    places[order] = is_first.cumsum() - 1
+    return order[is_first], places
+
+
 def _steps(value: object, rules: Rules) -> int | str:
     """One castle's steps, or the end of a sentence about why it has none."""
     # Nearly every cell of a large import is a small whole number, and Decimal is slow.

@@ -98,6 +98,21 @@ class Rules:
         """Whether a castle's points depend only on whether it was won, tied or lost."""
         return True
 
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        """The ranking measure, then the tie-breaks."""
+        return (self.ranking,)
+
+    @property
+    def point_scale(self) -> int:
+        """Points are counted in whole units, this many to a point."""
+        return 2 if self.castle_tie == "split" else 1
+
+    @property
+    def most_points(self) -> int:
+        """No side's points in a battle lie further from zero than this."""
+        return sum(self.castles)
+
     def castle_label(self, index: int) -> str:
         """What to call the castle at a zero-based index."""
         return f"Castle {index + 1}"
