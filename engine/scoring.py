@@ -4,12 +4,13 @@ Importing this module does not import numba; the first scoring under plain rules
 """
 
 from dataclasses import dataclass
-from types import ModuleType
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from engine import _blocks
+from engine._blocks import Counts
 from engine.control import CancelCheck, Control, Progress, thread_count
 from engine.plans import Plans, checked_plans, merge_identical
 from engine.rules import Rules
@@ -80,8 +81,22 @@ def play_field(
     return _tally(totals, int(counts.sum()), rules)
 
 
-def _scorer(rules: Rules) -> ModuleType:
-    return _blocks
+class _Scorer(Protocol):
+    def play_each_other(
+        self, plans: Plans, weights: Counts, rules: Rules, control: Control
+    ) -> Counts: ...
+
+    def play_against(
+        self, challengers: Plans, field: Plans, weights: Counts, rules: Rules, control: Control
+    ) -> Counts: ...
+
+
+def _scorer(rules: Rules) -> _Scorer:
+    if not rules.is_plain:
+        return _blocks
+    from engine import _lookup  # Imports numba, which is slow.
+
+    return _lookup
 
 
 def _control(
