@@ -4,14 +4,16 @@ Every array here has castles on its first axis and battles on the other two. The
 broadcast against each other, so shapes (castles, a, 1) and (castles, 1, b) give a × b battles.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine._view import View, narrowest_integer
+from engine.formula._evaluate import battle_points
 from engine.plans import Plans
-from engine.rules import Rules
+from engine.rules import Rules, parsed_formula
 
 Integers = NDArray[np.signedinteger[Any]]
 
@@ -34,13 +36,49 @@ def play(ours: Integers, theirs: Integers, rules: Rules) -> tuple[Integers, Inte
     return total_points(view, rules), total_points(view.opposite(), rules)
 
 
+def play_one(ours: Integers, theirs: Integers, rules: Rules) -> tuple[Integers, Integers]:
+    """Both sides' points for one column against any number, a block at a time."""
+    width = battles_per_block(rules)
+    lefts = range(0, max(1, theirs.shape[1]), width)
+    blocks = [play(ours, theirs[:, left : left + width], rules) for left in lefts]
+    our_points, their_points = np.concatenate(blocks, axis=2)[:, 0]
+    return our_points, their_points
+
+
 def fight(mine: Integers, theirs: Integers, rules: Rules) -> View:
-    """Decide every castle."""
+    """Decide every castle: by its lead, then by any streak, and then end any race."""
     lead = mine - theirs
     needed = np.array(rules.leads_needed, lead.dtype)[:, None, None]
     won, lost = lead >= needed, lead <= -needed
-    tied = ~(won | lost)
-    return View(mine, theirs, won, lost, tied)
+    view = View(mine, theirs, won, lost, ~(won | lost))
+    if rules.streak_takes_rest is not None:
+        _hand_over_the_rest(view, rules.streak_takes_rest)
+    if rules.race_to is not None:
+        _end_the_race(view, rules.race_to, rules)
+    return view
+
+
+def _hand_over_the_rest(view: View, length: int) -> None:
+    mine, theirs = np.zeros((2, *view.won.shape[1:]), np.int8)
+    for won, lost, tied in zip(view.won, view.lost, view.tied, strict=True):
+        # A finished streak wins every later castle, so it never breaks.
+        i_take, they_take = mine >= length, theirs >= length
+        contested = ~(i_take | they_take)
+        won[:], lost[:] = won & contested | i_take, lost & contested | they_take
+        tied &= contested
+        mine, theirs = (mine + 1) * won, (theirs + 1) * lost
+
+
+def _end_the_race(view: View, race_to: float, rules: Rules) -> None:
+    target = math.ceil(race_to * rules.point_scale)
+    mine, theirs = castle_points(view, rules), castle_points(view.opposite(), rules)
+    fought = np.ones(view.won.shape, bool)
+    for castle in range(1, rules.castle_count):
+        fought[castle] = np.maximum(mine[castle - 1], theirs[castle - 1]) < target
+        mine[castle] += mine[castle - 1]
+        theirs[castle] += theirs[castle - 1]
+    for verdict in (view.won, view.lost, view.tied):
+        verdict &= fought
 
 
 def castle_points(view: View, rules: Rules) -> Integers:
@@ -55,6 +93,8 @@ def castle_points(view: View, rules: Rules) -> Integers:
 
 def total_points(view: View, rules: Rules) -> Integers:
     """The viewer's points in each battle, in the rules' point units."""
+    if formula := parsed_formula(rules):
+        return battle_points(*formula, view)
     points = castle_points(view, rules)
     total: Integers = points.sum(axis=0, dtype=points.dtype)
     return total

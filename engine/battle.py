@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from engine._fight import battles_per_block, by_castle, castle_points, fight, play
+from engine._fight import by_castle, castle_points, fight, play_one
 from engine._view import View
+from engine.formula._evaluate import points_by_castle
 from engine.plans import Plans, checked_plans, to_allocation
-from engine.rules import Rules
+from engine.rules import Rules, parsed_formula
 from engine.scoring import Tally
 
 __all__ = ["Battle", "Battles", "CastleResult", "battle_field", "explain_battle"]
@@ -74,11 +75,8 @@ def battle_field(plan: Sequence[int] | Plans, field: Plans, rules: Rules) -> Bat
     """Play one plan, in steps, against each row of a field."""
     ours = by_castle(checked_plans([plan], rules, "plan"), rules)
     theirs = by_castle(checked_plans(field, rules, "field"), rules)
-    points = np.empty((2, 1, theirs.shape[1]), np.int64)
-    width = battles_per_block(rules)
-    for at in range(0, theirs.shape[1], width):
-        points[:, :, at : at + width] = play(ours, theirs[:, at : at + width], rules)
-    return Battles(points[0, 0], points[1, 0], rules.point_scale)
+    my_points, their_points = np.array(play_one(ours, theirs, rules), np.int64)
+    return Battles(my_points, their_points, rules.point_scale)
 
 
 def explain_battle(
@@ -103,8 +101,8 @@ def explain_battle(
             theirs=their_soldiers[castle],
             verdict=verdict,
             by_streak=castle >= handed_over_from and verdict != "unfought",
-            my_points=my_shares[castle] if my_shares else None,
-            their_points=their_shares[castle] if their_shares else None,
+            my_points=_tidy(my_shares[castle]) if my_shares else None,
+            their_points=_tidy(their_shares[castle]) if their_shares else None,
         )
         for castle, verdict in enumerate(verdicts)
     )
@@ -114,9 +112,13 @@ def explain_battle(
         result=results[totals.outcomes[0] + 1],
         my_points=my_total,
         their_points=their_total,
-        my_bonus=round(my_total - sum(my_shares), 6),
-        their_bonus=round(their_total - sum(their_shares), 6),
+        my_bonus=_tidy(my_total - sum(my_shares)),
+        their_bonus=_tidy(their_total - sum(their_shares)),
     )
+
+
+def _tidy(points: float) -> float:
+    return round(points, 6) + 0.0  # Adding zero turns −0 into 0.
 
 
 def _verdict(view: View, castle: int) -> Verdict:
@@ -129,9 +131,18 @@ def _verdict(view: View, castle: int) -> Verdict:
 
 def _streak_end(verdicts: list[Verdict], rules: Rules) -> int:
     """How many castles were fought before a streak took the rest."""
+    if length := rules.streak_takes_rest:
+        for end in range(length, len(verdicts)):
+            if set(verdicts[end - length : end]) in ({"won"}, {"lost"}):
+                return end
     return len(verdicts)
 
 
 def _shares(view: View, rules: Rules) -> list[float]:
     """The viewer's points at each castle, or nothing when they cannot be told apart."""
+    if formula := parsed_formula(rules):
+        parts = points_by_castle(*formula, view)
+        if parts is None or not np.isfinite(parts).all():
+            return []
+        return [float(part) for part in parts.ravel()]
     return [int(points) / rules.point_scale for points in castle_points(view, rules).ravel()]

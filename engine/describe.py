@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from engine.amounts import write_amount
-from engine.rules import Rules
+from engine.presets import PRESETS
+from engine.rules import Rules, parsed_formula
 
 __all__ = ["describe"]
 
@@ -21,6 +22,11 @@ def describe(rules: Rules) -> list[str]:
 
 def _castles(rules: Rules) -> str:
     values, count = rules.castles, rules.castle_count
+    if rules.castle_names:
+        named = [
+            f"{name} ({value:,})" for name, value in zip(rules.castle_names, values, strict=True)
+        ]
+        return f"The {count} castles, in order and with their points, are {_listed(named)}."
     if len(set(values)) == 1:
         worth = f"{_counted(values[0], 'point')} each"
     elif count > 3 and values == tuple(range(values[0], values[0] + count)):
@@ -38,12 +44,36 @@ def _army(rules: Rules) -> str:
 
 
 def _battle(rules: Rules) -> list[str]:
+    sentences = [_capture(rules)]
+    if rules.streak_takes_rest is not None:
+        streak = (
+            "a castle" if rules.streak_takes_rest == 1 else f"{rules.streak_takes_rest} in a row"
+        )
+        sentences.append(
+            f"Castles are fought in order, and the first side to take {streak} also takes "
+            "all that remain. A tied castle breaks a streak."
+        )
+    sentences += _points(rules)
+    if rules.race_to is not None:
+        sentences.append(
+            "Points are counted castle by castle, in order, and the battle stops once a side has "
+            f"{write_amount(rules.race_to)} or more. Later castles give nothing."
+        )
+    return [*sentences, "The side with more points wins the battle."]
+
+
+def _points(rules: Rules) -> list[str]:
     tie = "are split equally" if rules.castle_tie == "split" else "go to nobody"
-    return [
-        _capture(rules),
-        f"A castle gives its points to the side that takes it. A tied castle’s points {tie}.",
-        "The side with more points wins the battle.",
-    ]
+    tied = f"A tied castle’s points {tie}."
+    formula = parsed_formula(rules)
+    if formula is None:
+        return [f"A castle gives its points to the side that takes it. {tied}"]
+    text = " ".join(str(rules.formula).split())
+    sentences = [f"Each side’s points come from a formula: {text}"]
+    sentences += [f"{known.summary}." for known in PRESETS.values() if known.rules.formula == text]
+    if formula[0].uses("share"):
+        sentences.append(tied)
+    return sentences
 
 
 def _capture(rules: Rules) -> str:
@@ -59,9 +89,16 @@ def _capture(rules: Rules) -> str:
 
 def _tournament(rules: Rules) -> list[str]:
     ranked_by = ", then by ".join(_MEASURES[name] for name in rules.measures)
+    everyone = "Your plan fights every other entry once."
+    if rules.format == "round_robin":
+        return [everyone, f"Entries are ranked by {ranked_by}. Level entries share a rank."]
     return [
-        "Your plan fights every other entry once.",
-        f"Entries are ranked by {ranked_by}. Level entries share a rank.",
+        everyone,
+        f"The entry with the fewest {_MEASURES['match_points']} then leaves, and its battles no "
+        "longer count. This repeats until one stands. The later you leave, the higher you rank.",
+        "Among entries level at the bottom, the one with fewer wins leaves; then the one that had "
+        "fewer match points a stage earlier, and so on back to the start; then a draw decides.",
+        f"The opening ranks, before anyone leaves, go by {ranked_by}. They decide nothing.",
     ]
 
 

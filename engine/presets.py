@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
+from typing import Any
 
 from engine.amounts import quote
 from engine.rules import Rules, RulesError
@@ -12,8 +13,15 @@ __all__ = ["PRESETS", "Preset", "preset"]
 
 @dataclass(frozen=True)
 class Preset:
+    """For a formula, ``summary`` is its meaning in plain words."""
+
     summary: str
     rules: Rules
+
+
+def _twist(summary: str, **changes: Any) -> Preset:
+    """A club variant. Clubs give tied castles to nobody and rank by mean points."""
+    return Preset(summary, Rules(castle_tie="nobody", ranking="mean_points", **changes))
 
 
 PRESETS: Mapping[str, Preset] = MappingProxyType(
@@ -25,6 +33,78 @@ PRESETS: Mapping[str, Preset] = MappingProxyType(
         "riddler-open": Preset(
             "Ten castles; soldiers split into tenths and may stay at home",
             Rules(budget="at_most", step=0.1),
+        ),
+        "three-in-a-row": _twist(
+            "The first side to take three castles in a row gets all the rest", streak_takes_rest=3
+        ),
+        "race-to-20": _twist("The battle stops as soon as a side has 20 points", race_to=20),
+        "clear-lead": _twist("Taking a castle needs a lead of ten soldiers", capture_margin=10),
+        "districts": _twist(
+            "Every castle is worth 1, and to score it you must outnumber the opponent more than "
+            "its number times over: castle 4 takes more than four times their soldiers",
+            formula="count(mine > number * theirs)",
+        ),
+        "first-triple": _twist(
+            "Castles that you take give their value, and the first of them gives triple",
+            formula="sum(value * won * where(first(won), 3, 1))",
+        ),
+        "last-negative": _twist(
+            "Castles that you take give their value, but the last of them costs its value instead",
+            formula="sum(value * won * where(last(won), -1, 1))",
+        ),
+        "lonely-negative": _twist(
+            "A castle that you take gives its value if you take a neighbour too, "
+            "and costs its value if not",
+            formula="sum(value * won * where(previous(won) or next(won), 1, -1))",
+        ),
+        "sandwich-triple": _twist(
+            "A castle that you take gives its value, or triple if you take both its neighbours",
+            formula="sum(value * won * where(previous(won) and next(won), 3, 1))",
+        ),
+        "narrow-double": _twist(
+            "A castle that you take gives its value, or double for a lead of five soldiers or fewer",
+            formula="sum(value * won * where(lead <= 5, 2, 1))",
+        ),
+        "widest-double": _twist(
+            "Castles that you take give their value, and the one with your biggest lead gives "
+            "double; among equal leads, that is the later castle",
+            formula="sum(value * won * where(last(won and lead == max_where(lead, won)), 2, 1))",
+        ),
+        "mirror-void": _twist(
+            "A castle that you take gives its value, unless you also take its mirror image: "
+            "the first pairs with the last, the second with the last but one, and so on",
+            formula="sum(value * (won and not reverse(won)))",
+        ),
+        "streak-bonus": _twist(
+            "Castles that you take give their value, plus 3 for the second in a row, "
+            "6 for the third, and so on",
+            formula="sum(won * (value + 3 * (streak(won) - 1)))",
+        ),
+        "two-or-three": _twist(
+            "Castles that you take give their value, or double if you take exactly two or three",
+            formula="sum(value * won) * where(count(won) == 2 or count(won) == 3, 2, 1)",
+        ),
+        "underdog": _twist(
+            "Castles that you take give their value, and if the opponent takes more castles "
+            "than you, each of theirs gives you 2",
+            formula="sum(value * won) + where(count(won) < count(lost), 2 * count(lost), 0)",
+        ),
+        "revenge": _twist(
+            "A castle that you take gives its value, plus 1 for each later castle that you lose",
+            formula="sum(won * (value + count(lost) - running_sum(lost)))",
+        ),
+        "high-stakes": _twist(
+            "A castle that you take gives its value; where you sent 20 soldiers or more, "
+            "taking it gives double and losing it costs its value",
+            formula="sum(value * where(mine >= 20, 2 * won - lost, won))",
+        ),
+        "reserve": _twist(
+            "Castles that you take give their value, and every soldier left at home gives ½",
+            budget="at_most",
+            formula="sum(value * won) + (soldiers - sum(mine)) / 2",
+        ),
+        "six-fields": _twist(
+            "120 soldiers over six castles worth 1 each", castles=(1,) * 6, soldiers=120
         ),
     }
 )

@@ -50,7 +50,7 @@ def place_on_joining(plan: Sequence[int] | Plans, field: Plans, tally: Tally, ru
     """The rank that a plan would take in the round robin if it joined a field.
 
     ``tally`` is the field's own round robin, in the field's order. Only the newcomer's battles
-    are played, and they count for both sides.
+    are played, and they count for both sides. Under elimination this is the opening rank.
     """
     battles = battle_field(plan, field, rules)
     outcomes = battles.outcomes

@@ -8,26 +8,41 @@ from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
 from engine.amounts import quote, read_amount, whole_steps
+from engine.formula._evaluate import MOST_POINTS, POINT_SCALE
+from engine.formula._parser import parse
+from engine.formula._tree import FormulaError, Node
+from engine.formula._vocabulary import Board
 
 __all__ = ["Rules", "RulesError"]
 
 Budget = Literal["exact", "at_most"]
 CastleTie = Literal["split", "nobody"]
 Measure = Literal["match_points", "wins", "mean_points"]
+Format = Literal["round_robin", "elimination"]
 
 MIN_CASTLES = 2
 MAX_CASTLES = 100
 MAX_CASTLE_VALUE = 10**9
 MAX_SOLDIERS = 10**9
+MAX_NAME_LENGTH = 40
+MAX_DRAW_SEED = 2**53 - 1  # Larger numbers do not survive JSON in a browser.
 STEPS = {Decimal("1"): 1, Decimal("0.1"): 0.1, Decimal("0.01"): 0.01}
+
+_ALWAYS_WRITTEN = ("castles", "soldiers", "step", "budget", "castle_tie", "ranking")
+_JOINERS = "\u200c\u200d"  # Invisible, but some scripts and emoji need them.
 
 
 class RulesError(ValueError):
-    """Rules that cannot be played. ``key`` names the rule at fault, where there is one."""
+    """Rules that cannot be played.
 
-    def __init__(self, message: str, key: str | None = None) -> None:
+    ``key`` names the rule at fault, where there is one. For a fault within a formula's text,
+    ``position`` is its place, counting characters from zero.
+    """
+
+    def __init__(self, message: str, key: str | None = None, position: int | None = None) -> None:
         super().__init__(message)
         self.key = key
+        self.position = position
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +56,13 @@ class Rules:
     castle_tie: CastleTie = "split"
     ranking: Measure = "match_points"
     capture_margin: float | tuple[float, ...] | None = None
+    streak_takes_rest: int | None = None
+    race_to: float | None = None
+    formula: str | None = None
+    castle_names: tuple[str, ...] | None = None
+    tie_breaks: tuple[Measure, ...] = ()
+    format: Format = "round_robin"
+    draw_seed: int = 0
 
     def __post_init__(self) -> None:
         self._set("castles", _castles(self.castles))
@@ -50,6 +72,18 @@ class Rules:
         _check_choice("castle_tie", self.castle_tie, get_args(CastleTie))
         _check_choice("ranking", self.ranking, get_args(Measure))
         self._set("capture_margin", self._checked_margin())
+        if self.streak_takes_rest is not None:
+            key = "streak_takes_rest"
+            self._set(key, _whole(key, key, self.streak_takes_rest, self.castle_count))
+        if self.race_to is not None:
+            self._set("race_to", _race_to(self.race_to, sum(self.castles)))
+        if self.formula is not None:
+            self._check_formula()
+        if self.castle_names is not None:
+            self._set("castle_names", _castle_names(self.castle_names, self.castle_count))
+        self._set("tie_breaks", _tie_breaks(self.tie_breaks))
+        _check_choice("format", self.format, get_args(Format))
+        self._set("draw_seed", _whole("draw_seed", "draw_seed", self.draw_seed, MAX_DRAW_SEED, 0))
 
     @classmethod
     def from_dict(cls, data: object) -> Self:
@@ -66,11 +100,11 @@ class Rules:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form. Optional rules appear only when they are in use."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {field: getattr(self, field.name) for field in fields(self)}
         return {
-            key: list(value) if isinstance(value, tuple) else value
-            for key, value in values.items()
-            if value is not None
+            field.name: list(value) if isinstance(value, tuple) else value
+            for field, value in values.items()
+            if field.name in _ALWAYS_WRITTEN or value != field.default
         }
 
     @property
@@ -96,29 +130,51 @@ class Rules:
     @property
     def is_plain(self) -> bool:
         """Whether a castle's points depend only on whether it was won, tied or lost."""
-        return True
+        return self.formula is None and self.race_to is None and self.streak_takes_rest is None
 
     @property
     def measures(self) -> tuple[Measure, ...]:
         """The ranking measure, then the tie-breaks."""
-        return (self.ranking,)
+        return tuple(dict.fromkeys((self.ranking, *self.tie_breaks)))
 
     @property
     def point_scale(self) -> int:
         """Points are counted in whole units, this many to a point."""
+        if self.formula is not None:
+            return POINT_SCALE
         return 2 if self.castle_tie == "split" else 1
 
     @property
     def most_points(self) -> int:
         """No side's points in a battle lie further from zero than this."""
-        return sum(self.castles)
+        return sum(self.castles) if self.formula is None else MOST_POINTS
 
     def castle_label(self, index: int) -> str:
         """What to call the castle at a zero-based index."""
-        return f"Castle {index + 1}"
+        return self.castle_names[index] if self.castle_names else f"Castle {index + 1}"
 
     def _set(self, key: str, value: object) -> None:
         object.__setattr__(self, key, value)
+
+    def _check_formula(self) -> None:
+        if not isinstance(self.formula, str):
+            raise RulesError('formula must be text, such as "sum(value * won)"', "formula")
+        try:
+            parsed_formula(self)
+        except FormulaError as error:
+            raise RulesError(str(error), "formula", error.position) from None
+        if self.race_to is not None:
+            raise RulesError(
+                "race_to cannot be used with a formula, which has no points until the battle is "
+                "over; write the race into the formula with running_sum",
+                "race_to",
+            )
+        if sum(self.castles) > MOST_POINTS:
+            raise RulesError(
+                f"A formula gives at most {MOST_POINTS:,} points a battle, "
+                f"but these castles are worth {sum(self.castles):,}",
+                "formula",
+            )
 
     def _checked_margin(self) -> float | tuple[float, ...] | None:
         margin = self.capture_margin
@@ -143,18 +199,31 @@ class Rules:
                 f"soldiers, in steps of {self.step}",
                 "capture_margin",
             )
-        return int(amount) if amount == int(amount) else float(amount)
+        return _plain(amount)
+
+
+def parsed_formula(rules: Rules) -> tuple[Node, Board] | None:
+    """The tree of the rules' formula, if they have one, and what it needs to be evaluated."""
+    if rules.formula is None:
+        return None
+    splits_ties = rules.castle_tie == "split"
+    board = Board(rules.castles, rules.soldiers, rules.steps_per_soldier, splits_ties)
+    return parse(rules.formula, board), board
+
+
+def _plain(amount: Decimal) -> float:
+    return int(amount) if amount == int(amount) else float(amount)
 
 
 def _is_list(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
-def _whole(key: str, subject: str, value: object, most: int) -> int:
+def _whole(key: str, subject: str, value: object, most: int, least: int = 1) -> int:
     amount = read_amount(value)
-    if amount is None or amount != int(amount) or not 1 <= amount <= most:
+    if amount is None or amount != int(amount) or not least <= amount <= most:
         raise RulesError(
-            f"{subject} is {quote(value)}; it must be a whole number from 1 to {most:,}", key
+            f"{subject} is {quote(value)}; it must be a whole number from {least} to {most:,}", key
         )
     return int(amount)
 
@@ -179,6 +248,53 @@ def _step(value: object) -> float:
     return STEPS[amount]
 
 
-def _check_choice(key: str, value: object, choices: Collection[str]) -> None:
+def _race_to(value: object, total: int) -> float:
+    amount = read_amount(value)
+    if amount is None or not 0 < amount <= total or whole_steps(amount, 2) is None:
+        raise RulesError(
+            f"race_to is {quote(value)}; it must be a whole or half number of points, "
+            f"above 0 and at most the castles’ total of {total:,}",
+            "race_to",
+        )
+    return _plain(amount)
+
+
+def _castle_names(values: Sequence[object], count: int) -> tuple[str, ...]:
+    if not _is_list(values) or len(values) != count:
+        raise RulesError(f"castle_names must list {count} names, one per castle", "castle_names")
+    names: dict[str, str] = {}
+    for number, value in enumerate(values, start=1):
+        name = " ".join(value.split()) if isinstance(value, str) else ""
+        if not (
+            len(name) <= MAX_NAME_LENGTH
+            and name.strip(_JOINERS + " ")
+            and all(c.isprintable() or c in _JOINERS for c in name)
+        ):
+            raise RulesError(
+                f"The name of castle {number} is {quote(value)}; "
+                f"it must be text of 1 to {MAX_NAME_LENGTH} printable characters",
+                "castle_names",
+            )
+        if name.casefold() in names:
+            raise RulesError(f"Two castles are called {quote(name)}", "castle_names")
+        names[name.casefold()] = name
+    return tuple(names.values())
+
+
+def _tie_breaks(values: Sequence[object] | None) -> tuple[object, ...]:
+    if values is None:
+        return ()
+    if not _is_list(values):
+        raise RulesError('tie_breaks must be a list of measures, such as ["wins"]', "tie_breaks")
+    for place, value in enumerate(values):
+        _check_choice("tie_breaks", value, get_args(Measure), f"Tie-break {place + 1}")
+        if value in values[:place]:
+            raise RulesError(f"tie_breaks lists {value} twice", "tie_breaks")
+    return tuple(values)
+
+
+def _check_choice(key: str, value: object, choices: Collection[str], subject: str = "") -> None:
     if not isinstance(value, str) or value not in choices:
-        raise RulesError(f"{key} is {quote(value)}; it must be one of {', '.join(choices)}", key)
+        raise RulesError(
+            f"{subject or key} is {quote(value)}; it must be one of {', '.join(choices)}", key
+        )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.control import CancelCheck, Progress
-from engine.plans import Plans
+from engine.control import CancelCheck, Control, Progress
+from engine.elimination import Elimination, eliminate
+from engine.plans import Plans, checked_plans
 from engine.ranking import rank
 from engine.rules import Rules
 from engine.scoring import Tally, round_robin
@@ -16,11 +17,15 @@ __all__ = ["Standings", "score_field"]
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """``tally`` and ``ranks`` are in input order. ``order`` lists input rows, best first."""
+    """``tally`` and ``ranks`` are in input order. ``order`` lists input rows, best first.
+
+    Under elimination, ``tally`` is the opening round robin, in which everyone took part.
+    """
 
     tally: Tally
     ranks: NDArray[np.int64]
     order: NDArray[np.int64]
+    elimination: Elimination | None = None
 
 
 def score_field(
@@ -32,6 +37,16 @@ def score_field(
     cancelled: CancelCheck | None = None,
 ) -> Standings:
     """Play a whole round under its rules. Level entries share a rank and keep their order."""
-    tally = round_robin(plans, rules, threads=threads, progress=progress, cancelled=cancelled)
-    ranks = rank(tally, rules)
-    return Standings(tally, ranks, np.argsort(ranks, kind="stable"))
+    if rules.format == "round_robin":
+        tally = round_robin(plans, rules, threads=threads, progress=progress, cancelled=cancelled)
+        ranks = rank(tally, rules)
+        return Standings(tally, ranks, np.argsort(ranks, kind="stable"))
+    plans = checked_plans(plans, rules)
+    control = Control(1, progress, cancelled)
+    opening_share = 0.05 if rules.is_plain else 0.3
+    tally = round_robin(
+        plans, rules, threads=threads, progress=control.part(0, opening_share).report
+    )
+    elimination = eliminate(plans, tally, rules, control.part(opening_share, 1))
+    order = elimination.leaving_order[::-1].copy()
+    return Standings(tally, np.argsort(order) + 1, order, elimination)
