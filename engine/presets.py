@@ -62,7 +62,7 @@ PRESETS: Mapping[str, Preset] = MappingProxyType(
             formula="sum(value * won * where(previous(won) and next(won), 3, 1))",
         ),
         "narrow-double": _twist(
-            "A castle that you take gives its value, or double for a lead of five soldiers or fewer",
+            "A castle that you take gives its value, or double for a lead of at most five soldiers",
             formula="sum(value * won * where(lead <= 5, 2, 1))",
         ),
         "widest-double": _twist(

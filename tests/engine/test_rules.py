@@ -1,0 +1,100 @@
+import contextlib
+import json
+import pickle
+from dataclasses import fields
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.describe import describe
+from engine.plans import PlanError, parse_plan
+from engine.presets import PRESETS, preset
+from engine.rules import Rules, RulesError
+from tests.engine.plain_blotto import any_rules
+
+TWO = {"castles": [1, 2]}
+
+
+def test_the_default_json_has_only_the_basic_keys():
+    assert Rules().to_dict() == {
+        "castles": list(range(1, 11)),
+        "soldiers": 100,
+        "step": 1,
+        "budget": "exact",
+        "castle_tie": "split",
+        "ranking": "match_points",
+    }
+
+
+@given(any_rules() | st.sampled_from([known.rules for known in PRESETS.values()]))
+def test_rules_survive_json_and_pickle(rules):
+    assert Rules.from_dict(json.loads(json.dumps(rules.to_dict()))) == rules
+    assert hash(pickle.loads(pickle.dumps(rules))) == hash(rules)
+
+
+@pytest.mark.parametrize(
+    ("data", "key", "message"),
+    [
+        ([], None, "a JSON object"),
+        ({"soldier": 5}, None, "did you mean soldiers"),
+        ({"castles": [1]}, "castles", "2 to 100 castles, not 1"),
+        ({"castles": [1, 0]}, "castles", "value of castle 2"),
+        ({"soldiers": True}, "soldiers", "whole number"),
+        ({"step": 0.5}, "step", "1, 0.1 or 0.01"),
+        ({"capture_margin": 0.5}, "capture_margin", "in steps of 1"),
+        ({"capture_margin": [1, 2]}, "capture_margin", "2 leads for 10 castles"),
+        ({"streak_takes_rest": 11}, "streak_takes_rest", "from 1 to 10"),
+        ({"race_to": 0}, "race_to", "above 0"),
+        ({"race_to": 56}, "race_to", "total of 55"),
+        ({"race_to": 1.2}, "race_to", "whole or half"),
+        ({"race_to": 20, "formula": "1"}, "race_to", "cannot be used with a formula"),
+        ({"formula": 5}, "formula", "must be text"),
+        ({"formula": "1", "castles": [10**6, 1]}, "formula", "worth 1,000,001"),
+        ({"castle_names": ["Ash"]}, "castle_names", "must list 10 names"),
+        ({**TWO, "castle_names": ["Ash", " "]}, "castle_names", "name of castle 2"),
+        ({**TWO, "castle_names": ["A\0", "B"]}, "castle_names", "printable"),
+        ({**TWO, "castle_names": ["A" * 41, "B"]}, "castle_names", "1 to 40"),
+        ({**TWO, "castle_names": ["Ash", "ASH"]}, "castle_names", "Two castles are called"),
+        ({"tie_breaks": "wins"}, "tie_breaks", "must be a list"),
+        ({"tie_breaks": ["wins", "luck"]}, "tie_breaks", "Tie-break 2 is “luck”"),
+        ({"tie_breaks": ["wins", "wins"]}, "tie_breaks", "wins twice"),
+        ({"format": "swiss"}, "format", "round_robin, elimination"),
+        ({"draw_seed": -1}, "draw_seed", "from 0 to"),
+    ],
+)
+def test_bad_rules_name_the_key_and_the_cause(data, key, message):
+    with pytest.raises(RulesError, match=message) as caught:
+        Rules.from_dict(data)
+    assert caught.value.key == key
+
+
+@settings(max_examples=150)
+@given(
+    st.sampled_from([field.name for field in fields(Rules)]),
+    st.recursive(
+        st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+        lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("a"), inner),
+        max_leaves=3,
+    ),
+)
+def test_any_json_is_refused_clearly_or_works(key, value):
+    with contextlib.suppress(RulesError):
+        rules = Rules.from_dict({**TWO, key: value})
+        assert Rules.from_dict(json.loads(json.dumps(rules.to_dict(), allow_nan=False))) == rules
+        assert describe(rules)
+
+
+def test_which_presets_are_plain():
+    plain = {name for name, known in PRESETS.items() if known.rules.is_plain}
+    assert plain == {"riddler", "riddler-13", "riddler-open", "clear-lead", "six-fields"}
+
+
+def test_an_unknown_preset_lists_the_others():
+    with pytest.raises(RulesError, match="choose from riddler, "):
+        preset("standard")
+
+
+def test_messages_use_castle_names():
+    with pytest.raises(PlanError, match="Old Elm is −5"):
+        parse_plan([50, -5], Rules(castles=(1, 2), castle_names=("Ash", " Old  Elm")))
