@@ -1,0 +1,1 @@
+"""Two side puzzles from FiveThirtyEight's Riddler: the spy and the Night King."""

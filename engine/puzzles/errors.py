@@ -1,0 +1,28 @@
+"""How the puzzles refuse a question."""
+
+from engine.amounts import quote, read_amount
+
+__all__ = ["PuzzleError", "TooLarge"]
+
+
+class PuzzleError(ValueError):
+    """A question that cannot be answered. ``key`` names the argument at fault, if one is."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class TooLarge(PuzzleError):
+    """A sound question that is past a stated limit."""
+
+
+def whole_number(key: str, value: object, least: int, most: int) -> int:
+    """A whole number within bounds, given as a number or as text."""
+    amount = read_amount(value)
+    message = f"{key} is {quote(value)}; it must be a whole number from {least:,} to {most:,}"
+    if amount is None or amount != int(amount) or amount < least:
+        raise PuzzleError(message, key)
+    if amount > most:
+        raise TooLarge(message, key)
+    return int(amount)

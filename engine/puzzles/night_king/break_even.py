@@ -1,0 +1,122 @@
+"""The least living army with at least an even chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.puzzles.errors import TooLarge, whole_number
+from engine.puzzles.night_king._even import living_break_even
+from engine.puzzles.night_king._tables import closed_form_table, recurrence_error, recurrence_table
+from engine.puzzles.night_king.battle import (
+    FAIR,
+    MAX_DEAD,
+    MAX_EXACT_ARMY,
+    MAX_RECURRENCE_LIVING,
+    Duel,
+)
+from engine.puzzles.night_king.odds import exact_recurrence
+
+__all__ = ["MAX_CURVE_POINTS", "BreakEven", "break_even", "break_even_curve"]
+
+MAX_CURVE_POINTS = 200
+
+Status = Literal["exact", "too_close", "past_limit", "never"]
+
+_SWENSON = 1.099054669
+_GROWTH = 1 / (2 * NormalDist().inv_cdf(0.75) ** 2)
+_HALF = Fraction(1, 2)
+
+
+@dataclass(frozen=True)
+class BreakEven:
+    """The break-even army beside two guesses made for the original duel.
+
+    An error is the guess less the truth. Only changed duels give a status other than ``exact``:
+    ``too_close`` when rounding hides whether ``living`` is just enough or just short, and, with no
+    ``living``, ``past_limit`` when the recurrence stops short and ``never`` when no army will do.
+    """
+
+    dead: int
+    status: Status
+    living: int | None
+    probability: float | None
+    square: int
+    square_error: int | None
+    swenson: float
+    swenson_error: float | None
+
+
+def break_even(dead: int, duel: Duel = FAIR) -> BreakEven:
+    """The break-even army against so many dead."""
+    return break_even_curve([dead], duel)[0]
+
+
+def break_even_curve(deads: Sequence[int], duel: Duel = FAIR) -> tuple[BreakEven, ...]:
+    """The break-even against each army of the dead, in the order given."""
+    if len(deads) > MAX_CURVE_POINTS:
+        raise TooLarge(f"A curve has up to {MAX_CURVE_POINTS} armies", "dead")
+    deads = [whole_number("dead", dead, 0, MAX_DEAD) for dead in deads]
+    if duel == FAIR:
+        return tuple(map(_fair, deads))
+
+    found = {dead: _result(dead, "never") for dead in deads if _is_hopeless(dead, duel)}
+    # The work grows with the square of the living, so a small table is tried first.
+    for most_living in (MAX_RECURRENCE_LIVING // 10, MAX_RECURRENCE_LIVING):
+        if wanted := [n for n in deads if n not in found or found[n].status == "past_limit"]:
+            table = recurrence_table(most_living, wanted, duel)
+            found |= {n: _read(odds, n, duel) for n, odds in zip(wanted, table.T, strict=True)}
+    return tuple(found[dead] for dead in deads)
+
+
+def _fair(dead: int) -> BreakEven:
+    # More living never hurt, so the guess only decides how far there is to walk.
+    living = max(1, ceil(_GROWTH * dead**2 - dead / 2 + 0.5))
+    while not living_break_even(living, dead):
+        living += 1
+    while living > 1 and living_break_even(living - 1, dead):
+        living -= 1
+    return _result(dead, "exact", living, float(closed_form_table(living, dead)))
+
+
+def _is_hopeless(dead: int, duel: Duel) -> bool:
+    """Whether even endless living fall short: the gambler's ruin, played by the dead."""
+    destroys, raises, _ = duel.outcomes
+    if dead and not destroys:
+        return True
+    return destroys < raises and (destroys / raises) ** dead <= _HALF
+
+
+def _read(odds: NDArray[np.float64], dead: int, duel: Duel) -> BreakEven:
+    error = recurrence_error(len(odds), dead)
+    for living in np.flatnonzero(odds >= 0.5 - error).tolist():
+        # With even duels and no rising, equal armies are level by symmetry.
+        if odds[living] > 0.5 + error or (duel == Duel(rise=0) and living == dead):
+            return _result(dead, "exact", living, float(odds[living]))
+        if max(living, dead) > MAX_EXACT_ARMY:
+            return _result(dead, "too_close", living, float(odds[living]))
+        if (chance := exact_recurrence(living, dead, duel)) >= _HALF:
+            return _result(dead, "exact", living, float(chance))
+    return _result(dead, "past_limit")
+
+
+def _result(
+    dead: int, status: Status, living: int | None = None, probability: float | None = None
+) -> BreakEven:
+    swenson = _SWENSON * dead**2 - dead / 2 + 0.5
+    return BreakEven(
+        dead=dead,
+        status=status,
+        living=living,
+        # It is known to reach a half, whichever way the last digit was rounded.
+        probability=None if probability is None else max(probability, 0.5),
+        square=dead**2,
+        square_error=None if living is None else dead**2 - living,
+        swenson=swenson,
+        swenson_error=None if living is None else swenson - living,
+    )
