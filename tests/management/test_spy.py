@@ -53,6 +53,7 @@ def test_bounds_come_with_a_warning():
         (["--against", ""], "there are 10 castles"),
         (["--against", "x" + TENS], "not a number"),
         (["--against", "-" + TENS], "negative"),
+        (["--set", "streak_takes_rest=3"], "plain rules"),
         (["--time-limit", "-1"], "above 0"),
         (["--set", f"castles={list(range(10**6, 10**6 + 20))}"], "too much for the spy"),
     ],

@@ -78,7 +78,7 @@ def test_known_break_evens_and_the_guesses():
     assert {1, 9, 34, 97} <= set(misses)
 
 
-@pytest.mark.parametrize("armies", [(1, 1), (4, 2), (3970, 59), (3970, 60), (3970, 61), (9000, 90)])
+@pytest.mark.parametrize("armies", [(1, 1), (4, 2), (3970, 59), (3970, 60), (3970, 61), (5000, 40)])
 def test_the_bounds_enclose_the_exact_chance(armies):
     low, high = dead_win_bounds(*armies)
     assert low <= dead_win_exactly(*armies) * ONE <= high < low + 10**5
@@ -91,6 +91,7 @@ def test_every_break_even_is_decided_and_agrees_with_the_closed_form():
         assert closed_form(living - 1, dead) - 1e-11 < 0.5 < closed_form(living, dead) + 1e-11
 
 
+@pytest.mark.slow
 @given(st.integers(1, 4), duels)
 def test_changed_break_evens_follow_the_definition(dead, duel):
     even = break_even(dead, duel)

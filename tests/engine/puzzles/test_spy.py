@@ -321,10 +321,9 @@ def test_the_summary_handles_ties_and_steps():
         lambda rules: verify([Line((9, 8, 7, 6), (), 1)], rules),
     ],
 )
-def test_rules_that_are_not_plain_get_no_answer(work, monkeypatch):
-    monkeypatch.setattr(Rules, "is_plain", False)
+def test_rules_that_are_not_plain_get_no_answer(work):
     with pytest.raises(PuzzleError, match="plain rules"):
-        work(Rules())
+        work(Rules(race_to=20))
 
 
 @pytest.mark.parametrize(
