@@ -29,3 +29,28 @@ class Rejection:
     row: int
     reason: str
     cells: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column as a preview shows it. ``role`` is a value that ``ReadOptions.columns`` takes."""
+
+    header: str
+    role: str
+    samples: tuple[str, ...] = ()
+
+
+class ColumnsError(FormatError):
+    """The columns are unclear or do not fit the rules. ``columns`` is the best guess at them."""
+
+    def __init__(self, message: str, columns: tuple[Column, ...] = ()) -> None:
+        super().__init__(message)
+        self.columns = columns
+
+
+class SheetError(FormatError):
+    """Somebody must choose one of a workbook's ``sheets``."""
+
+    def __init__(self, message: str, sheets: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.sheets = sheets

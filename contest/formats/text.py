@@ -1,6 +1,7 @@
 """What names and rationales may hold, however they arrive."""
 
 import re
+import unicodedata
 
 MAX_NAME_LENGTH = 200
 MAX_RATIONALE_LENGTH = 20_000
@@ -8,11 +9,14 @@ MAX_RATIONALE_LENGTH = 20_000
 # PostgreSQL refuses NUL, no encoding holds a lone surrogate, and XML takes few control codes.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c]")
+EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,63}")
 
 
 def clean_text(text: str) -> str:
-    """Text that every database and export can hold, with one kind of line break."""
-    return _UNSTORABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text)).strip()
+    """Text that every database and export can hold, with one kind of line break and accent."""
+    if not text.isprintable():
+        text = _UNSTORABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text))
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def clean_line(text: str) -> str:
