@@ -24,8 +24,8 @@ _NUMBER_WORDS = {
     for words, suffix in zip((*_SPELLINGS, _ROMAN), ("", " th", ""), strict=True)
     for number, word in enumerate(words.split(), start=1)
 }
-# Names that a program gave to columns count positions or questions, not castles.
-_AUTOMATIC = re.compile(r"(unnamed|column|col|spalte|q|question) \d+")
+# Names that a program gave to columns count positions or questions; a list or a date is data.
+_NO_CASTLE = re.compile(r"(unnamed|column|col|spalte|q|question) \d+|\d+( \d+)+")
 
 _PERSON = "player|entrant|participant|student|author|team|spieler|teilnehmer|joueur|jugador"
 _NAME = "name|nom|nombre|nome|naam|namn|navn"
@@ -115,7 +115,7 @@ def _largest_family(words: list[str]) -> dict[int, int]:
     """Headers that differ only in a number: c1, c2 and so on, in any language."""
     families: dict[str, dict[int, list[int]]] = defaultdict(dict)
     for index, text in enumerate(words):
-        if (numbers := re.findall(r"\d+", text)) and not _AUTOMATIC.fullmatch(text):
+        if (numbers := re.findall(r"\d+", text)) and not _NO_CASTLE.fullmatch(text):
             wording = re.sub(r"\d+( (st|nd|rd|th)\b)?", "#", text)
             families[re.sub(r"s\b", "", wording)][index] = list(map(int, numbers))
     family = max(families.values(), key=len, default={})

@@ -64,10 +64,8 @@ def json_format(text: TextFile) -> str | None:
         unindented = len(lines) > 1 and lines[0][0] == lines[1][0] == "{"
         opens_list = re.search(r"\[\s*([\[{]|$)", lines[0])
         return "JSON Lines" if unindented and not opens_list else "JSON"
-    is_document = _is_wrapper(first) or (
-        isinstance(first, list) and all(isinstance(item, list | dict) for item in first)
-    )
-    return "JSON" if is_document else "JSON Lines"
+    nests = isinstance(first, list) and all(isinstance(item, list | dict) for item in first[:1])
+    return "JSON" if nests or _is_wrapper(first) else "JSON Lines"
 
 
 def line_records(text: TextFile, progress: Progress) -> Iterator[tuple[int, object]]:

@@ -26,6 +26,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _VALUES = re.compile(r"(castle )?(values?|points?|worth|punkte|wert)")
+_REPEATED_HEADER = "A repeated header was skipped"
 _MOST_SUMMARY_ROWS = 10
 
 
@@ -46,6 +47,7 @@ class TableReader:
         self._layout = layout
         self._rules = rules
         self._mapped = options.columns is not None
+        self._numeric_header = any(map(is_number, layout.header))
         self._notes = notes
         self._ragged = ragged
         self._maker = EntryMaker(rules, options, notes, Timestamps(options, notes, self._times))
@@ -106,33 +108,37 @@ class TableReader:
         return None
 
     def _is_header(self, row: SourceRow) -> bool:
+        """Whether a row repeats the header. One of bare numbers could pass for a legal entry."""
         header = self._layout.header
-        # An entrant cannot be taken for a header of bare numbers without sharing a cell with it.
-        if not header or row.cells[0].strip().lower() != header[0].strip().lower():
-            return False
         if tuple(row.cells) == header:
-            self._notes.add("A repeated header was skipped", row.number)
+            self._notes.add(_REPEATED_HEADER, row.number)
             return True
-        return not is_number(header[0]) and bool(header[0]) and self._starts_new_table(row)
+        # The name's header marks it, wherever the castles have moved.
+        marks = (header[index] for index in self._layout.names if index < len(header))
+        return (
+            self._numeric_header
+            and any(mark in row.cells for mark in marks)
+            and self._starts_new_table(row)
+        )
 
     def _starts_new_table(self, row: SourceRow) -> bool:
         """Follow a further header, whose columns may be in another order."""
-        if all(is_number(self._layout.cell(row.cells, f"castle {n}")) for n in (1, 2)) and not any(
-            is_number(cell) for cell in self._layout.header
-        ):
+        if not self._numeric_header and sum(map(is_number, row.cells)) > 1:
             return False
-        if list(map(words_of, row.cells)) != list(map(words_of, self._layout.header)):
-            if not header_castles(row.cells, self._rules, first=False):
-                return False
-            if self._mapped:
-                raise ColumnsError(
-                    f"Row {row.number} is a different header; import each table by itself"
-                )
-            try:
-                self._layout = Survey([row], self._rules).layout()
-            except ColumnsError as error:
-                raise ColumnsError(f"Row {row.number} starts another table. {error}") from error
-        self._notes.add("A repeated header was skipped", row.number)
+        if list(map(words_of, row.cells)) == list(map(words_of, self._layout.header)):
+            self._notes.add(_REPEATED_HEADER, row.number)
+            return True
+        if self._mapped or not header_castles(row.cells, self._rules, first=False):
+            return False
+        try:
+            layout = Survey([row], self._rules).layout()
+        except ColumnsError as error:
+            raise ColumnsError(f"Row {row.number} starts another table. {error}") from error
+        # Somebody who types headers into a form must not be able to reorder the rows below.
+        if {"name", "timestamp"} & set(self._layout.roles) - set(layout.roles):
+            return False
+        self._layout = layout
+        self._notes.add("A different header was followed for the rows below it", row.number)
         return True
 
     def _lists_values(self, cells: list[str], *, above: bool = False) -> bool:
