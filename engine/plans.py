@@ -82,7 +82,10 @@ def stack_plans(plans: Iterable[Sequence[int]], rules: Rules) -> Plans:
 
 def checked_plans(plans: object, rules: Rules, name: str = "plans") -> Plans:
     """An array of plans in steps, or a ``ValueError`` that names the first illegal row."""
-    array = np.asarray(plans)
+    try:
+        array = np.asarray(plans)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths") from None
     if array.shape in ((0,), (0, rules.castle_count)):
         return np.empty((0, rules.castle_count), np.int64)
     if array.ndim != 2 or array.shape[1] != rules.castle_count:

@@ -125,6 +125,7 @@ def test_any_integer_layout_is_read_and_left_alone(rules):
     [
         (EVEN, r"shape \(10,\)"),
         ([[50, 50]], "10 columns"),
+        ([EVEN, [50, 50]], "rows of different lengths"),
         ([[10.0] * 10], "must hold integers"),
         ([["10"] * 10], "must hold integers"),
         ([EVEN, [20, 15, -5] + [10] * 7], r"plans\[1\] is illegal: Castle 3 is −5"),

@@ -1,0 +1,125 @@
+"""The tuned round robin against a plain numba double loop, on distinct human-like plans."""
+
+import argparse
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine._jit import kernel
+from engine.control import Control, thread_count
+from engine.fields import human_like_field
+from engine.plans import Plans
+from engine.presets import preset
+from engine.rules import Rules
+from engine.scoring import round_robin
+
+STANDARD = preset("riddler")
+OTHER_GAMES = {
+    "13 castles": preset("riddler-13"),
+    "tenths": preset("riddler-open"),
+    "values past a byte": replace(STANDARD, castles=tuple(range(101, 111))),
+    "10^9 soldiers": replace(STANDARD, soldiers=10**9),
+}
+
+
+@kernel
+def _double_loop(ours: Plans, plans: Plans, values: NDArray[np.int64]) -> NDArray[np.int64]:
+    records = np.zeros((len(ours), 2), np.int64)
+    for i in range(len(ours)):
+        for j in range(len(plans)):
+            margin = 0
+            for castle in range(len(values)):
+                if ours[i, castle] > plans[j, castle]:
+                    margin += values[castle]
+                elif ours[i, castle] < plans[j, castle]:
+                    margin -= values[castle]
+            if margin > 0:
+                records[i, 0] += 1
+            elif margin < 0:
+                records[i, 1] += 1
+    return records
+
+
+def baseline(plans: Plans, threads: int) -> NDArray[np.int64]:
+    """Wins and losses in the standard game, the obvious way."""
+    work = partial(_double_loop, plans=plans, values=np.array(STANDARD.castles))
+    results = Control(threads).run(work, np.array_split(plans, 8 * threads))
+    return np.concatenate([records for _, records in results])
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The shortest wall time of several runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_bytes(work: Callable[[], object]) -> int:
+    """The most memory held at once, in a run of its own because tracing is slow."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def time_baseline(count: int, threads: int) -> float:
+    """The baseline's seconds for a field, once it is seen to agree with the engine."""
+    plans = human_like_field(STANDARD, count, seed=0, distinct=True)
+    tally = round_robin(plans, STANDARD)
+    if not np.array_equal(baseline(plans, threads).T, [tally.wins, tally.losses]):
+        raise SystemExit("The engine and the baseline disagree")
+    return seconds(partial(baseline, plans, threads))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--million", action="store_true", help="also score 1,000,000 entries")
+    options = parser.parse_args()
+    threads = thread_count(options.threads)
+    baseline_seconds = time_baseline(20_000, threads)
+    baseline_rate = 20_000**2 / baseline_seconds
+
+    def show(name: str, count: int, threads: int, taken: float, memory: str = "") -> None:
+        rate = count**2 / taken
+        print(
+            f"{name:<20}{count:>10,}{threads:>9}{taken:>9.3f}{rate / 1e9:>11.2f}"
+            f"{rate / baseline_rate:>12.1f}{memory}"
+        )
+
+    def run(name: str, rules: Rules, count: int, threads: int) -> float:
+        plans = human_like_field(rules, count, seed=0, distinct=True)
+        round_robin(plans[:2], rules)  # Compile first.
+        work = partial(round_robin, plans, rules, threads=threads)
+        taken, peak = seconds(work, 3 if count <= 100_000 else 1), peak_bytes(work)
+        show(name, count, threads, taken, f"{peak / 1e6:>9.0f}{peak / plans.nbytes:>9.1f}")
+        return taken
+
+    print("Rates count ordered pairs. The baseline's is measured once, on 20,000 entries.\n")
+    print(
+        "Game                   Entries  Threads  Seconds  Billion/s  × baseline  Peak MB  × input"
+    )
+    show("baseline", 20_000, threads, baseline_seconds)
+    run("standard", STANDARD, 20_000, threads)
+    standard = run("standard", STANDARD, 100_000, threads)
+    others = {name: run(name, rules, 100_000, threads) for name, rules in OTHER_GAMES.items()}
+    one_thread = run("standard", STANDARD, 100_000, 1)
+    if options.million:
+        run("standard", STANDARD, 1_000_000, threads)
+    print(f"\nFrom 1 thread to {threads}: {one_thread / standard:.2f}× as fast")
+    for name, taken in others.items():
+        print(f"With {name}: {taken / standard:.2f}× the standard game's time")
+
+
+if __name__ == "__main__":
+    main()
