@@ -13,6 +13,7 @@ _MEASURES = {
     "wins": "battles won",
     "mean_points": "average points per battle",
 }
+_WINNER = "The side with more points wins the battle."
 
 
 def describe(rules: Rules) -> list[str]:
@@ -22,6 +23,9 @@ def describe(rules: Rules) -> list[str]:
 
 def _castles(rules: Rules) -> str:
     values, count = rules.castles, rules.castle_count
+    if not _depends_on(rules, "value"):
+        names = f": {_listed(rules.castle_names)}" if rules.castle_names else ""
+        return f"There are {count} castles{names}."
     if rules.castle_names:
         named = [
             f"{name} ({value:,})" for name, value in zip(rules.castle_names, values, strict=True)
@@ -44,6 +48,8 @@ def _army(rules: Rules) -> str:
 
 
 def _battle(rules: Rules) -> list[str]:
+    if not _depends_on(rules, "won", "lost", "tied", "share"):
+        return [*_points(rules), _WINNER]
     sentences = [_capture(rules)]
     if rules.streak_takes_rest is not None:
         streak = (
@@ -59,19 +65,18 @@ def _battle(rules: Rules) -> list[str]:
             "Points are counted castle by castle, in order, and the battle stops once a side has "
             f"{write_amount(rules.race_to)} or more. Later castles give nothing."
         )
-    return [*sentences, "The side with more points wins the battle."]
+    return [*sentences, _WINNER]
 
 
 def _points(rules: Rules) -> list[str]:
     tie = "are split equally" if rules.castle_tie == "split" else "go to nobody"
     tied = f"A tied castle’s points {tie}."
-    formula = parsed_formula(rules)
-    if formula is None:
+    if rules.formula is None:
         return [f"A castle gives its points to the side that takes it. {tied}"]
-    text = " ".join(str(rules.formula).split())
+    text = " ".join(rules.formula.split())
     sentences = [f"Each side’s points come from a formula: {text}"]
     sentences += [f"{known.summary}." for known in PRESETS.values() if known.rules.formula == text]
-    if formula[0].uses("share"):
+    if _depends_on(rules, "share"):
         sentences.append(tied)
     return sentences
 
@@ -100,6 +105,12 @@ def _tournament(rules: Rules) -> list[str]:
         "fewer match points a stage earlier, and so on back to the start; then a draw decides.",
         f"The opening ranks, before anyone leaves, go by {ranked_by}. They decide nothing.",
     ]
+
+
+def _depends_on(rules: Rules, *words: str) -> bool:
+    """False when a formula uses none of these words, so that stating their rule would mislead."""
+    formula = parsed_formula(rules)
+    return formula is None or any(formula[0].uses(word) for word in words)
 
 
 def _counted(amount: float, noun: str) -> str:

@@ -36,3 +36,9 @@ def test_a_formula_preset_has_its_own_words_and_no_claim_about_ties(name):
     sentences = describe(PRESETS[name].rules)
     assert f"{PRESETS[name].summary}." in sentences
     assert not any("tied castle" in sentence for sentence in sentences)
+
+
+def test_rules_that_a_formula_ignores_are_not_stated():
+    sentences = describe(PRESETS["districts"].rules)
+    assert sentences[0] == "There are 10 castles."
+    assert not any("sent more soldiers" in sentence for sentence in sentences)
