@@ -16,7 +16,7 @@ DELIMITERS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "table w
 
 _INSIDE_QUOTES = re.compile(r'[^"]*(?:""[^"]*)*')
 # A code fence, Excel's separator hint, or the rule under the header of a Markdown table.
-DECORATION = re.compile(r"\s*(```\w*|sep=.|[|+:=-][|+:=\s-]{2,})\s*")
+DECORATION = re.compile(r"\s*(?:(?:```\w*|sep=.)\s*|[|+:=-][|+:=\s-]{3,})")
 _UNCLOSED = "A quotation mark opens a cell and never closes it"
 
 
@@ -30,7 +30,8 @@ def split_rows(lines: Iterator[str], delimiter: str) -> Iterator[SourceRow]:
         fault = ""
         if '"' in line:
             cells, fault = splitter.split(line, number)
-        elif DECORATION.fullmatch(line[:2000]):
+        elif DECORATION.fullmatch(line):
+            number -= line.startswith("sep=")  # Excel does not show that line.
             continue
         else:
             cells = line.removesuffix("\n").split(delimiter)

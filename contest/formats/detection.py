@@ -3,9 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from statistics import mode
 
 from contest.formats import limits
-from contest.formats.headers import castle_numbers, role_of, words_of
+from contest.formats.headers import (
+    castle_numbers,
+    in_numbered_order,
+    names_a_castle,
+    role_of,
+    words_of,
+)
 from contest.formats.layout import Layout, castle_roles, mapped_roles, worded_roles
 from contest.formats.numerals import is_number, list_length, plain_number
 from contest.formats.rows import ColumnsError
@@ -110,6 +117,8 @@ class Survey:
             return max(found, key=lambda f: (len(f[1]), sum(map(_is_text, f[0].cells))))
         filled = _filled(rows[first_data].cells) if first_data < len(rows) else 0
         for row in reversed(rows[:first_data]):
+            if any(map(is_number, row.cells)):
+                continue
             known = any(role_of(cell) and len(cell) < 40 for cell in row.cells)
             if _filled(row.cells) >= max(2, filled - 1) or (known and _filled(row.cells) >= filled):
                 return row, {}
@@ -139,13 +148,11 @@ class Survey:
     @cached_property
     def _lists(self) -> dict[int, int]:
         """The usual length of the lists in each column that holds lists."""
-        return {
-            index: Counter(filter(None, map(self._list_length, self._cells(index)))).most_common(1)[
-                0
-            ][0]
-            for index in range(self.width)
-            if self._mostly(index, self._list_length)
-        }
+        usual = {}
+        for index in range(self.width):
+            if self._mostly(index, self._list_length):
+                usual[index] = mode(filter(None, map(self._list_length, self._cells(index))))
+        return usual
 
     def _assign(self, roles: dict[int, str]) -> None:
         roles.update({index: f"castle {number}" for index, number in self._castles.items()})
@@ -165,6 +172,8 @@ class Survey:
 
     def _assign_plan(self, roles: dict[int, str]) -> None:
         count = self._rules.castle_count
+        if len(self._data) == count and all(map(names_a_castle, self._cells(0) or [""])):
+            raise ColumnsError("The castles run down the rows; transpose the table")
         worded = {
             i: wording[1] for i, text in enumerate(self._header) if (wording := role_of(text))
         }
@@ -191,6 +200,7 @@ class Survey:
                 f"The file has {len(numeric)} columns of numbers, but the rules have {count} "
                 f"castles; check the rules, or {_ASK}"
             )
+        numeric = in_numbered_order(self._header, numeric)
         roles.update(zip(numeric, castle_roles(count), strict=True))
         self._refuse_bookkeeping(numeric)
 
@@ -203,6 +213,10 @@ class Survey:
         spends_all = any(_is_legal(cells, self._rules, whole_army=True) for cells in rows)
         if counts_rows and not spends_all:
             raise ColumnsError(f"Column {numeric[0] + 1} could be a castle or a row number; {_ASK}")
+        digits = [cells for cells in rows if all(c.isdecimal() and len(c) < 12 for c in cells)]
+        adds_up = all(sum(map(int, cells[:-1])) == int(cells[-1]) for cells in digits)
+        if len(digits) > 2 and len(numeric) > 3 and adds_up and not spends_all:
+            raise ColumnsError(f"Column {numeric[-1] + 1} could be a castle or a total; {_ASK}")
 
     def _assign_text(self, roles: dict[int, str]) -> None:
         """Give the columns that have no header a role by their cells and their place."""

@@ -98,6 +98,20 @@ def castle_numbers(headers: Sequence[str], rules: Rules) -> dict[int, int]:
     return _counted_from_one(numbers, rules)
 
 
+def in_numbered_order(headers: Sequence[str], columns: list[int]) -> list[int]:
+    """Columns by the numbers in their headers, such as Q2 to Q11, or else as they stand."""
+    numbers = [re.findall(r"\d+", words_of(headers[index])) for index in columns if headers]
+    if not numbers or any(len(found) != 1 for found in numbers):
+        return columns
+    ordered = sorted(zip((int(found[0]) for found in numbers), columns, strict=True))
+    consecutive = [n - ordered[0][0] for n, _ in ordered] == list(range(len(columns)))
+    return [index for _, index in ordered] if consecutive else columns
+
+
+def names_a_castle(text: str) -> bool:
+    return bool(_NUMBERED.fullmatch(words_of(text)))
+
+
 def _by_name(words: list[str], rules: Rules) -> dict[int, int]:
     labels = [rules.castle_label(castle) for castle in range(rules.castle_count)]
     for names in (labels, rules.to_dict().get("castle_names", ())):

@@ -8,16 +8,14 @@ from typing import Any
 
 from contest.formats import limits
 from contest.formats.decoding import TextFile
-from contest.formats.delimited import DECORATION
 from contest.formats.rows import FormatError
 from contest.formats.source import Exact
 from engine.amounts import quote
 from engine.control import Progress
 
 _LIST_KEYS = ("entries", "results", "data", "rows", "records", "items")
-_FENCE = r"\s*(?:```\w*\s*)?"
-_OPENING = re.compile(rf'{_FENCE}(\{{\s*["}}]|\[\s*[\[\]{{"])')
-_SPACE = re.compile(_FENCE)
+_OPENING = re.compile(r"""\{\s*["'}]|\[\s*[\[\]{"]""")
+_SPACE = re.compile(r"\s*(?:(?:```\w*|//.*\n)\s*)*")  # With code fences and comment lines.
 
 
 @dataclass(frozen=True)
@@ -54,10 +52,10 @@ _DECODER = json.JSONDecoder(
 def json_format(text: TextFile) -> str | None:
     """“JSON”, “JSON Lines”, or None for other text."""
     start = next(text.chunks())
-    opening = _OPENING.match(start)
-    if not opening:
+    start = start[_after_space(start, 0) :]
+    if not _OPENING.match(start):
         return None
-    lines = [line for line in start[opening.start(1) :].split("\n", 50) if line.strip()]
+    lines = [line for line in start.split("\n", 50) if line.strip()]
     first = _parse_line(lines[0])
     if isinstance(first, Broken):
         # The first of many lines may be the damaged one.
@@ -72,7 +70,7 @@ def line_records(text: TextFile, progress: Progress) -> Iterator[tuple[int, obje
     for number, line in enumerate(text.lines(progress), start=1):
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
-        if line.strip() and not DECORATION.fullmatch(line[:2000]):
+        if _after_space(line, 0) < len(line):
             yield number, _parse_line(line)
 
 
@@ -81,6 +79,11 @@ def document_records(text: TextFile, progress: Progress) -> Iterator[tuple[int, 
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
         yield number, record
+
+
+def _after_space(text: str, start: int) -> int:
+    space = _SPACE.match(text, start)
+    return space.end() if space else start
 
 
 def _parse_line(line: str) -> object:
@@ -98,7 +101,7 @@ def _parse_line(line: str) -> object:
 
 def _is_wrapper(value: object) -> bool:
     """Whether an object holds entries, under a key or by name, instead of being one."""
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or "allocation" in value:
         return False
     listed = any(key.lower() in _LIST_KEYS and isinstance(value[key], list) for key in value)
     return listed or _is_by_name(value)
@@ -217,9 +220,7 @@ class _Document:
     def _peek(self) -> str:
         """The next character that matters, with a whole record's worth of text behind it."""
         while True:
-            space = _SPACE.match(self._text, self._at)
-            assert space
-            self._at = space.end()
+            self._at = _after_space(self._text, self._at)
             if self._exhausted or len(self._text) - self._at > limits.MAX_ROW_CHARACTERS:
                 return self._text[self._at : self._at + 1]
             self._lines_dropped += self._text.count("\n", 0, self._at)

@@ -19,6 +19,7 @@ _GROUPED = re.compile(
     r"([1-9]\d{0,2}([.,'’\u00a0\u2009\u202f])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", re.ASCII
 )
 _EXPONENT = re.compile(r"[+-]?\d+(?:[.,]\d+)?[eE][+-]?\d{1,2}", re.ASCII)
+_PLAIN_LIST = re.compile(r"\d+(?:(?:, ?| )\d+)+")
 _HYPHENATED = re.compile(r"[\d.]+(?:(?:[-–]| [-–] )[\d.]+)+")
 _SEPARATORS = tuple(
     map(re.compile, (r"\s*[;|/]\s*", r",\s+", r"(?<![,;\s])\s+(?![,;\s])", r"\s*[,;|/]\s*|\s+"))
@@ -60,6 +61,8 @@ def split_list(text: str, count: int) -> list[str]:
     text = text.rstrip(",;")
     if len(text) > _LONGEST_LIST:
         return [text]
+    if _PLAIN_LIST.fullmatch(text) and len(items := text.replace(",", " ").split()) == count:
+        return items
     if _HYPHENATED.fullmatch(text):
         return re.split(" ?[-–] ?", text)
     text = " ".join(filter(None, re.split(r"[ \t\n]+", text)))
@@ -76,4 +79,7 @@ def list_length(text: str, count: int) -> int:
         return 0
     items = split_list(text, count)
     numbers = sum(map(is_number, items))
+    # Words at either end make it a line of chat, unless they stand where a number should.
+    if len(items) != count and not (is_number(items[0]) and is_number(items[-1])):
+        return 0
     return len(items) if numbers >= 2 and numbers * 4 >= len(items) * 3 else 0

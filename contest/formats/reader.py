@@ -19,10 +19,10 @@ from contest.formats.last_answers import replaced_rows, without_rows
 from contest.formats.layout import Layout
 from contest.formats.notes import Notes
 from contest.formats.options import OptionsError, ReadOptions
-from contest.formats.pasted import longest_list, pasted_roles, split_lines
+from contest.formats.pasted import longest_list, pasted_layout, split_lines
 from contest.formats.records import RecordReader, Records, cells_of, table_rows
 from contest.formats.rows import Column, ColumnsError, EntryRow, FormatError, Rejection, SheetError
-from contest.formats.source import SAMPLE_ROWS, Rows, SourceRow, sample_of, unwatched
+from contest.formats.source import Rows, SourceRow, sample_of, unwatched
 from contest.formats.table import TableReader
 from contest.formats.zips import ZipReader
 from engine.amounts import quote
@@ -39,6 +39,7 @@ _OTHER_FORMATS = {
     rb"\{\\rtf": "rich text",
     rb"(?i)\s*<(!doctype|html|\?xml|table)\b": "a web page or XML",
 }
+_CHAT_LINES_SEARCHED = 10_000
 # Split at commas, “Ann: 1, 3” and “[1, 3” would lose their first number to the name.
 _OPENS_A_LIST = re.compile(r"(?:[\[({]|:\s|\D:)\s*[-−]?[\d.]+\s*$")
 
@@ -143,14 +144,14 @@ class _Opener:
         return reading
 
     def objects(self, kind: str, records: Records) -> Reading:
-        if self._options.columns is not None:
-            raise OptionsError("JSON objects are read by their keys, not by column", "columns")
         reader = partial(RecordReader, records, self._rules, self._options)
         columns: tuple[Column, ...] = ()
         for number, record in islice(records(unwatched), 1):
             with suppress(BadRow, ColumnsError):
                 layout = reader(Notes()).layout(record)
                 columns = layout.columns([SourceRow(number, cells_of(record))])
+        if self._options.columns not in (None, tuple(column.role for column in columns)):
+            raise OptionsError("JSON objects are read by their keys, not by column", "columns")
         return Reading(
             lambda notes, progress: reader(notes).read(progress),
             self._options,
@@ -189,7 +190,7 @@ class _Opener:
                 continue
             if any(len(row.cells) > 1 for row in sample) or delimiter == "\t":
                 survey = Survey(sample, self._rules)
-                if survey.evidence[0] == 3 or not _cuts_lists(sample):
+                if survey.evidence[0] == 3 or not _is_chat(sample, survey, self._rules):
                     candidates.append((survey.evidence, kind, rows))
         if candidates:
             (strength, size), kind, rows = max(candidates, key=lambda candidate: candidate[0])
@@ -205,19 +206,13 @@ class _Opener:
         def rows(progress: Progress) -> Iterator[SourceRow]:
             return split_lines(text.lines(progress), rules)
 
-        sample = sample_of(row for row in rows(unwatched) if row.fault or len(row.cells) > 1)
+        start = islice(rows(unwatched), _CHAT_LINES_SEARCHED)
+        sample = sample_of(row for row in start if row.fault or len(row.cells) > 1)
         plans = [row for row in sample if not row.fault]
         if not plans:
-            lengths = {longest_list(row.cells[0], count) for row in sample[:SAMPLE_ROWS]} - {0}
-            error = wrong_length(max(lengths), rules) if lengths - {count} else no_plans(rules)
-            raise error
-        layout = Layout(tuple(pasted_roles(rules)))
-        if numbers := header_castles(plans[0].cells, rules, first=True):
-            roles = (
-                f"castle {numbers[i]}" if i in numbers else r for i, r in enumerate(layout.roles)
-            )
-            layout = Layout(tuple(roles), tuple(plans[0].cells), plans[0].number + 1)
-        layout.check(rules)
+            lengths = {longest_list(row.cells[0], count) for row in sample} - {0, 1, count}
+            raise wrong_length(max(lengths), rules) if lengths else no_plans(rules)
+        layout = pasted_layout(plans[0], rules, self._options.columns)
 
         def read(notes: Notes, progress: Progress) -> Iterator[EntryRow | Rejection]:
             def with_plans(progress: Progress) -> Iterator[SourceRow]:
@@ -254,7 +249,8 @@ class _Opener:
             self._notes.add(f"These columns were ignored: {', '.join(ignored)}")
         if layout.header and layout.castles:
             if not header_castles(layout.header, self._rules, first=True):
-                self._notes.add("The castle columns have no numbers, so they were taken in order")
+                order = ", ".join(map(layout.label, layout.castles))
+                self._notes.add(f"The castles were taken to be, in order, {order}")
             elif not any(map(str.isalpha, "".join(layout.header))):
                 self._notes.add("A row that counts the castles was the header", layout.start - 1)
 
@@ -263,6 +259,11 @@ def _delimited_rows(text: TextFile, delimiter: str, progress: Progress) -> Itera
     return split_rows(text.lines(progress), delimiter)
 
 
-def _cuts_lists(sample: list[SourceRow]) -> bool:
+def _is_chat(sample: list[SourceRow], survey: Survey, rules: Rules) -> bool:
+    """Whether the separator only happens to split some lines, or splits them in the wrong place."""
     cut = sum(any(_OPENS_A_LIST.search(cell[-50:]) for cell in row.cells[:3]) for row in sample)
-    return 3 * cut > len(sample)
+    unsplit = sum(
+        len(row.cells) == 1 and longest_list(row.cells[0], rules.castle_count) == rules.castle_count
+        for row in sample
+    )
+    return 3 * (cut + (unsplit if survey.width > 1 else 0)) > len(sample)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from contest.formats import limits
 from engine.control import Progress
 
-SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 200
 
 
 class Exact(str):
@@ -44,6 +44,6 @@ def sample_of(rows: Iterable[SourceRow]) -> list[SourceRow]:
         if not is_blank(row.cells):
             sample.append(row)
             characters += sum(map(len, row.cells))
-            if len(sample) == SAMPLE_ROWS or characters > limits.MAX_ROW_CHARACTERS:
+            if len(sample) == _SAMPLE_ROWS or characters > limits.MAX_ROW_CHARACTERS:
                 break
     return sample

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from operator import attrgetter
 
 from contest.formats import limits
 from contest.formats.detection import Survey, header_castles
 from contest.formats.entries import BadRow, EntryMaker, reject
 from contest.formats.escaping import unescape
+from contest.formats.footer import without_footer
 from contest.formats.headers import words_of
 from contest.formats.layout import Layout
 from contest.formats.notes import Notes
@@ -20,14 +20,8 @@ from engine.control import Progress
 from engine.plans import Plan
 from engine.rules import Rules
 
-_SUMMARY = re.compile(
-    r"\W*(grand |column )?(totals?|sum|average|avg|mean|median|summe|gesamt|mittelwert|"
-    r"durchschnitt|moyenne|promedio)( soldiers| troops| per castle| allocation)?\W*",
-    re.IGNORECASE,
-)
 _VALUES = re.compile(r"(castle )?(values?|points?|worth|punkte|wert)")
 _REPEATED_HEADER = "A repeated header was skipped"
-_MOST_SUMMARY_ROWS = 10
 
 
 class TableReader:
@@ -56,31 +50,8 @@ class TableReader:
         )
 
     def read(self, progress: Progress) -> Iterator[EntryRow | Rejection]:
-        # Rows labelled as totals wait here: they are entries after all if other entries follow.
-        foot: list[tuple[SourceRow, EntryRow | Rejection]] = []
-        for row in self._rows(progress):
-            result = self._read_row(row)
-            if result is None:
-                continue
-            waits = _is_summary(row) or (foot and isinstance(result, Rejection))
-            if waits and len(foot) < _MOST_SUMMARY_ROWS:
-                foot.append((row, result))
-                continue
-            if foot:
-                yield from (held for _, held in foot)
-                foot.clear()
-            yield result
-        yield from self._foot(foot)
-
-    def _foot(self, foot: list[tuple[SourceRow, EntryRow | Rejection]]) -> Iterator[Rejection]:
-        for row, result in foot:
-            if isinstance(result, EntryRow):
-                reason = "The row looks like a total or an average; if it is an entry, rename it"
-                yield reject(row.number, reason, row.cells)
-            elif _is_summary(row):
-                self._notes.add("A total or an average at the foot was skipped", row.number)
-            else:
-                yield result
+        outcomes = ((row, self._read_row(row)) for row in self._rows(progress))
+        return without_footer(((row, o) for row, o in outcomes if o is not None), self._notes)
 
     def _read_row(self, row: SourceRow) -> EntryRow | Rejection | None:
         number, cells, layout = row.number, row.cells, self._layout
@@ -90,18 +61,24 @@ class TableReader:
             return None
         if number < layout.start:
             return self._above_table(row)
-        if self._is_header(row) or (number <= layout.start + 1 and self._lists_values(cells)):
+        if self._is_header(row) or (number == layout.start and self._describes_castles(row)):
             return None
+        return self._outcome(row)
+
+    def _outcome(self, row: SourceRow) -> EntryRow | Rejection | None:
         try:
             return self._entry(row)
         except BadRow as error:
             if not row.fault and self._starts_new_table(row):
                 return None
-            return reject(number, error, cells)
+            return reject(row.number, error, row.cells)
 
-    def _above_table(self, row: SourceRow) -> Rejection | None:
+    def _above_table(self, row: SourceRow) -> EntryRow | Rejection | None:
         if tuple(row.cells) == self._layout.header or self._lists_values(row.cells, above=True):
             return None
+        castles = [row.cells[index] for index in self._layout.castles if index < len(row.cells)]
+        if not self._layout.header and all(castles) and any(map(is_number, castles[2:])):
+            return self._outcome(row)
         if sum(map(is_number, row.cells)) > max(2, self._rules.castle_count // 2):
             return reject(row.number, row.fault or "The row is above the header", row.cells)
         self._notes.add("Text above the entries was skipped", row.number)
@@ -140,6 +117,15 @@ class TableReader:
         self._layout = layout
         self._notes.add("A different header was followed for the rows below it", row.number)
         return True
+
+    def _describes_castles(self, row: SourceRow) -> bool:
+        """Whether the row under the header gives the castles' values, or a unit like “soldiers”."""
+        units = {cell.strip() for cell in row.cells} - {""}
+        filled = all(self._layout.cell(row.cells, f"castle {n}").strip() for n in (1, 2))
+        if filled and len(units) == 1 and not any(map(str.isdigit, units.pop())):
+            self._notes.add("A row of units was skipped", row.number)
+            return True
+        return self._lists_values(row.cells)
 
     def _lists_values(self, cells: list[str], *, above: bool = False) -> bool:
         """Whether a row beside the header only says what each castle is worth."""
@@ -191,7 +177,7 @@ class TableReader:
             raise self._wrong_width(cells)
         spills = last >= 0 and len(cells) > last + 1 and is_number(cells[last + 1])
         if spills and layout.roles[last + 1 : last + 2] in ((), ("rationale",)):
-            if not self._mapped and not (self._ragged and layout.header and width > last + 1):
+            if not (self._ragged and layout.header and width > last + 1):
                 raise BadRow(f"The row has more numbers than the {len(layout.castles)} castles")
         elif not is_blank(cells[width:]) and not self._ragged:
             raise self._wrong_width(cells)
@@ -221,12 +207,4 @@ class TableReader:
         return BadRow(f"{found}, not {width}; text that holds the separator needs quotation marks")
 
     def _times(self) -> Iterator[str]:
-        for cells in map(attrgetter("cells"), self._rows(unwatched)):
-            yield self._layout.cell(cells, "timestamp")
-
-
-def _is_summary(row: SourceRow) -> bool:
-    """Whether a row starts with a word like “Total” and has nothing else but numbers."""
-    filled = filter(str.strip, row.cells)
-    label = next(filled)
-    return len(label) < 40 and bool(_SUMMARY.fullmatch(label)) and all(map(is_number, filled))
+        return (self._layout.cell(row.cells, "timestamp") for row in self._rows(unwatched))

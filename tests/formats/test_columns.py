@@ -37,6 +37,7 @@ def test_numbered_columns_are_matched_by_number(wording, rules):
         "Castle IV,Castle I,Castle III,Castle II",
         "Castle D,Castle A,Castle C,Castle B",
         "c3,c0,c2,c1",
+        "Q5,Q2,Q4,Q3",
         "4 points,1 point,3 points,2 points",
     ],
 )
@@ -59,6 +60,10 @@ def test_other_ways_to_count(header):
         "name,allocation\nAnn,[2,3,7,8]\nBob,[9,0,5,6]\n",
         "Ann\t2, 3, 7, 8\nBob\t9, 0, 5, 6\n",
         HEADER + "Points,1,2,3,4,\nAnn,2,3,7,8,\nBob,9,0,5,6,\n",
+        HEADER + "-,-,-,-,-,-\nAnn,2,3,7,8,\nBob,9,0,5,6,\n",
+        "Exported 2026-03-20\nAnn: 2 3 7 8\nBob: 9 0 5 6\n",
+        "Ann: 2 3 7 8 high, then low\nBob: 9 0 5 6 low, then high\n",
+        "Ann, 2, 3, 7, 8\nBob 9 0 5 6\n",
         ",1,2,3,4,\n" + HEADER + "Ann,2,3,7,8,\nBob,9,0,5,6,\n",
         HEADER + "Ann,2,3,7,8,\n" + HEADER.upper() + "Bob,9,0,5,6,\n",
         HEADER + "Ann,2,3,7,8,\n\ufeffc4,c3,c2,c1,Name\n6,5,0,9,Bob\n",
@@ -100,6 +105,8 @@ def test_the_public_name_is_preferred_and_parts_are_joined():
         ("c1,c2,c3,c4,c4\n2,3,7,8,0\n", "Both “c4” and “c4”"),
         ("1,Ann,2,3,7,8\n2,Bob,9,0,5,6\n", "5 columns of numbers"),
         ("1,2,3,7\n2,9,0,5\n3,1,1,1\n", "a castle or a row number"),
+        ("2,3,1,6\n1,1,1,3\n2,2,2,6\n", "a castle or a total"),
+        (",A,B,C,D\n" + "".join(f"Castle {n},1,1,2,2\n" for n in (1, 2, 3, 4)), "transpose"),
         ("Ann,Red,2,3,7,8\n", "which is the name"),
         ("Team,Player,c1,c2,c3,c4\nRed,Ann,2,3,7,8\n", "could be the name"),
         ("a,b\n2 3 7 8,9 0 5 6\n", "“plan”"),
@@ -146,3 +153,18 @@ def test_an_email_address_stays_private(text, name):
 def test_an_email_address_leaves_a_rationale():
     found = read(HEADER + "@ann,2,3,7,8,8@4.5 wins; ask ann@example.org.\n")
     assert (found.names, found.rationales) == (["@ann"], ["8@4.5 wins; ask [email]."])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "Ann,2,3,7,8,why\n",
+        "Ann,2,3,7,8\nBob,9,0,5,6\nCy,1,1,1,1,1\n",
+        "Ann: 2 3 7 8 why\n",
+        '[{"name": "Ann", "allocation": [2, 3, 7, 8]}]',
+    ],
+)
+def test_the_previewed_roles_can_be_sent_back(text):
+    found = read(text, LOOSE)
+    roles = [column.role for column in found.reading.columns]
+    assert read(text, LOOSE, columns=roles).rows == found.rows

@@ -154,3 +154,15 @@ def test_only_the_last_legal_answer_of_each_person_is_kept():
     assert "later one (rows 3, 6)" in found.notes
     assert len(read(text).entries) == 7
     assert read(FORM, last_only=True).rows == []
+
+
+def test_an_average_without_a_label_is_no_entry():
+    rows = HEADER + "Ann,2,3,7,8,\nBob,8,7,3,2,\n"
+    assert "looks like a total or an average" in read(rows + ",5,5,5,5,\n").reasons[4]
+    assert read(rows + ",9,0,5,6,\n").reasons == {}
+    assert read(rows + ",5,5,5,5,\nCy,9,0,5,6,\n").reasons == {}
+
+
+def test_a_garbled_first_row_is_no_header():
+    found = read("Ann,O,O,O,8\nBob,9,0,5,6\n")
+    assert (found.names, list(found.reasons)) == (["Bob"], [1])
