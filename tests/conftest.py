@@ -1,4 +1,50 @@
+import pytest
 from hypothesis import settings
+
+from tests.factories import api_of, client_of, make_contest, make_user
+from tests.sites import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(
+            item.fixturenames
+        ):
+            item.add_marker(pytest.mark.database)
+
+
+@pytest.fixture
+def organiser(db):
+    return make_user("organiser")
+
+
+@pytest.fixture
+def entrant(db):
+    return make_user("entrant")
+
+
+@pytest.fixture
+def contest(organiser):
+    return make_contest(organiser)
+
+
+@pytest.fixture
+def organiser_client(organiser):
+    return client_of(organiser)
+
+
+@pytest.fixture
+def organiser_api(organiser):
+    return api_of(organiser)
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A real `blotto serve --demo`, shared by many tests: each makes a contest of its own."""
+    with Site(tmp_path_factory.mktemp("site")) as running:
+        running.serve("--demo")
+        yield running

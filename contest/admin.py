@@ -1,0 +1,101 @@
+"""The operator's view. It edits accounts and contests' wording; the rest is read-only.
+
+Plans, rationales and job results are left out: operating the site is not organising a round.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import knox.admin  # noqa: F401  (registers AuthToken, which is unregistered below)
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.db.models import Model
+from django.http import HttpRequest
+from knox.models import AuthToken
+
+from contest.domain import contests
+from contest.models import AuditEvent, Contest, Entry, Job, Round, User
+from contest.web.base import signed_in
+
+admin.site.site_header = admin.site.site_title = "Blotto Arena operations"
+admin.site.register(User, UserAdmin)
+
+
+class ReadOnlyAdmin(admin.ModelAdmin[Any]):
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+
+class ContestAdminForm(forms.ModelForm[Contest]):
+    new_organiser = forms.ModelChoiceField(
+        User.objects.filter(is_active=True),
+        to_field_name="username",
+        required=False,
+        widget=forms.TextInput,
+        help_text="A username, for a contest that has lost its organisers. This is logged.",
+    )
+
+    class Meta:
+        model = Contest
+        fields = ["title", "description"]
+
+
+@admin.register(Contest)
+class ContestAdmin(admin.ModelAdmin[Contest]):
+    form = ContestAdminForm
+    list_display = ["title", "slug", "created_at"]
+    readonly_fields = ["slug", "organisers"]
+    search_fields = ["title", "slug"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Contest, form: Any, change: bool) -> None:
+        stored, operator = Contest.objects.get(pk=obj.pk), signed_in(request)
+        contests.update_contest(stored, by=operator, title=obj.title, description=obj.description)
+        if user := form.cleaned_data["new_organiser"]:
+            contests.add_organiser(stored, user, by=operator)
+
+    def get_deleted_objects(self, objs: Iterable[Any], request: HttpRequest) -> Any:
+        """A contest goes whole, though none of its parts can be deleted alone."""
+        doomed = list(objs)
+        counts = {
+            "contests": len(doomed),
+            "rounds": Round.objects.filter(contest__in=doomed).count(),
+            "entries": Entry.objects.filter(round__contest__in=doomed).count(),
+        }
+        return [str(contest) for contest in doomed], counts, set(), []
+
+
+@admin.register(Round)
+class RoundAdmin(ReadOnlyAdmin):
+    list_display = ["title", "contest", "state", "opens_at", "closes_at"]
+    list_filter = ["state"]
+    search_fields = ["title", "contest__title"]
+
+
+@admin.register(Job)
+class JobAdmin(ReadOnlyAdmin):
+    list_display = ["kind", "round", "state", "progress", "attempts", "created_at"]
+    list_filter = ["state", "kind"]
+    list_select_related = ["round"]
+    fields = ["kind", "round", "state", "progress", "attempts", "stage", "error", "finished_at"]
+
+
+@admin.register(AuditEvent)
+class AuditEventAdmin(ReadOnlyAdmin):
+    list_display = ["at", "contest", "round", "actor", "action"]
+    list_select_related = ["contest", "round", "actor"]
+    exclude = ["detail"]
+
+
+# knox's own admin would let an operator mint a token for any organiser.
+
+admin.site.unregister(AuthToken)

@@ -1,0 +1,58 @@
+"""What every API view shares."""
+
+from functools import cached_property
+from typing import Any
+
+from rest_framework.generics import GenericAPIView
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+
+from contest.domain import visibility
+from contest.domain.visibility import Viewer
+from contest.models import Contest, Round, User
+
+
+class View(GenericAPIView[Any]):
+    """Routes name a contest as ``contest`` and a round as ``round``."""
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        user = self.request.user
+        return Viewer(user if isinstance(user, User) else None)
+
+    @property
+    def user(self) -> User:
+        """The caller, on a route that needs one."""
+        assert self.viewer.user is not None
+        return self.viewer.user
+
+    def find_contest(self) -> Contest:
+        return visibility.find_contest(self.viewer, self.kwargs["contest"])
+
+    def find_round(self) -> Round:
+        return visibility.find_round(self.viewer, self.kwargs["contest"], self.kwargs["round"])
+
+    def own_contest(self) -> Contest:
+        contest = self.find_contest()
+        visibility.require_organiser(self.viewer, contest)
+        return contest
+
+    def own_round(self) -> Round:
+        round_ = self.find_round()
+        visibility.require_organiser(self.viewer, round_)
+        return round_
+
+    def body(self, shape: type[BaseSerializer[Any]] | None = None) -> dict[str, Any]:
+        """The request's checked content."""
+        serializer = (shape or self.get_serializer_class())(
+            data=self.request.data, partial=self.request.method == "PATCH"
+        )
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def one(self, instance: object, status: int = 200) -> Response:
+        return Response(self.get_serializer(instance).data, status=status)
+
+    def page_of(self, items: Any) -> Response:
+        page = self.paginate_queryset(items)
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)

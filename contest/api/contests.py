@@ -1,0 +1,47 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contest.api.base import View
+from contest.domain import contests, visibility
+from contest.models import Contest
+
+
+class ContestSettingsSerializer(serializers.ModelSerializer[Contest]):
+    class Meta:
+        model = Contest
+        fields = ["title", "description", "credit"]
+
+
+class ContestSerializer(ContestSettingsSerializer):
+    class Meta(ContestSettingsSerializer.Meta):
+        fields = ["slug", *ContestSettingsSerializer.Meta.fields, "created_at"]
+        extra_kwargs: dict[str, dict[str, list[object]]] = {"slug": {"validators": []}}
+
+
+class Contests(View):
+    serializer_class = ContestSerializer
+
+    @extend_schema(operation_id="list_contests", responses=ContestSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.page_of(visibility.listed_contests(self.viewer))
+
+    @extend_schema(operation_id="create_contest", responses={201: ContestSerializer})
+    def post(self, request: Request) -> Response:
+        """The caller becomes the contest's organiser."""
+        return self.one(contests.create_contest(by=self.user, **self.body()), 201)
+
+
+class OneContest(View):
+    serializer_class = ContestSerializer
+
+    @extend_schema(operation_id="read_contest")
+    def get(self, request: Request, **_: str) -> Response:
+        return self.one(self.find_contest())
+
+    @extend_schema(operation_id="change_contest", request=ContestSettingsSerializer)
+    def patch(self, request: Request, **_: str) -> Response:
+        contest = self.own_contest()
+        contests.update_contest(contest, by=self.user, **self.body(ContestSettingsSerializer))
+        return self.one(contest)

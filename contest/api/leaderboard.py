@@ -1,0 +1,47 @@
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contest.api.base import View
+from contest.api.entries import AllocationField
+from contest.domain import visibility
+from contest.domain.leaderboard import Leaderboard
+from contest.models import Standing
+
+
+class StandingSerializer(serializers.ModelSerializer[Standing]):
+    id = serializers.IntegerField(source="entry_id", help_text="The entry's id.")
+    name = serializers.CharField(source="entry.name")
+    allocation = AllocationField(source="entry.allocation")
+    rationale = serializers.CharField(source="entry.rationale")
+    labels = serializers.ListField(source="entry.labels", child=serializers.CharField())
+
+    class Meta:
+        model = Standing
+        fields = [
+            "rank",
+            "id",
+            "name",
+            "allocation",
+            "rationale",
+            "wins",
+            "ties",
+            "losses",
+            "mean_points",
+            "labels",
+        ]
+
+
+class Standings(View):
+    serializer_class = StandingSerializer
+
+    @extend_schema(
+        operation_id="read_leaderboard",
+        parameters=[OpenApiParameter("search", description="Words in a name or rationale.")],
+        responses=StandingSerializer(many=True),
+    )
+    def get(self, request: Request, **_: str) -> Response:
+        """Best first. Organisers can read it once the round is scored, others once published."""
+        result_set = visibility.find_results(self.viewer, self.find_round())
+        return self.page_of(Leaderboard(result_set, request.query_params.get("search", "")))

@@ -1,0 +1,149 @@
+from datetime import datetime
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contest.api.base import View
+from contest.api.jobs import JobStartedSerializer, job_started
+from contest.domain import results, rounds, visibility
+from contest.models import Round
+from engine.presets import PRESETS, preset
+from engine.rules import Rules, RulesError
+
+
+@extend_schema_field(OpenApiTypes.OBJECT)
+class RulesField(serializers.Field[Rules, Any, dict[str, Any], Any]):
+    def to_internal_value(self, data: object) -> Rules:
+        try:
+            return Rules.from_dict(data)
+        except RulesError as error:
+            raise serializers.ValidationError(str(error)) from error
+
+    def to_representation(self, value: Rules) -> dict[str, Any]:
+        return value.to_dict()
+
+
+class MomentField(serializers.DateTimeField):
+    """Leaves a time without an offset as it is, to be read in the round's own zone."""
+
+    def __init__(self) -> None:
+        super().__init__(required=False, allow_null=True)
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        return value
+
+
+class RulesChoice(serializers.Serializer[Any]):
+    """Takes ``preset`` or ``rules``, and gives ``rules``."""
+
+    preset = serializers.ChoiceField(list(PRESETS), required=False, write_only=True)
+    rules = RulesField(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "preset" in attrs:
+            if "rules" in attrs:
+                raise serializers.ValidationError({"rules": "Give preset or rules, not both."})
+            attrs["rules"] = preset(attrs.pop("preset"))
+        return attrs
+
+
+class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
+    opens_at = MomentField()
+    closes_at = MomentField()
+
+    class Meta:
+        model = Round
+        fields = [
+            "title",
+            "description",
+            "preset",
+            "rules",
+            "rules_text",
+            "time_zone",
+            "opens_at",
+            "closes_at",
+            "auto_publish",
+        ]
+
+
+class RoundSerializer(RoundSettingsSerializer):
+    class Meta(RoundSettingsSerializer.Meta):
+        fields = ["slug", *RoundSettingsSerializer.Meta.fields, "state", "published_at"]
+        read_only_fields = ["state", "published_at"]
+
+
+class ReopeningSerializer(serializers.Serializer[Any]):
+    closes_at = MomentField()
+
+
+class RoundView(View):
+    serializer_class = RoundSerializer
+
+
+class Rounds(RoundView):
+    @extend_schema(operation_id="list_rounds", responses=RoundSerializer(many=True))
+    def get(self, request: Request, **_: str) -> Response:
+        contest = self.find_contest()
+        return self.page_of(visibility.visible_rounds(self.viewer).filter(contest=contest))
+
+    @extend_schema(operation_id="create_round", responses={201: RoundSerializer})
+    def post(self, request: Request, **_: str) -> Response:
+        """A new round is a draft, under the `riddler` preset unless told otherwise."""
+        return self.one(rounds.create_round(self.own_contest(), by=self.user, **self.body()), 201)
+
+
+class OneRound(RoundView):
+    @extend_schema(operation_id="read_round")
+    def get(self, request: Request, **_: str) -> Response:
+        return self.one(self.find_round())
+
+    @extend_schema(operation_id="change_round", request=RoundSettingsSerializer)
+    def patch(self, request: Request, **_: str) -> Response:
+        """The rules lock with the first entry, and the schedule when the round closes."""
+        round_ = self.own_round()
+        rounds.update_round(round_, by=self.user, **self.body(RoundSettingsSerializer))
+        return self.one(round_)
+
+
+class Open(RoundView):
+    @extend_schema(operation_id="open_round", request=None)
+    def post(self, request: Request, **_: str) -> Response:
+        round_ = self.own_round()
+        rounds.open_round(round_, by=self.user)
+        return self.one(round_)
+
+
+class Close(RoundView):
+    @extend_schema(operation_id="close_round", request=None)
+    def post(self, request: Request, **_: str) -> Response:
+        round_ = self.own_round()
+        rounds.close_round(round_, by=self.user)
+        return self.one(round_)
+
+
+class Reopen(RoundView):
+    @extend_schema(operation_id="reopen_round", request=ReopeningSerializer)
+    def post(self, request: Request, **_: str) -> Response:
+        """Take entries again before publication, until `closes_at` or until closed by hand."""
+        round_ = self.own_round()
+        closes_at = self.body(ReopeningSerializer).get("closes_at")
+        rounds.reopen_round(round_, by=self.user, closes_at=closes_at)
+        return self.one(round_)
+
+
+class Score(RoundView):
+    @extend_schema(operation_id="score_round", request=None, responses={202: JobStartedSerializer})
+    def post(self, request: Request, **_: str) -> Response:
+        return job_started(results.request_scoring(self.own_round(), by=self.user))
+
+
+class Publish(RoundView):
+    @extend_schema(operation_id="publish_round", request=None)
+    def post(self, request: Request, **_: str) -> Response:
+        round_ = self.own_round()
+        results.publish(round_, by=self.user)
+        return self.one(round_)

@@ -1,0 +1,31 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+from contest.api import contests, entries, imports, jobs, leaderboard, rounds
+
+app_name = "api"
+
+round_routes = [
+    path("", rounds.OneRound.as_view(), name="round"),
+    path("open/", rounds.Open.as_view(), name="open"),
+    path("close/", rounds.Close.as_view(), name="close"),
+    path("reopen/", rounds.Reopen.as_view(), name="reopen"),
+    path("score/", rounds.Score.as_view(), name="score"),
+    path("publish/", rounds.Publish.as_view(), name="publish"),
+    path("imports/", imports.Imports.as_view(), name="imports"),
+    path("my-entry/", entries.MyEntry.as_view(), name="my-entry"),
+    path("entries/", entries.Entries.as_view(), name="entries"),
+    path("entries/<int:id>/", entries.OneEntry.as_view(), name="entry"),
+    path("leaderboard/", leaderboard.Standings.as_view(), name="leaderboard"),
+]
+
+urlpatterns = [
+    path("contests/", contests.Contests.as_view(), name="contests"),
+    path("contests/<slug:contest>/", contests.OneContest.as_view(), name="contest"),
+    path("contests/<slug:contest>/rounds/", rounds.Rounds.as_view(), name="rounds"),
+    path("contests/<slug:contest>/rounds/<slug:round>/", include(round_routes)),
+    path("jobs/<uuid:id>/", jobs.OneJob.as_view(), name="job"),
+    path("jobs/<uuid:id>/cancel/", jobs.Cancel.as_view(), name="cancel-job"),
+    path("jobs/<uuid:id>/retry/", jobs.Retry.as_view(), name="retry-job"),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+]

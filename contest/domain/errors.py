@@ -1,0 +1,41 @@
+"""The ways in which an action is refused. Each message is a sentence for the user."""
+
+
+class Refusal(Exception):
+    """``status`` and ``code`` are how pages and the API report this kind of refusal."""
+
+    status = 400
+    code = "invalid"
+
+
+class Invalid(Refusal):
+    """Bad input. ``field`` names the input at fault, where there is just one."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Forbidden(Refusal):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(Refusal):
+    status = 404
+    code = "not_found"
+
+
+class WrongState(Refusal):
+    status = 409
+    code = "wrong_state"
+
+
+class TooLarge(Refusal):
+    status = 413
+    code = "too_large"
+
+
+class TooOften(Refusal):
+    status = 429
+    code = "too_often"

@@ -1,0 +1,120 @@
+"""A worker's hold on a job. Whatever it writes counts only while it still has that hold."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from contest.models import Job, JobState
+from engine.control import Cancelled, Progress
+
+_REPORT_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+stopping = threading.Event()
+"""Set when this process is shutting down, so that running jobs hand themselves back."""
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+class Lease:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._row = Job.objects.filter(pk=job.pk, state=JobState.RUNNING, lease=job.lease)
+        self._progress = 0.0
+        self._reported_at = time.monotonic()
+        self._lost = False
+
+    @classmethod
+    def claim(cls, job_id: uuid.UUID | str) -> Self | None:
+        """Take a queued job. Of any number of workers that try, one succeeds."""
+        token = uuid.uuid4()
+        Job.objects.filter(pk=job_id, state=JobState.QUEUED).update(
+            state=JobState.RUNNING,
+            lease=token,
+            lease_ends_at=_lease_end(),
+            attempts=F("attempts") + 1,
+            progress=0,
+            stage="",
+        )
+        job = Job.objects.filter(pk=job_id, lease=token).first()
+        return cls(job) if job else None
+
+    def stage(self, label: str, start: float = 0, end: float = 1) -> Progress:
+        """Begin a named part of the job. The callback takes that part's own progress."""
+        self._progress = start
+        self._renew_or_stop(stage=label[:100])
+
+        def report(share: float) -> None:
+            self._progress = start + (end - start) * min(max(share, 0), 1)
+            if self.cancelled():
+                raise Cancelled
+
+        return report
+
+    def cancelled(self) -> bool:
+        """Whether to stop. Cheap enough to ask constantly; it saves progress now and then."""
+        if time.monotonic() - self._reported_at >= _REPORT_SECONDS:
+            self._renew()
+        return self._lost or stopping.is_set()
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """A transaction that starts only if the job is still ours, and keeps it so until the end.
+
+        Where the round's lock is needed too, take that first.
+        """
+        with transaction.atomic():
+            self._renew_or_stop()
+            yield
+
+    def finish(self, result: Any) -> None:
+        """Mark the job done, or raise Cancelled and so undo the surrounding transaction."""
+        done = {"state": JobState.DONE, "progress": 1, "stage": "", "finished_at": timezone.now()}
+        if not self.release(result=result, **done):
+            raise Cancelled
+
+    def release(self, **outcome: Any) -> bool:
+        return bool(self._row.update(**{"lease": None, **outcome}))
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """Renew from another thread too, since a compile or a solver can be silent for long."""
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(settings.JOB_LEASE_SECONDS / 3):
+                try:
+                    self._row.update(lease_ends_at=_lease_end())
+                except DatabaseError as error:
+                    log.warning("Job %s could not renew its lease: %s", self.job.pk, error)
+                finally:
+                    connection.close()
+
+        threading.Thread(target=beat, name="lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _renew(self, **also: Any) -> None:
+        progress = min(self._progress, 1)
+        self._lost = not self._row.update(lease_ends_at=_lease_end(), progress=progress, **also)
+        self._reported_at = time.monotonic()
+
+    def _renew_or_stop(self, **also: Any) -> None:
+        self._renew(**also)
+        if self._lost or stopping.is_set():
+            raise Cancelled

@@ -1,0 +1,40 @@
+"""Rate limits, counted in the database so that they are exact across threads and processes."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.db.models import F
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from contest.domain.errors import TooOften
+from contest.models import RateWindow
+
+
+@dataclass(frozen=True)
+class RateLimit:
+    """At most ``most`` of ``what`` (a plural noun, shown to users) in every ``seconds``."""
+
+    what: str
+    most: int
+    seconds: int
+
+    def spend(self, party: str) -> None:
+        """Count one for a party, such as an address, or raise TooOften."""
+        now = timezone.now().timestamp()
+        end = (now // self.seconds + 1) * self.seconds
+        # Hashed, so that no visitor's address is stored.
+        key = salted_hmac(self.what, f"{party}:{end}", algorithm="sha256").hexdigest()
+        window = RateWindow(key=key, ends_at=datetime.fromtimestamp(end, UTC))
+        RateWindow.objects.bulk_create([window], ignore_conflicts=True)
+        if not RateWindow.objects.filter(key=key, count__lt=self.most).update(count=F("count") + 1):
+            minutes = math.ceil((end - now) / 60)
+            wait = "a minute" if minutes == 1 else f"{minutes} minutes"
+            raise TooOften(f"There have been too many {self.what}. Try again in {wait}.")
+
+
+def forget_ended_windows() -> None:
+    ended = RateWindow.objects.filter(ends_at__lt=timezone.now())
+    if ended.exists():  # On SQLite even an empty DELETE would queue for the write lock.
+        ended.delete()

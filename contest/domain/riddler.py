@@ -1,0 +1,63 @@
+"""Loading the public Riddler Nation rounds as a published contest."""
+
+import io
+from collections.abc import Iterator, Mapping
+
+from django.db import transaction
+
+from contest.domain import contests, imports, results, rounds, runner
+from contest.domain.errors import Invalid, WrongState
+from contest.domain.riddler_files import RiddlerFile
+from contest.formats.reader import read_file
+from contest.formats.rows import FormatError
+from contest.models import Contest, Round, User
+
+SLUG = "riddler-nation"
+CREDIT = (
+    "The entries are readers' submissions to “The Battle for Riddler Nation”, published by "
+    "FiveThirtyEight at https://github.com/fivethirtyeight/data/tree/master/riddler-castles under "
+    "the licence CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/). Rows that break a "
+    "round's rules are left out, and the standings are computed here."
+)
+
+
+def load(files: Mapping[RiddlerFile, bytes], organiser: User | None) -> Iterator[Round]:
+    """Yield each round once it is published. Running this again only completes what is missing."""
+    contest = Contest.objects.filter(slug=SLUG).first() or _create(files, organiser)
+    if contest.credit != CREDIT:
+        raise WrongState(f"Another contest already has the address “{SLUG}”.")
+    for round_ in contest.rounds.filter(slug__in=[_slug(n + 1) for n in range(len(files))]):
+        if not round_.is_published:
+            runner.run_to_end(results.request_scoring(round_, by=organiser))
+            results.publish(round_, by=organiser)
+        yield round_
+
+
+def _slug(number: int) -> str:
+    return f"round-{number}"
+
+
+@transaction.atomic
+def _create(files: Mapping[RiddlerFile, bytes], organiser: User | None) -> Contest:
+    contest = contests.create_contest(
+        SLUG,
+        by=organiser,
+        title="The Battle for Riddler Nation",
+        description="Five rounds of Colonel Blotto played by readers of the Riddler column.",
+        credit=CREDIT,
+    )
+    for number, (file, content) in enumerate(files.items(), start=1):
+        round_ = rounds.create_round(
+            contest, _slug(number), by=organiser, title=f"Round {number}", rules=file.rules
+        )
+        try:
+            reading = read_file(io.BytesIO(content), file.rules)
+            report = imports.import_entries(
+                round_, reading, by=organiser, file_name=file.name, skip_invalid=True
+            )
+        except (FormatError, Invalid) as error:
+            raise Invalid(f"{file.name}: {error}") from error
+        round_.description = f"From {file.name}, less {len(report.rejected)} illegal rows."
+        round_.save(update_fields=["description"])
+        rounds.close_round(round_, by=organiser)
+    return contest

@@ -1,0 +1,119 @@
+"""The scoring job: read the field, play it outside any transaction, and store a result set."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from django.conf import settings
+from numpy.typing import NDArray
+
+from contest.domain import audit, results, rounds
+from contest.domain.errors import Invalid, WrongState
+from contest.domain.fields import ScoredField, current_field, pack
+from contest.domain.lease import Lease
+from contest.models import PackedField, ResultSet, Round, Standing, State
+from contest.models.bulk import insert_rows
+from engine.standings import score_field
+
+_MOST_FRESH_STARTS = 5
+# Each batch is a transaction of its own: on SQLite, one long write would hold up the whole site.
+_STANDINGS_PER_WRITE = 20_000
+
+
+class _Overtaken(Exception):
+    """The entries changed while they were being scored."""
+
+
+def score_round(lease: Lease) -> None:
+    round_ = lease.job.round
+    assert round_ is not None
+    for _ in range(_MOST_FRESH_STARTS):
+        try:
+            _score_once(round_, lease)
+        except _Overtaken:
+            continue
+        return
+    raise WrongState("The entries kept changing. Score the round again once they have settled.")
+
+
+def _score_once(round_: Round, lease: Lease) -> None:
+    lease.stage("Reading the entries", 0)
+    with rounds.locked(round_), lease.holding():
+        results.require_scorable(round_)
+        _discard_unused_results(round_)
+    version = round_.field_version
+    field = current_field(round_)
+
+    progress = lease.stage("Fighting the battles", 0.1, 0.8)
+    try:
+        standings = score_field(
+            field.plans,
+            field.rules,
+            threads=settings.ENGINE_THREADS,
+            progress=progress,
+            cancelled=lease.cancelled,
+        )
+    except ValueError as error:  # A field past the engine's limits; trying again cannot help.
+        raise Invalid(str(error)) from error
+    scored = ScoredField(
+        field.rules, field.entry_ids, field.plans, standings.tally, standings.ranks
+    )
+
+    result_set = ResultSet(
+        round=round_,
+        rules_data=field.rules.to_dict(),
+        digest=field.digest,
+        field_version=version,
+        entry_count=len(field),
+    )
+    _store(result_set, scored, standings.order, lease)
+    with _while_current(result_set, lease):
+        round_.state, round_.results = State.SCORED, result_set
+        round_.save(update_fields=["state", "results"])
+        detail = f"{len(field):,} entries"
+        audit.record(round_, "scored the round", by=lease.job.created_by, detail=detail)
+        if lease.job.params["then_publish"]:
+            results.release(round_, by=None)
+        lease.finish({"entries": len(field), "digest": result_set.digest})
+
+
+def _store(
+    result_set: ResultSet, field: ScoredField, order: NDArray[np.int64], lease: Lease
+) -> None:
+    progress = lease.stage("Saving the standings", 0.8, 1)
+    packed = pack(field)
+    with _while_current(result_set, lease):
+        result_set.save()
+        PackedField.objects.create(result_set=result_set, arrays=packed)
+    columns = {
+        "entry": field.entry_ids,
+        "position": np.argsort(order) + 1,
+        "rank": field.ranks,
+        "wins": field.tally.wins,
+        "ties": field.tally.ties,
+        "losses": field.tally.losses,
+        "mean_points": field.tally.mean_points,
+    }
+    for start in range(0, len(field), _STANDINGS_PER_WRITE):
+        batch = [
+            column[start : start + _STANDINGS_PER_WRITE].tolist() for column in columns.values()
+        ]
+        with _while_current(result_set, lease):
+            insert_rows(Standing(result_set=result_set), list(columns), zip(*batch, strict=True))
+        progress(start / len(field))
+
+
+@contextmanager
+def _while_current(result_set: ResultSet, lease: Lease) -> Iterator[None]:
+    """A transaction in which the job is still ours and the entries are still those scored."""
+    round_ = result_set.round
+    with rounds.locked(round_), lease.holding():
+        results.require_scorable(round_)
+        if round_.field_version != result_set.field_version:
+            raise _Overtaken
+        yield
+
+
+def _discard_unused_results(round_: Round) -> None:
+    """Stale previews, and whatever a dead worker left half written."""
+    round_.result_sets.filter(published_at=None).exclude(pk=round_.results_id or 0).delete()

@@ -1,0 +1,38 @@
+"""Checks that every way of editing a contest or round shares."""
+
+from collections.abc import Mapping
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, models, transaction
+
+from contest.domain.errors import Invalid
+from contest.formats.text import clean_line, clean_text
+
+
+def assign(instance: models.Model, values: Mapping[str, object]) -> list[str]:
+    """Set and check fields, cleaning text on the way. Returns the names of those that changed."""
+    changed = []
+    for name, value in values.items():
+        field = instance._meta.get_field(name)
+        assert isinstance(field, models.Field)
+        if isinstance(value, str):
+            value = clean_text(value) if isinstance(field, models.TextField) else clean_line(value)
+            if field.max_length and len(value) > field.max_length:
+                raise Invalid(f"The {name} is longer than {field.max_length:,} characters.", name)
+        try:
+            value = field.clean(value, instance)
+        except ValidationError as error:
+            raise Invalid(error.messages[0], name) from error
+        if value != getattr(instance, name):
+            setattr(instance, name, value)
+            changed.append(name)
+    return changed
+
+
+def save_with_new_slug(instance: models.Model, taken: str) -> None:
+    """Let the database decide whether a slug is free, since two requests may race for it."""
+    try:
+        with transaction.atomic():
+            instance.save()
+    except IntegrityError as error:
+        raise Invalid(taken, "slug") from error

@@ -1,0 +1,53 @@
+"""The Celery worker and the sweep, as threads of the current process."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import close_old_connections, connections
+
+from contest.celery import WORKER_THREADS, app, worker_is_embedded
+from contest.domain import lease
+from contest.domain.sweep import sweep
+
+SWEEP_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+def sweep_until(stop: threading.Event) -> None:
+    """Sweep once a second, outside the worker's pool, where long jobs would starve it."""
+    while not stop.is_set():
+        try:
+            close_old_connections()
+            sweep()
+        except Exception:
+            log.exception("The sweep failed and will try again")
+        stop.wait(SWEEP_SECONDS)
+    connections.close_all()
+
+
+@contextmanager
+def background_work() -> Iterator[None]:
+    """Run jobs and the sweep for the length of the block. Jobs still running then are requeued."""
+    worker: Any = app.WorkController(
+        pool_cls="threads",
+        concurrency=WORKER_THREADS,
+        use_eventloop=False,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )
+    sweeper = threading.Thread(target=sweep_until, args=[lease.stopping], name="sweep", daemon=True)
+    threading.Thread(target=worker.start, name="celery", daemon=True).start()
+    worker_is_embedded.set()
+    sweeper.start()
+    try:
+        yield
+    finally:
+        worker_is_embedded.clear()
+        lease.stopping.set()
+        sweeper.join()
+        worker.pool.stop()

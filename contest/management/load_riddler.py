@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import click
+
+from contest.domain import riddler_files
+from contest.domain.riddler_files import RiddlerFile
+from contest.management.site import migrate, site, user_named
+from contest.management.terminal import warn
+
+
+@click.command()
+@click.option(
+    "--from",
+    "folder",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Read the five files from this folder instead of downloading them.",
+)
+@click.option(
+    "--mirror",
+    metavar="URL",
+    default=riddler_files.SOURCE_URL,
+    help="Download from this address instead of GitHub. The digests must still match.",
+)
+@click.option(
+    "--organiser", metavar="USERNAME", help="Who runs the contest.  [default: the site's operator]"
+)
+def command(folder: Path | None, mirror: str, organiser: str | None) -> None:
+    """Load the five public Riddler Nation rounds as a published contest."""
+    with site():
+        from contest.domain import accounts, riddler
+
+        files = {file: _fetch(file, folder, mirror) for file in riddler_files.FILES}
+        migrate()
+        user = user_named(organiser) if organiser else accounts.first_operator()
+        for round_ in riddler.load(files, user):
+            click.echo(f"{round_}: {round_.entries.count():,} entries, at {round_.url('round')}")
+
+
+def _fetch(file: RiddlerFile, folder: Path | None, mirror: str) -> bytes:
+    if folder is None:
+        return riddler_files.download(file, mirror)
+    content = riddler_files.read(file, folder)
+    if not riddler_files.is_original(file, content):
+        warn(f"{file.name} differs from the published original; loading it as it is.")
+    return content

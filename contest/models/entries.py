@@ -1,0 +1,110 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from contest.formats.text import MAX_NAME_LENGTH, MAX_RATIONALE_LENGTH
+from contest.models.imports import ImportBatch
+from contest.models.rounds import Round
+from contest.models.users import User
+from engine.plans import to_allocation
+
+
+class Source(models.TextChoices):
+    GUEST = "guest"
+    ACCOUNT = "account"
+    IMPORT = "import"
+    GENERATED = "generated"
+    BOT = "bot"
+
+
+class Version(models.Model):
+    """What an entrant said at one time."""
+
+    number = models.PositiveIntegerField("revision", default=1)
+    name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    plan = models.JSONField(help_text="Whole steps per castle.")
+    rationale = models.TextField(max_length=MAX_RATIONALE_LENGTH, blank=True)
+    stored_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Entry(Version):
+    """The version that counts. Its primary key gives the order of arrival."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="entries", db_index=False)
+    source = models.CharField(max_length=12, choices=Source)
+    submitted_at = models.DateTimeField(default=timezone.now)
+    by_organiser = models.BooleanField(default=False)
+
+    user = models.ForeignKey(
+        User, models.SET_NULL, null=True, blank=True, related_name="entries", db_index=False
+    )
+    key_digest = models.CharField(
+        max_length=64, blank=True, help_text="A hash of the key in a guest's private link."
+    )
+    batch = models.ForeignKey(
+        ImportBatch, models.CASCADE, null=True, blank=True, related_name="entries"
+    )
+    row = models.PositiveIntegerField(null=True, blank=True)
+    email = models.CharField(max_length=320, blank=True, help_text="For organisers only, always.")
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "entries"
+        indexes = [models.Index(fields=["round", "id"])]
+        constraints = [
+            models.UniqueConstraint(
+                name="entry_once_per_account",
+                fields=["user", "round"],
+                condition=Q(user__isnull=False),
+            ),
+            models.UniqueConstraint(
+                name="entry_once_per_link", fields=["key_digest"], condition=Q(source=Source.GUEST)
+            ),
+            models.CheckConstraint(
+                name="entry_source_known", condition=Q(source__in=Source.values)
+            ),
+            models.CheckConstraint(
+                name="entry_link_means_guest",
+                condition=(Q(source=Source.GUEST) & ~Q(key_digest=""))
+                | (~Q(source=Source.GUEST) & Q(key_digest="")),
+            ),
+            models.CheckConstraint(
+                name="entry_user_means_account", condition=Q(user=None) | Q(source=Source.ACCOUNT)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name or (f"Row {self.row}" if self.row else "Anonymous")
+
+    def get_absolute_url(self) -> str:
+        return self.round.url("entry", self.pk)
+
+    @property
+    def allocation(self) -> list[float]:
+        return to_allocation(self.plan, self.round.rules)
+
+    @property
+    def labels(self) -> list[str]:
+        """What readers should know about where this entry came from."""
+        labels = [self.source] if self.source in (Source.GENERATED, Source.BOT) else []
+        return [*labels, "organiser"] if self.by_organiser else labels
+
+
+class Revision(Version):
+    """A version that its entrant has since replaced."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="revisions", db_index=False)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(name="revision_once", fields=["entry", "number"])]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
+
+    @property
+    def allocation(self) -> list[float]:
+        return to_allocation(self.plan, self.entry.round.rules)

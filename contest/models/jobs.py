@@ -1,0 +1,73 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+
+from contest.models.rounds import Round
+from contest.models.users import User
+
+
+class JobState(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (JobState.QUEUED, JobState.RUNNING)
+
+
+class Job(models.Model):
+    """One piece of background work. This row, not a message, is the record of it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=40)
+    round = models.ForeignKey(Round, models.CASCADE, null=True, blank=True, related_name="jobs")
+    params = models.JSONField(default=dict)
+    key = models.CharField(max_length=200, blank=True, help_text="Equal keys mean the same work.")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    state = models.CharField(max_length=12, choices=JobState, default=JobState.QUEUED)
+    progress = models.FloatField(default=0)
+    stage = models.CharField(max_length=100, blank=True)
+    result = models.JSONField(null=True, blank=True)
+    error = models.TextField(blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    attempts = models.PositiveSmallIntegerField(default=0)
+    woken_at = models.DateTimeField(null=True, blank=True)
+    lease = models.UUIDField(null=True, blank=True)
+    lease_ends_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["state"]), models.Index(fields=["kind", "key"])]
+        constraints = [
+            models.UniqueConstraint(
+                name="job_active_once",
+                fields=["kind", "key"],
+                condition=Q(state__in=ACTIVE) & ~Q(key=""),
+            ),
+            models.CheckConstraint(name="job_state_known", condition=Q(state__in=JobState.values)),
+            models.CheckConstraint(
+                name="job_progress_in_range", condition=Q(progress__gte=0, progress__lte=1)
+            ),
+            models.CheckConstraint(
+                name="job_running_has_lease",
+                condition=~Q(state=JobState.RUNNING)
+                | Q(lease__isnull=False, lease_ends_at__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.state})"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def can_be_retried(self) -> bool:
+        return self.state in (JobState.FAILED, JobState.CANCELLED)

@@ -1,0 +1,85 @@
+from django.db import models
+from django.db.models import F, Q
+
+from contest.models.entries import Entry
+from contest.models.rounds import Round, stored_rules
+from engine.rules import Rules
+
+
+class ResultSet(models.Model):
+    """One scoring of a round. It counts only once the round points at it, and never changes."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="result_sets")
+    rules_data = models.JSONField("rules")
+    digest = models.CharField(max_length=64, help_text="Of the rules and plans that were scored.")
+    field_version = models.PositiveBigIntegerField()
+    entry_count = models.PositiveIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    published_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Results of {self.round}"
+
+    @property
+    def rules(self) -> Rules:
+        return stored_rules(self.rules_data)
+
+
+class Standing(models.Model):
+    result_set = models.ForeignKey(
+        ResultSet, models.CASCADE, related_name="standings", db_index=False
+    )
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="standings", db_index=False)
+    position = models.PositiveIntegerField(help_text="The line of the leaderboard, from 1.")
+    rank = models.PositiveIntegerField(help_text="Shared by level entries.")
+    wins = models.PositiveIntegerField()
+    ties = models.PositiveIntegerField()
+    losses = models.PositiveIntegerField()
+    mean_points = models.FloatField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(name="standing_line_once", fields=["result_set", "position"]),
+            models.UniqueConstraint(name="standing_entry_once", fields=["entry", "result_set"]),
+            models.CheckConstraint(
+                name="standing_rank_in_range", condition=Q(rank__gte=1, rank__lte=F("position"))
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Rank {self.rank}"
+
+
+class PackedField(models.Model):
+    """A result set's plans and records as arrays, for whatever needs the whole field at once."""
+
+    result_set = models.OneToOneField(
+        ResultSet, models.CASCADE, primary_key=True, related_name="packed"
+    )
+    arrays = models.BinaryField(help_text="A NumPy .npz file.")
+
+    def __str__(self) -> str:
+        return f"Field of result set {self.pk}"
+
+
+class Analysis(models.Model):
+    """Something worked out once from a result set, and as sealed as the set itself."""
+
+    result_set = models.ForeignKey(
+        ResultSet, models.CASCADE, related_name="analyses", db_index=False
+    )
+    topic = models.CharField(max_length=40)
+    data = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "analyses"
+        constraints = [
+            models.UniqueConstraint(name="analysis_once", fields=["result_set", "topic"])
+        ]
+
+    def __str__(self) -> str:
+        return self.topic

@@ -1,0 +1,112 @@
+import json
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+
+from contest.models.contests import (
+    MAX_DESCRIPTION_LENGTH,
+    MAX_SLUG_LENGTH,
+    MAX_TITLE_LENGTH,
+    Contest,
+)
+from engine.rules import Rules
+
+
+class State(models.TextChoices):
+    DRAFT = "draft"
+    OPEN = "open"
+    CLOSED = "closed"
+    SCORED = "scored"
+    PUBLISHED = "published"
+
+
+@lru_cache(maxsize=256)
+def _parse_rules(text: str) -> Rules:
+    return Rules.from_dict(json.loads(text))
+
+
+def stored_rules(data: dict[str, Any]) -> Rules:
+    """Rules from a JSON column. Every row of a leaderboard asks, so the parse is remembered."""
+    return _parse_rules(json.dumps(data))
+
+
+class Round(models.Model):
+    contest = models.ForeignKey(Contest, models.CASCADE, related_name="rounds")
+    slug = models.SlugField(max_length=MAX_SLUG_LENGTH, db_index=False)
+    title = models.CharField(max_length=MAX_TITLE_LENGTH)
+    description = models.TextField(max_length=MAX_DESCRIPTION_LENGTH, blank=True)
+    rules_data = models.JSONField("rules")
+    rules_text = models.TextField(
+        max_length=2_000,
+        blank=True,
+        help_text="The organiser's own words for a twist in the rules.",
+    )
+
+    state = models.CharField(max_length=12, choices=State, default=State.DRAFT)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    auto_publish = models.BooleanField(default=False)
+    published_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # Rises with every change to the entries, so a scoring can tell that it has been overtaken.
+    field_version = models.PositiveBigIntegerField(default=0)
+    results = models.OneToOneField(
+        "ResultSet", models.RESTRICT, null=True, blank=True, related_name="+"
+    )
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["state"])]
+        constraints = [
+            models.UniqueConstraint(name="round_slug_once", fields=["contest", "slug"]),
+            models.CheckConstraint(name="round_is_named", condition=~Q(slug="") & ~Q(title="")),
+            models.CheckConstraint(
+                name="round_closes_after_opening",
+                condition=Q(opens_at=None) | Q(closes_at=None) | Q(closes_at__gt=F("opens_at")),
+            ),
+            models.CheckConstraint(
+                name="round_state_matches_results",
+                condition=Q(
+                    state__in=[State.DRAFT, State.OPEN, State.CLOSED],
+                    results=None,
+                    published_at=None,
+                )
+                | Q(state=State.SCORED, results__isnull=False, published_at=None)
+                | Q(state=State.PUBLISHED, results__isnull=False, published_at__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return self.url("round")
+
+    def url(self, name: str, *args: object) -> str:
+        """The address of one of this round's pages."""
+        return reverse(name, args=[self.contest.slug, self.slug, *args])
+
+    @property
+    def rules(self) -> Rules:
+        return stored_rules(self.rules_data)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def is_published(self) -> bool:
+        return self.state == State.PUBLISHED
+
+    def deadline_has_passed(self, now: datetime) -> bool:
+        return self.closes_at is not None and now >= self.closes_at
+
+    def takes_entries(self, now: datetime) -> bool:
+        return self.state == State.OPEN and not self.deadline_has_passed(now)

@@ -1,0 +1,31 @@
+// Improvements to pages that already work without them.
+import { watchBoard } from "./board.js";
+import { watchJob } from "./job.js";
+
+const each = (selector, improve) => document.querySelectorAll(selector).forEach(improve);
+
+each(".board", watchBoard);
+each("[data-job]", watchJob);
+
+each("form[data-confirm]", (form) =>
+  form.addEventListener("submit", (event) => {
+    if (!confirm(form.dataset.confirm)) event.preventDefault();
+  }),
+);
+
+each("[data-copy]", (button) => {
+  const source = document.getElementById(button.dataset.copy);
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    source.select();
+    // The clipboard API is missing on plain HTTP, as on a classroom's network.
+    if (navigator.clipboard) await navigator.clipboard.writeText(source.value);
+    else document.execCommand("copy");
+    button.textContent = "Copied";
+  });
+});
+
+each("[data-guess-zone] select", (select) => {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if ([...select.options].some((option) => option.value === zone)) select.value = zone;
+});

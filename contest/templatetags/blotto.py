@@ -1,0 +1,102 @@
+"""Tags and filters that every template has."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.core.paginator import Page
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from contest.domain import clock
+from contest.domain.job_kinds import JOB_KINDS
+from contest.domain.visibility import Viewer
+from contest.models import Contest, Job, Round
+from engine.amounts import write_amount
+from engine.describe import describe
+from engine.rules import Rules
+
+register = template.Library()
+register.filter("amount", write_amount)
+register.filter("in_words", describe)
+
+_BAR_WIDTH, _BAR_HEIGHT, _LABEL_HEIGHT = 22, 30, 13
+_MOST_LABELLED_BARS = 16
+_LONGEST_LABEL = 4
+
+
+@register.filter
+def organises(viewer: Viewer, subject: Contest | Round) -> bool:
+    return viewer.organises(subject)
+
+
+@register.filter
+def job_label(job: Job) -> str:
+    return JOB_KINDS[job.kind].label
+
+
+@register.filter
+def page_numbers(page: Page[Any]) -> list[int | str]:
+    return list(page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1))
+
+
+@register.simple_tag
+def moment(when: datetime, round_: Round, seconds: bool = False) -> SafeString:
+    """A time on the round's own clocks."""
+    spelled = clock.spell(when, round_.zone, seconds=seconds)
+    return format_html('<time datetime="{}">{}</time>', when.isoformat(timespec="seconds"), spelled)
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.Context, address: str, label: str) -> SafeString:
+    if context["request"].path == address:
+        return format_html('<a href="{}" aria-current="page">{}</a>', address, label)
+    return format_html('<a href="{}">{}</a>', address, label)
+
+
+@register.simple_tag(takes_context=True)
+def round_url(context: template.Context, name: str, *args: object) -> str:
+    """The address of one of the pages of the template's ``round``."""
+    round_: Round = context["round"]
+    return round_.url(name, *args)
+
+
+@register.simple_tag(takes_context=True)
+def round_tab(context: template.Context, name: str, label: str) -> SafeString:
+    return tab(context, round_url(context, name), label)
+
+
+@register.simple_tag
+def plan_chart(allocation: Sequence[float], rules: Rules) -> SafeString:
+    """A plan as a small bar chart. Ordinary plans share one scale, so that rows compare."""
+    amounts = [write_amount(amount) for amount in allocation]
+    top = max(*allocation, min(rules.soldiers, 3.5 * rules.soldiers / len(allocation)))
+    heights = [max(amount / top * _BAR_HEIGHT, 1.5 if amount else 0) for amount in allocation]
+    bars = "".join(
+        f"M{index * _BAR_WIDTH + 2} {_BAR_HEIGHT}v-{height:.1f}h{_BAR_WIDTH - 4}v{height:.1f}z"
+        for index, height in enumerate(heights)
+    )
+    fits = len(amounts) <= _MOST_LABELLED_BARS and max(map(len, amounts)) <= _LONGEST_LABEL
+    labels = format_html_join(
+        "",
+        '<text x="{}" y="{}">{}</text>',
+        (
+            (index * _BAR_WIDTH + _BAR_WIDTH // 2, _BAR_HEIGHT + _LABEL_HEIGHT - 1, amount)
+            for index, amount in enumerate(amounts if fits else [])
+        ),
+    )
+    return format_html(
+        '<svg class="plan" viewBox="0 0 {width} {height}" role="img" aria-label="Soldiers: {text}">'
+        '<path class="plan-ground" d="M0 {ground}.5h{width}"/><path d="{bars}"/>{labels}</svg>'
+        "{fallback}",
+        width=len(amounts) * _BAR_WIDTH,
+        height=_BAR_HEIGHT + (_LABEL_HEIGHT + 1 if fits else 1),
+        ground=_BAR_HEIGHT,
+        text=" · ".join(amounts),
+        bars=bars,
+        labels=labels,
+        fallback=""
+        if fits
+        else format_html('<small aria-hidden="true">{}</small>', " · ".join(amounts)),
+    )

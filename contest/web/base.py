@@ -1,0 +1,79 @@
+"""What every page shares."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponseBase
+from django.views.decorators.cache import never_cache
+
+from contest.domain import visibility
+from contest.domain.visibility import Viewer
+from contest.models import Contest, Round, User
+
+PAGE_SIZE = 50
+
+P = ParamSpec("P")
+View = Callable[..., HttpResponseBase]
+ContestView = Callable[Concatenate[HttpRequest, Contest, P], HttpResponseBase]
+RoundView = Callable[Concatenate[HttpRequest, Round, P], HttpResponseBase]
+
+
+def viewer_of(request: HttpRequest) -> Viewer:
+    if "viewer" not in vars(request):
+        vars(request)["viewer"] = Viewer(request.user if isinstance(request.user, User) else None)
+    viewer: Viewer = vars(request)["viewer"]
+    return viewer
+
+
+def signed_in(request: HttpRequest) -> User:
+    """The user, in a view that requires one."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def page_of(request: HttpRequest, items: Any) -> Page[Any]:
+    return Paginator(items, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def contest_page(view: ContestView[P]) -> View:
+    """Give the view the contest that the address names, if the visitor may see it."""
+
+    @functools.wraps(view)
+    def find(request: HttpRequest, contest: str, **rest: Any) -> HttpResponseBase:
+        found = visibility.find_contest(viewer_of(request), contest)
+        return view(request, found, **rest)  # type: ignore[call-arg]
+
+    return never_cache(find)
+
+
+def round_page(view: RoundView[P]) -> View:
+    """Give the view the round that the address names, if the visitor may see it."""
+
+    @functools.wraps(view)
+    def find(request: HttpRequest, contest: str, round: str, **rest: Any) -> HttpResponseBase:
+        found = visibility.find_round(viewer_of(request), contest, round)
+        return view(request, found, **rest)  # type: ignore[call-arg]
+
+    return never_cache(find)
+
+
+def own_contest_page(view: ContestView[P]) -> View:
+    """A contest page for its organisers alone."""
+    return login_required(contest_page(_organisers_only(view)))
+
+
+def own_round_page(view: RoundView[P]) -> View:
+    """A round page for its organisers alone."""
+    return login_required(round_page(_organisers_only(view)))
+
+
+def _organisers_only(view: View) -> View:
+    @functools.wraps(view)
+    def check(request: HttpRequest, subject: Contest | Round, **rest: Any) -> HttpResponseBase:
+        visibility.require_organiser(viewer_of(request), subject)
+        return view(request, subject, **rest)
+
+    return check

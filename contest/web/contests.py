@@ -1,0 +1,69 @@
+"""The home page and a contest's pages."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from contest.domain import contests, visibility
+from contest.models import Contest, State
+from contest.models.contests import MAX_TITLE_LENGTH
+from contest.web.base import contest_page, own_contest_page, page_of, signed_in, viewer_of
+from contest.web.forms import SlugFromTitle, posted, refusals_on, text_area
+
+_OPEN_ROUNDS_SHOWN = 6
+
+
+class ContestForm(forms.Form):
+    title = forms.CharField(max_length=MAX_TITLE_LENGTH)
+    description = forms.CharField(required=False, widget=text_area())
+    credit = forms.CharField(
+        required=False,
+        widget=text_area(rows=2),
+        help_text="If you import other people's data: where it came from, and its licence.",
+    )
+
+
+class NewContestForm(SlugFromTitle, ContestForm):
+    field_order = ["title", "slug"]
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    viewer = viewer_of(request)
+    open_rounds = visibility.listed_rounds(viewer).filter(state=State.OPEN)
+    context = {
+        "open_rounds": open_rounds.order_by(F("opens_at").desc())[:_OPEN_ROUNDS_SHOWN],
+        "page": page_of(request, visibility.listed_contests(viewer)),
+    }
+    return render(request, "home.html", context)
+
+
+@contest_page
+def contest_home(request: HttpRequest, contest: Contest) -> HttpResponse:
+    rounds = visibility.visible_rounds(viewer_of(request)).filter(contest=contest)
+    context = {"contest": contest, "rounds": rounds.select_related("results")}
+    return render(request, "contests/contest.html", context)
+
+
+@login_required
+def new_contest(request: HttpRequest) -> HttpResponse:
+    form = NewContestForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            contest = contests.create_contest(by=signed_in(request), **form.cleaned_data)
+            messages.success(request, "The contest is created. Now add its first round.")
+            return redirect("new-round", contest.slug)
+    return render(request, "contests/new.html", {"form": form})
+
+
+@own_contest_page
+def contest_settings(request: HttpRequest, contest: Contest) -> HttpResponse:
+    form = ContestForm(posted(request), initial=forms.model_to_dict(contest))
+    if form.is_valid():
+        with refusals_on(form):
+            contests.update_contest(contest, by=signed_in(request), **form.cleaned_data)
+            messages.success(request, "The settings are saved.")
+            return redirect(contest)
+    return render(request, "contests/settings.html", {"contest": contest, "form": form})

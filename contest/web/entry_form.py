@@ -1,0 +1,44 @@
+import secrets
+from typing import Any
+
+from django import forms
+
+from contest.domain.entries import Submission
+from contest.formats.text import MAX_NAME_LENGTH, MAX_RATIONALE_LENGTH
+from contest.models import Entry, Round
+from contest.web.forms import text_area
+from contest.web.plan_form import PlanForm
+
+
+class EntryForm(PlanForm):
+    name = forms.CharField(
+        label="Display name", max_length=MAX_NAME_LENGTH, help_text="Shown on the leaderboard."
+    )
+    # No max_length: a browser would silently cut a pasted text, where the domain refuses it.
+    rationale = forms.CharField(
+        label="Why this plan?",
+        required=False,
+        widget=text_area(),
+        help_text=f"Published with the results. Up to {MAX_RATIONALE_LENGTH:,} characters.",
+    )
+    form_token = forms.CharField(required=False, max_length=100, widget=forms.HiddenInput)
+
+    def __init__(self, round_: Round, data: Any, *, entry: Entry | None, name: str = "") -> None:
+        initial = {
+            "name": entry.name if entry else name,
+            "rationale": entry.rationale if entry else "",
+            "form_token": _new_token(),
+        }
+        allocation = entry.allocation if entry else ()
+        super().__init__(round_.rules, data, initial=initial, allocation=allocation)
+
+    def clean_form_token(self) -> str:
+        return self.cleaned_data["form_token"] or _new_token()
+
+    def submission(self) -> Submission:
+        data = self.cleaned_data
+        return Submission(data["name"], data["allocation"], data["rationale"])
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(24)

@@ -1,0 +1,54 @@
+"""What every form shares: its look, and how it shows the domain's refusals."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, QueryDict
+from django.utils.text import slugify
+
+from contest.domain.errors import Invalid, Refusal
+from contest.models.contests import MAX_SLUG_LENGTH
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+class SlugFromTitle(forms.Form):
+    """Order ``slug`` after ``title``, from which it is made when left blank."""
+
+    slug = forms.SlugField(
+        label="Address",
+        required=False,
+        max_length=MAX_SLUG_LENGTH,
+        help_text="The end of its web address, in letters, digits and hyphens. "
+        "Left blank, it follows the title.",
+    )
+
+    def clean_slug(self) -> str:
+        title = self.cleaned_data.get("title", "")
+        slug: str = self.cleaned_data["slug"] or slugify(title)[:MAX_SLUG_LENGTH]
+        if title and not slug:
+            raise forms.ValidationError("No address can be made from that title, so type one.")
+        return slug
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+    """Put a refusal on the form, so that the page comes back with all that was typed."""
+    try:
+        yield
+    except Refusal as refusal:
+        field = refusal.field if isinstance(refusal, Invalid) else None
+        form.add_error(field if field in form.fields else None, str(refusal))
+
+
+def text_area(*, rows: int = 4) -> forms.Textarea:
+    return forms.Textarea(attrs={"rows": rows})

@@ -1,0 +1,18 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from contest.domain.errors import Refusal
+
+_HEADINGS = {403: "That is not yours to see or do", 404: "Nothing here", 429: "Not so fast"}
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    """Show a refusal that no view caught as a page that gives its reason."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        heading = _HEADINGS.get(error.status, "That cannot be done")
+        context = {"heading": heading, "reason": str(error)}
+        return render(request, "refusal.html", context, status=error.status)

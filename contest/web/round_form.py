@@ -1,0 +1,63 @@
+from datetime import datetime
+from typing import Any
+
+from django import forms
+
+from contest.domain import clock
+from contest.models import Round, State
+from contest.models.contests import MAX_TITLE_LENGTH
+from contest.web.forms import SlugFromTitle, text_area
+
+
+class ClockTimeField(forms.DateTimeField):
+    """A time as a wall clock shows it. The domain places it in the round's zone."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+        super().__init__(required=False, widget=widget, **kwargs)
+
+    def to_python(self, value: Any) -> datetime | None:
+        moment = super().to_python(value)
+        return moment.replace(tzinfo=None) if moment else None
+
+
+def _zones() -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ")) for name in clock.zone_names()]
+
+
+class RoundForm(forms.Form):
+    title = forms.CharField(max_length=MAX_TITLE_LENGTH)
+    description = forms.CharField(required=False, widget=text_area(rows=3))
+    time_zone = forms.ChoiceField(choices=_zones, initial="UTC")
+    opens_at = ClockTimeField(label="Opens", help_text="Leave blank to open it by hand.")
+    closes_at = ClockTimeField(label="Deadline", help_text="Leave blank to close it by hand.")
+    auto_publish = forms.BooleanField(label="Score and publish at the deadline", required=False)
+
+
+class NewRoundForm(SlugFromTitle, RoundForm):
+    field_order = ["title", "slug"]
+
+
+class RoundSettingsForm(RoundForm):
+    def __init__(self, data: Any, round_: Round) -> None:
+        initial = forms.model_to_dict(round_)
+        for name in ("opens_at", "closes_at"):
+            if moment := initial[name]:
+                local = moment.astimezone(round_.zone)
+                initial[name] = local.replace(tzinfo=None, second=0, microsecond=0)
+        super().__init__(data, initial=initial)
+        if round_.state != State.DRAFT:
+            del self.fields["opens_at"]
+        if round_.state not in (State.DRAFT, State.OPEN):
+            del self.fields["closes_at"], self.fields["auto_publish"]
+
+    def changes(self) -> dict[str, Any]:
+        """Only what was edited, so that saving never rounds a deadline to the minute."""
+        edited = set(self.changed_data)
+        if "time_zone" in edited:
+            edited |= {"opens_at", "closes_at"}
+        return {name: value for name, value in self.cleaned_data.items() if name in edited}
+
+
+class ReopenForm(forms.Form):
+    closes_at = ClockTimeField(label="New deadline", help_text="Leave blank to close it by hand.")

@@ -1,0 +1,38 @@
+from django.urls import URLPattern, URLResolver, include, path
+
+from contest.web import contests, entries, health, jobs, leaderboard, rounds, rules
+
+round_routes = [
+    path("", entries.round_home, name="round"),
+    path("rules/", rules.round_rules, name="round-rules"),
+    path("my-entry/", entries.my_entry, name="my-entry"),
+    path("forget-entry/", entries.forget_entry, name="forget-entry"),
+    path("entries/", entries.all_entries, name="entries"),
+    path("entries/<int:id>/", entries.one_entry, name="entry"),
+    path("leaderboard/", leaderboard.leaderboard, name="leaderboard"),
+    path("manage/", rounds.manage, name="manage"),
+    path("settings/", rounds.round_settings, name="round-settings"),
+    path("log/", rounds.log, name="round-log"),
+    path("open/", rounds.open_round, name="open"),
+    path("close/", rounds.close_round, name="close"),
+    path("reopen/", rounds.reopen_round, name="reopen"),
+    path("score/", rounds.score_round, name="score"),
+    path("publish/", rounds.publish_round, name="publish"),
+]
+
+contest_routes: list[URLPattern | URLResolver] = [
+    path("", contests.contest_home, name="contest"),
+    path("settings/", contests.contest_settings, name="contest-settings"),
+    path("new-round/", rounds.new_round, name="new-round"),
+    path("rounds/<slug:round>/", include(round_routes)),
+]
+
+urlpatterns = [
+    path("", contests.home, name="home"),
+    path("new-contest/", contests.new_contest, name="new-contest"),
+    path("contests/<slug:contest>/", include(contest_routes)),
+    path("entry/<slug:key>/", entries.guest_entry, name="guest-entry"),
+    path("jobs/<uuid:id>/cancel/", jobs.cancel, name="cancel-job"),
+    path("jobs/<uuid:id>/retry/", jobs.retry, name="retry-job"),
+    path("healthz", health.healthz, name="healthz"),
+]

@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.needs import lacking
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("BLOTTO_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        lacking("Chromium is not on the PATH, and BLOTTO_CHROMIUM does not name it")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Open a path in a browser of its own. A script error or a blocked resource fails the test."""
+    contexts, faults = [], []
+
+    def open_page(path="", *, as_admin=False, phone=False, **options):
+        size = {"width": 375, "height": 700} if phone else {"width": 1280, "height": 800}
+        context = browser.new_context(base_url=site.url, viewport=size, **options)
+        context.set_default_timeout(PATIENCE_MS)
+        contexts.append(context)
+        page = context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
+        if as_admin:
+            page.goto("/accounts/login/")
+            page.get_by_label("Username").fill("admin")
+            page.get_by_label("Password").fill(site.password)
+            page.get_by_role("button", name="Sign In").click()
+            page.get_by_role("button", name="Sign out").wait_for()
+        page.goto(f"/{path}")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []

@@ -1,0 +1,81 @@
+"""Real threads on real connections. Row locks only bite in the PostgreSQL run."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from contest.domain import entries, results, rounds
+from contest.domain.entries import Submission
+from contest.domain.errors import Refusal, TooOften, WrongState
+from contest.domain.limits import RateLimit
+from contest.models import Round
+from tests.factories import SLOPE, enter, import_file, make_round
+from tests.reference_data import INPUTS
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def outcome(action, round_):
+    try:
+        return action(Round.objects.get(pk=round_.pk))
+    except Refusal as refusal:
+        return refusal
+    finally:
+        connection.close()
+
+
+def at_once(round_, actions):
+    start = threading.Barrier(len(actions))
+    with ThreadPoolExecutor(len(actions)) as pool:
+        return list(pool.map(lambda action: (start.wait(), outcome(action, round_))[1], actions))
+
+
+def test_a_double_click_makes_one_entry(contest, entrant):
+    round_ = make_round(contest, "open")
+    as_guest = [lambda r: entries.submit_as_guest(r, "key", Submission("Ann", SLOPE))] * 4
+    at_once(round_, as_guest + [lambda r: enter(r, entrant)] * 4)
+    assert sorted(round_.entries.values_list("source", "number")) == [("account", 1), ("guest", 1)]
+
+
+def test_entries_racing_the_close_are_either_stored_before_it_or_refused(contest, organiser):
+    round_ = make_round(contest, "open")
+    close = [lambda r: rounds.close_round(r, by=organiser)]
+    outcomes = at_once(round_, [enter] * 5 + close + [enter] * 5)
+    stored = [o.pk for o in outcomes if o is not None and not isinstance(o, WrongState)]
+    assert sorted(stored) == list(round_.entries.values_list("pk", flat=True))
+    closed_at = round_.events.get(action="closed the round").at
+    assert not round_.entries.filter(stored_at__gt=closed_at).exists()
+
+
+def test_waiting_for_the_lock_does_not_beat_the_deadline(contest):
+    round_ = make_round(contest, "open")
+    with ThreadPoolExecutor(1) as pool:
+        with rounds.locked(round_):
+            waiting = pool.submit(outcome, enter, round_)
+            time.sleep(0.2)
+            Round.objects.update(closes_at=timezone.now() - timedelta(milliseconds=1))
+        assert "deadline passed" in str(waiting.result())
+
+
+def test_the_same_file_sent_twice_at_once_is_stored_once(contest):
+    round_, content = make_round(contest), (INPUTS / "clean.csv").read_bytes()
+    reports = at_once(round_, [lambda r: import_file(r, content)] * 3)
+    assert sorted(report.imported for report in reports) == [0, 0, 8]
+    assert round_.entries.count() == 8
+
+
+def test_two_organisers_pressing_score_get_one_job(contest, organiser):
+    round_ = make_round(contest, "closed")
+    assert len(set(at_once(round_, [lambda r: results.request_scoring(r, by=organiser)] * 4))) == 1
+
+
+def test_a_rate_limit_is_exact_under_contention(contest):
+    limit = RateLimit("tries", most=3, seconds=10**9)
+    outcomes = at_once(make_round(contest), [lambda _: limit.spend("one address")] * 8)
+    assert sum(isinstance(o, TooOften) for o in outcomes) == 5
+    limit.spend("another address")

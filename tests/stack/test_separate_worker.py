@@ -1,0 +1,22 @@
+import time
+
+from tests.reference_data import EXPECTED, INPUTS
+from tests.sites import Site, records
+
+
+def test_a_round_is_scored_through_redis_by_another_process(tmp_path, postgres, redis):
+    with Site(tmp_path, DATABASE_URL=postgres.new_database(), CELERY_BROKER_URL=redis.url) as site:
+        site.serve("--web-only")
+        route = site.new_round()
+        site.api("POST", f"{route}imports/", files={"file": (INPUTS / "clean.csv").read_bytes()})
+        site.api("POST", f"{route}close/")
+        job_id = site.api("POST", f"{route}score/", 202)["job"]
+        time.sleep(0.5)
+        assert site.api("GET", f"jobs/{job_id}/")["state"] == "queued"
+
+        # No scheduler is running, so only the message waiting in Redis can start the job.
+        worker = site.start("worker")
+        assert site.finished(job_id)["state"] == "done"
+        site.api("POST", f"{route}publish/")
+        assert records(site.leaderboard(route)) == EXPECTED["clean_csv_standings"]
+        assert worker.stop() == 0
