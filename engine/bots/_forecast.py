@@ -1,0 +1,125 @@
+"""Predicting the next field from the rounds before it.
+
+A field is modelled as a mixture of kinds of entrant, each simulated from what earlier rounds
+showed them. The shares come from history: for each past round, the mixture of the kinds simulated
+*before* it that best predicts how strong plans really scored *in* it.
+
+Rounds differ, and a plan that is best against the average mixture can fail badly against any real
+one. So each past mixture is kept as a scenario, beside one where nobody reacts, and the champion
+is the plan with the best mean place across them.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import nnls
+
+from engine.bots._genes import random_genomes, shifted, to_genomes
+from engine.bots._genetic import evolve
+from engine.bots._judges import Judge, Scores, climb_by, effort_for, judge_for
+from engine.bots._run import Run
+from engine.plans import Plans
+
+_Floats = NDArray[np.float64]
+
+KINDS = ("repeat_earlier", "repeat_last", "copy_winners", "answer_winners", "answer_field")
+# With nothing to learn from: half of the entrants ignore the results, and half react to them.
+_PRIOR = np.array([1 / 4, 1 / 4, 1 / 6, 1 / 6, 1 / 6])
+_NOBODY_REACTS = np.array([1 / 2, 1 / 2, 0, 0, 0])
+_PRIOR_WEIGHT = 0.01
+_ROUNDS_FITTED = 4
+_BREEDING = (0.3, 0.8)  # Its part of the progress.
+_WINNERS_SHARE = 0.02
+_LARGEST_PREDICTION = 6_000
+
+
+def forecast(run: Run, fields: list[Plans]) -> tuple[Plans, tuple[tuple[str, float], ...]]:
+    """A genome for the round after ``fields``, and the expected share of each of ``KINDS``."""
+    kinds = _simulate(run, fields)
+    past = range(len(fields) - 1, 0, -1)[:_ROUNDS_FITTED]
+    fits = []
+    for done, number in enumerate(past, start=1):
+        if run.must_stop():
+            break
+        fits.append(_fit(run, _simulate(run, fields[:number]), fields[number]))
+        run.report(_BREEDING[0] * done / len(past))
+    scenarios = np.array([*(fits or [_PRIOR]), _NOBODY_REACTS])
+    shares = scenarios.mean(axis=0)
+    genomes = evolve(run, _mix(run, kinds, shares), battles=len(fields[-1]), span=_BREEDING)
+    return _hedged(run, genomes, kinds, scenarios), tuple(zip(KINDS, shares.tolist(), strict=True))
+
+
+def _hedged(run: Run, genomes: Plans, kinds: list[Plans], scenarios: _Floats) -> Plans:
+    """The genome, after local search, with the best mean place across the scenarios."""
+    judges = [judge_for(run, _mix(run, kinds, shares)) for shares in scenarios]
+    rivals = [
+        np.sort(judge.scores(to_genomes(run.rng, run.rules, judge.field))) for judge in judges
+    ]
+
+    def rivals_passed(candidates: Plans) -> Scores:
+        pairs = zip(rivals, judges, strict=True)
+        counts = [np.searchsorted(scores, judge.scores(candidates)) for scores, judge in pairs]
+        total: Scores = np.sum(counts, axis=0)
+        return total
+
+    genomes, standings = climb_by(run, rivals_passed, genomes, judges[0].tries // 2)
+    best: Plans = genomes[standings.argmax()]
+    return best
+
+
+def _mix(run: Run, kinds: list[Plans], shares: _Floats) -> Plans:
+    size = min(_LARGEST_PREDICTION, effort_for(run.rules).most_opponents)
+    return np.concatenate(
+        [_draw(run, kind, round(size * share)) for kind, share in zip(kinds, shares, strict=True)]
+    )
+
+
+def _simulate(run: Run, fields: list[Plans]) -> list[Plans]:
+    """Entries of each of ``KINDS``, by people who have seen these rounds."""
+    rules, rng = run.rules, run.rng
+    effort = effort_for(rules)
+    count = 4 * effort.population
+    last = judge_for(run, fields[-1])
+    entries = to_genomes(rng, rules, last.field)
+    ranked = entries[np.argsort(-last.scores(entries), kind="stable")]
+    # Attention falls off with the place: the winner is copied twice as often as the runner-up.
+    attention = 1 / np.arange(1, max(1, round(_WINNERS_SHARE * len(ranked))) + 1)
+    winners = ranked[rng.choice(len(attention), count, p=attention / attention.sum())]
+    copies = shifted(rng, winners)
+    copies[::2] = winners[::2]
+    against_winners = judge_for(run, copies[:, : rules.castle_count])
+    starts = np.concatenate(
+        [_draw(run, entries, count // 2), random_genomes(rng, rules, count // 2)]
+    )
+    answers = _answers(against_winners, winners), _answers(last, starts)
+    size = _LARGEST_PREDICTION // len(fields)
+    earlier = np.concatenate([_draw(run, field, size) for field in fields])
+    return [earlier, fields[-1], *(kind[:, : rules.castle_count] for kind in (copies, *answers))]
+
+
+def _answers(judge: Judge, starts: Plans) -> Plans:
+    """Plans improved against a field by people who try a little, a fair amount or very hard."""
+    return np.concatenate(
+        [judge.improved(starts[group::3], max(1, judge.tries // 4**group))[0] for group in range(3)]
+    )
+
+
+def _fit(run: Run, kinds: list[Plans], outcome: Plans) -> _Floats:
+    """The shares of the kinds under which trial plans score most nearly as they did in fact."""
+    count = effort_for(run.rules).population
+    trials = np.concatenate([_draw(run, field, count) for field in (*kinds, outcome)])
+    trials = to_genomes(run.rng, run.rules, trials)
+    judges = [judge_for(run, field) for field in (*kinds, outcome)]
+    scores = np.array([judge.scores(trials) / len(judge.field) for judge in judges])
+    # Only differences between plans matter, not how hard a field is for all of them.
+    scores -= scores.mean(axis=1, keepdims=True)
+    scores /= np.linalg.norm(scores[-1]) or 1
+    pull = np.sqrt(_PRIOR_WEIGHT)
+    matrix = np.vstack([scores[:-1].T, pull * np.eye(len(kinds))])
+    shares: _Floats = nnls(matrix, np.concatenate([scores[-1], pull * _PRIOR]))[0]
+    # Rounded, so that the last bits of a linear algebra library cannot change the plan.
+    return (shares / shares.sum()).round(3) if shares.any() else _PRIOR
+
+
+def _draw(run: Run, plans: Plans, count: int) -> Plans:
+    """That many rows, each of them as nearly equally often as can be."""
+    return plans[np.resize(run.rng.permutation(len(plans)), count)]

@@ -1,0 +1,108 @@
+"""Mean points under plain rules: a sum over castles, so the best plan solves a knapsack."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.bots._run import Run
+from engine.plans import Plans
+from engine.rules import Rules
+
+_Ints = NDArray[np.int64]
+
+_MOST_PARTIAL_PLANS = 200_000
+_PAIRS_PER_STEP = 500_000
+_ROUNDING = 1e-12
+
+
+def useful_counts(counts: _Ints, lead: int, army: int) -> _Ints:
+    """Zero, and each count that just ties or just beats an opponent. Any other wastes soldiers."""
+    return np.unique(np.concatenate([[0], counts - lead + 1, counts + lead]).clip(0, army + 1))
+
+
+class CastlePoints:
+    """The points, in ``ranking.measure``'s units, that a count at a castle earns from a field."""
+
+    def __init__(self, field: Plans, rules: Rules) -> None:
+        # Castles lie far apart on one number line, so that one search serves them all.
+        self._origins = np.arange(rules.castle_count) * 4 * rules.army
+        self._line = np.sort((field + self._origins).ravel())
+        self._opponents = len(field)
+        self._values = np.array(rules.castles)
+        self._leads = np.array(rules.leads_needed)
+        self._ties_pay = rules.castle_tie == "split"
+
+    def of(self, castles: ArrayLike, counts: _Ints) -> _Ints:
+        castle = np.asarray(castles)
+        at, lead = counts + self._origins[castle], self._leads[castle]
+        shares = np.searchsorted(self._line, at - lead, "right") - castle * self._opponents
+        if self._ties_pay:
+            shares += np.searchsorted(self._line, at + lead, "left") - castle * self._opponents
+        points: _Ints = shares * self._values[castle]
+        return points
+
+
+def best_by_points(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
+    """The best plan, or else the one given, and a score that no plan passes.
+
+    Castles are added one at a time. A partial plan is dropped when a cheaper one earns as much,
+    or when it cannot beat ``plan`` even if steps could be traded freely at their going price.
+    """
+    rules = run.rules
+    points = CastlePoints(field, rules)
+    costs = [
+        useful_counts(counts, lead, rules.army)
+        for counts, lead in zip(field.T, rules.leads_needed, strict=True)
+    ]
+    costs = [cost[cost <= rules.army] for cost in costs]
+    gains = [points.of(castle, cost) for castle, cost in enumerate(costs)]
+    score = int(points.of(np.arange(len(plan)), plan).sum())
+    price = _going_price(costs, gains, rules.army)
+    profits = [gain - price * cost for cost, gain in zip(costs, gains, strict=True)]
+    ceiling = (price * rules.army + sum(p.max() for p in profits)) * (1 + _ROUNDING)
+    allowance = ceiling - score - 1  # The profit that a better plan can afford to forgo.
+
+    spent, earned = np.zeros(1, np.int64), np.zeros(1, np.int64)
+    best_profit = 0.0
+    trail = []
+    for cost, gain, profit in zip(costs, gains, profits, strict=True):
+        best_profit += profit.max()
+        options = np.flatnonzero(profit >= profit.max() - allowance)
+        kept = np.empty((4, 0), np.int64)  # Spent, earned, the partial plan before, this count.
+        size = max(1, _PAIRS_PER_STEP // len(spent))
+        for start in range(0, len(options), size):
+            if kept.shape[1] > _MOST_PARTIAL_PLANS or run.must_stop():
+                return plan, max(score, int(ceiling))
+            before, option = (
+                a.ravel() for a in np.meshgrid(range(len(spent)), options[start:][:size])
+            )
+            new = np.array([spent[before] + cost[option], earned[before] + gain[option]])
+            new = np.vstack([new, before, cost[option]])
+            hopeful = (new[0] <= rules.army) & (new[1] - price * new[0] >= best_profit - allowance)
+            kept = _undominated(np.hstack([kept, new[:, hopeful]]))
+        if not kept.size:
+            return plan, score
+        spent, earned = kept[:2]
+        trail.append(kept[2:].copy())
+    if earned[-1] <= score:
+        return plan, score
+    best, at = np.empty_like(plan), -1
+    for castle in reversed(range(len(plan))):
+        at, best[castle] = trail[castle][:, at]
+    return best, int(earned[-1])
+
+
+def _going_price(costs: list[_Ints], gains: list[_Ints], army: int) -> float:
+    """The lowest price in points per step at which the castles together want only the army."""
+    low, high = 0.0, float(max(gain[-1] for gain in gains)) + 1
+    for _ in range(80):
+        price = (low + high) / 2
+        wanted = sum(c[np.argmax(g - price * c)] for c, g in zip(costs, gains, strict=True))
+        low, high = (price, high) if wanted > army else (low, price)
+    return high
+
+
+def _undominated(partial: _Ints) -> _Ints:
+    """The columns that earn more than every cheaper one, cheapest first."""
+    partial = partial[:, np.lexsort((-partial[1], partial[0]))]
+    best_so_far = np.maximum.accumulate(partial[1])
+    return partial[:, np.diff(best_so_far, prepend=-1) > 0]

@@ -1,0 +1,99 @@
+"""A bot's reasons for its plan, put together from facts about its run."""
+
+import math
+from collections.abc import Sequence
+
+from engine.amounts import write_amount
+from engine.bots.champion import Champion
+from engine.bots.settings import BotSettings
+from engine.describe import _counted
+from engine.plans import Plan, to_allocation
+from engine.rules import Rules
+
+__all__ = ["rationale"]
+
+_KINDS = {
+    "repeat_earlier": "to repeat a plan from any earlier round",
+    "repeat_last": "to repeat a plan from the last round",
+    "copy_winners": "to copy its winners",
+    "answer_winners": "to answer its winners",
+    "answer_field": "to answer its whole field",
+}
+_MOST_NAMED = 12
+
+
+def rationale(
+    rules: Rules, settings: BotSettings, champion: Champion, training_names: Sequence[str]
+) -> str:
+    """One paragraph of plain text. ``training_names`` names the training rounds, oldest first."""
+    sentences = _method(rules, settings, champion, training_names)
+    if champion.timed_out:
+        sentences.append("The time limit cut the search short.")
+    return " ".join(sentences + _castles(rules, champion.plan))
+
+
+def _method(
+    rules: Rules, settings: BotSettings, champion: Champion, names: Sequence[str]
+) -> list[str]:
+    entries = champion.wins + champion.ties + champion.losses
+    data = f"{entries:,} {'entry' if entries == 1 else 'entries'}"
+    if names:
+        data += f" from {_some(names)}"
+    bred = f"Bred for {_counted(len(champion.history), 'generation')} with seed {champion.seed}"
+    if settings.method == "self-play":
+        return [f"{bred} by self-play, without seeing anybody’s entry."]
+    if settings.method == "genetic":
+        return [f"{bred} against {data}."]
+    if settings.method == "forecast":
+        shares = [
+            f"{share:.0%} {_KINDS[kind]}" for kind, share in champion.mixture if share >= 0.01
+        ]
+        return [
+            f"{bred} against a forecast made from {data}.",
+            f"The forecast expects {_some(shares)}.",
+        ]
+    found = f"Found by an exact search against {data}."
+    measure = rules.ranking.replace("_", " ")
+    score = write_amount(round(champion.score, 3))
+    if champion.proved_optimal:
+        return [found, f"It is proved that no plan betters its {measure}: {score}."]
+    assert champion.upper_bound is not None
+    ceiling = write_amount(math.ceil(champion.upper_bound * 1000) / 1000)
+    return [
+        found,
+        f"It is not proved best: it scores {score} in {measure}, and no plan passes {ceiling}.",
+    ]
+
+
+def _castles(rules: Rules, plan: Plan) -> list[str]:
+    """A castle is contested when it has at least half of the share that its value would give it."""
+    contested: list[int] = []
+    conceded: list[int] = []
+    for castle, (steps, value) in enumerate(zip(plan, rules.castles, strict=True)):
+        is_contested = steps and 2 * steps * sum(rules.castles) >= value * sum(plan)
+        (contested if is_contested else conceded).append(castle)
+    sentences = []
+    if contested:
+        sentences.append(f"It contests {_named(rules, contested)}.")
+    if conceded:
+        sentences.append(f"It concedes {_named(rules, conceded)}, sending few soldiers or none.")
+    if at_home := rules.army - sum(plan):
+        sentences.append(
+            f"It keeps {_counted(to_allocation([at_home], rules)[0], 'soldier')} at home."
+        )
+    return sentences
+
+
+def _named(rules: Rules, castles: list[int]) -> str:
+    if len(castles) == rules.castle_count:
+        return "every castle"
+    if rules.castle_names:
+        return _some([rules.castle_label(castle) for castle in castles])
+    numbers = _some([str(castle + 1) for castle in castles])
+    return f"{'castle' if len(castles) == 1 else 'castles'} {numbers}"
+
+
+def _some(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,100 @@
+"""The one way to run a bot."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+import numpy as np
+
+from engine.bots._exact import compile_kernel, prove
+from engine.bots._genes import random_genomes
+from engine.bots._genetic import evolve, self_play
+from engine.bots._run import Run, measure_unit
+from engine.bots.champion import Champion, OnGeneration
+from engine.bots.settings import BotError, BotSettings, check_training
+from engine.control import CancelCheck, Control, Progress, thread_count
+from engine.plans import Plans, checked_plans
+from engine.ranking import measure
+from engine.rules import Rules
+from engine.scoring import play_field
+
+__all__ = ["find_champion"]
+
+_SHARE_BEFORE_PROOF = 0.1
+
+
+def find_champion(
+    rules: Rules,
+    fields: Sequence[Plans],
+    settings: BotSettings,
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    cancelled: CancelCheck | None = None,
+    on_generation: OnGeneration | None = None,
+) -> Champion:
+    """Run a bot on training fields, oldest first. Raises ``BotError`` or ``Cancelled``.
+
+    Self-play never trains on the fields; they only give its champion a record.
+    """
+    fields = _checked_fields(rules, fields, settings)
+    pooled = np.concatenate([np.empty((0, rules.castle_count), np.int64), *fields])
+    control = Control(thread_count(threads), progress, cancelled)
+    control.report(0.0)
+    _warm_up(rules, settings, cancelled)
+
+    run = Run(rules, settings, control, on_generation)
+    bound = None
+    mixture: tuple[tuple[str, float], ...] = ()
+    if settings.method == "self-play":
+        genome = self_play(run)
+    elif settings.method == "forecast":
+        from engine.bots._forecast import forecast  # Loads scipy, which nothing else needs.
+
+        genome, mixture = forecast(run, fields)
+    elif settings.method == "exact":
+        genome, bound = prove(run, pooled, evolve(run, pooled, span=(0, _SHARE_BEFORE_PROOF))[0])
+    else:
+        genome = evolve(run, pooled)[0]
+
+    plan = genome[: rules.castle_count]
+    tally = play_field(plan[None], pooled, rules, threads=threads, cancelled=cancelled)
+    score, unit = int(measure(tally, rules.ranking)[0]), measure_unit(rules, len(pooled))
+    run.report(1.0)
+    return Champion(
+        plan=tuple(plan.tolist()),
+        wins=int(tally.wins[0]),
+        ties=int(tally.ties[0]),
+        losses=int(tally.losses[0]),
+        mean_points=float(tally.mean_points[0]),
+        score=score / unit,
+        proved_optimal=bound == score,
+        upper_bound=None if bound is None else bound / unit,
+        timed_out=run.timed_out,
+        seed=settings.seed,
+        history=tuple(run.history),
+        mixture=mixture,
+    )
+
+
+def _checked_fields(rules: Rules, fields: Sequence[Plans], settings: BotSettings) -> list[Plans]:
+    """The fields that have entries."""
+    check_training(rules, settings, [len(field) for field in fields])
+    try:
+        checked = [checked_plans(field, rules, f"fields[{i}]") for i, field in enumerate(fields)]
+    except ValueError as error:
+        raise BotError(str(error), "training") from error
+    return [field for field in checked if len(field)]
+
+
+def _warm_up(rules: Rules, settings: BotSettings, cancelled: CancelCheck | None) -> None:
+    """Rehearse on two plans, so that compiling is over before the time limit starts."""
+    run = Run(rules, BotSettings(population=4, generations=2), Control(1, None, cancelled))
+    field = random_genomes(run.rng, rules, 2)[:, : rules.castle_count]
+    evolve(run, field)
+    play_field(field, field, rules)
+    if settings.method == "self-play":
+        self_play(run)
+    elif settings.method == "forecast":
+        import_module("engine.bots._forecast")
+    elif settings.method == "exact" and rules.ranking != "mean_points":
+        compile_kernel()

@@ -1,0 +1,142 @@
+"""What a bot is asked to do, and whether it can."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from numbers import Integral, Real
+from types import MappingProxyType
+from typing import Any, Literal, Self
+
+from engine.amounts import quote
+from engine.rules import Rules
+
+__all__ = [
+    "LIMITS",
+    "METHODS",
+    "BotError",
+    "BotSettings",
+    "Method",
+    "check_round",
+    "check_training",
+]
+
+Method = Literal["genetic", "self-play", "forecast", "exact"]
+
+METHODS: Mapping[Method, str] = MappingProxyType(
+    {
+        "genetic": "Breeds the plan that does best against the training entries",
+        "self-play": "Breeds plans against each other, and needs no entries",
+        "forecast": "Predicts the next round from earlier ones, and breeds against that",
+        "exact": "Finds the best plan against the training entries, and proves it",
+    }
+)
+
+LIMITS: Mapping[str, tuple[float, int]] = MappingProxyType(
+    {
+        "seed": (0, 2**32 - 1),
+        "time_limit": (0.01, 86_400),
+        "population": (4, 1_000),
+        "generations": (1, 10_000),
+        "training_rounds": (0, 100),
+        "training_entries": (0, 1_000_000),
+    }
+)
+"""The least and the most of each setting, and of the training data."""
+
+
+class BotError(ValueError):
+    """A run that cannot start. ``key`` names the setting at fault, or is ``"training"``."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+@dataclass(frozen=True, kw_only=True)
+class BotSettings:
+    """Everything that a run depends on, besides its rules and training fields.
+
+    Constructing one checks it and raises ``BotError``. ``time_limit`` is in seconds. Where
+    ``population`` or ``generations`` is None, the rules decide it.
+    """
+
+    method: Method = "genetic"
+    seed: int = 1
+    time_limit: float = 300
+    population: int | None = None
+    generations: int | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.method, str) or self.method not in METHODS:
+            raise BotError(
+                f"method is {quote(self.method)}; it must be one of {', '.join(METHODS)}", "method"
+            )
+        self._check("seed", Integral, "a whole number")
+        self._check("time_limit", Real, "a number of seconds")
+        for key in ("population", "generations"):
+            if getattr(self, key) is not None:
+                self._check(key, Integral, "a whole number")
+
+    @classmethod
+    def from_dict(cls, data: object) -> Self:
+        """Settings from their JSON form. Missing keys take their defaults."""
+        if not isinstance(data, Mapping):
+            raise BotError('Bot settings are a JSON object, such as {"method": "genetic"}')
+        known = [field.name for field in fields(cls)]
+        for key in data:
+            if key not in known:
+                raise BotError(f"There is no setting {quote(key)}; choose from {', '.join(known)}")
+        return cls(**data)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form."""
+        return asdict(self)
+
+    def _check(self, key: str, kind: type, wanted: str) -> None:
+        value: Any = getattr(self, key)
+        least, most = LIMITS[key]
+        is_number = isinstance(value, kind) and not isinstance(value, bool)
+        if not (is_number and least <= value <= most):
+            raise BotError(
+                f"{key} is {quote(value)}; it must be {wanted} from {least:,} to {most:,}", key
+            )
+        # numpy's numbers are welcome, but JSON cannot hold them.
+        object.__setattr__(self, key, int(value) if value == int(value) else float(value))
+
+
+def check_training(rules: Rules, settings: BotSettings, entry_counts: Sequence[int]) -> None:
+    """Raise ``BotError`` unless the method can run on training rounds of these sizes."""
+    if settings.method == "exact" and not rules.is_plain:
+        raise BotError(
+            "The exact search needs plain rules, where a castle’s points depend only on whether "
+            "it was won, tied or lost. These rules are not plain; use the genetic method",
+            "method",
+        )
+    if settings.method != "self-play" and not any(entry_counts):
+        raise BotError(
+            f"The {settings.method} method needs at least one legal entry to train on; "
+            "only self-play needs none",
+            "training",
+        )
+    for noun, count in (("rounds", len(entry_counts)), ("entries", sum(entry_counts))):
+        most = LIMITS[f"training_{noun}"][1]
+        if count > most:
+            raise BotError(f"A bot trains on at most {most:,} {noun}, not {count:,}", "training")
+
+
+def check_round(rules: Rules, training_rules: Rules, name: str) -> None:
+    """Raise ``BotError`` unless a round's entries can train a bot that plays under ``rules``.
+
+    The castles must be the same, and every plan of that round must be legal. How battles are
+    scored may differ: the entries are replayed under ``rules``.
+    """
+    if training_rules.castles != rules.castles:
+        cause = "has other castles"
+    elif training_rules.soldiers != rules.soldiers:
+        cause = f"has {training_rules.soldiers:,} soldiers, not {rules.soldiers:,}"
+    elif training_rules.step != rules.step:
+        cause = f"counts soldiers in steps of {training_rules.step}, not {rules.step}"
+    elif training_rules.budget == "at_most" and rules.budget == "exact":
+        cause = "lets soldiers stay at home"
+    else:
+        return
+    raise BotError(f"{name} {cause}, so its entries cannot train this bot", "training")

@@ -1,0 +1,57 @@
+"""Small games, and their answers by brute force."""
+
+from itertools import combinations
+
+import numpy as np
+from hypothesis import strategies as st
+
+from engine.ranking import measure
+from engine.rules import Rules
+from engine.scoring import play_field
+
+SMALL = Rules(castles=(1, 2, 3, 4, 5), soldiers=20)
+
+
+def every_plan(rules):
+    places = rules.castle_count + (rules.budget == "at_most")
+    end = rules.army + places - 1
+    bars = np.array(list(combinations(range(end), places - 1)))
+    return (np.diff(bars, axis=1, prepend=-1, append=end) - 1)[:, : rules.castle_count]
+
+
+def scores(plans, field, rules):
+    return measure(play_field(np.array(plans, ndmin=2), field, rules), rules.ranking)
+
+
+def best_score(field, rules):
+    return scores(every_plan(rules), field, rules).max()
+
+
+def random_field(rules, count, seed):
+    rng = np.random.default_rng(seed)
+    places = rules.castle_count + (rules.budget == "at_most")
+    shares = rng.dirichlet(np.ones(places), count)
+    return rng.multinomial(rules.army, shares)[:, : rules.castle_count]
+
+
+@st.composite
+def plain_games(draw):
+    """Plain rules with few enough plans to list, and a field with repeats in it."""
+    castles, soldiers, step = draw(
+        st.sampled_from(
+            [(2, 1, 1), (2, 9, 0.01), (3, 15, 1), (3, 4, 0.1), (4, 18, 1), (5, 12, 1), (7, 8, 1)]
+        )
+    )
+    values = st.integers(1, draw(st.sampled_from([1, 3, 12, 10**9])))
+    margins = st.integers(0, min(3, soldiers))
+    rules = Rules(
+        castles=draw(st.tuples(*[values] * castles)),
+        soldiers=soldiers,
+        step=step,
+        budget=draw(st.sampled_from(["exact", "at_most"])) if step != 0.01 else "exact",
+        castle_tie=draw(st.sampled_from(["split", "nobody"])),
+        ranking=draw(st.sampled_from(["match_points", "wins", "mean_points"])),
+        capture_margin=draw(st.none() | margins | st.tuples(*[margins] * castles)),
+    )
+    field = random_field(rules, draw(st.sampled_from([1, 5, 30, 90])), draw(st.integers(0, 999)))
+    return rules, np.concatenate([field, field[::4]])

@@ -1,0 +1,83 @@
+"""The proof is started from a poor plan here, so that it has to find the best one itself."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from engine.bots import _exact, _knapsack
+from engine.bots._run import Run
+from engine.bots.settings import BotSettings
+from engine.control import Control
+from engine.rules import Rules
+from tests.engine.bots.games import best_score, plain_games, random_field, scores
+
+MEDIUM = Rules(castles=(1, 2, 3, 4, 5, 6), soldiers=22)
+
+
+def prove(rules, field, threads=1, checks_allowed=None):
+    run = Run(rules, BotSettings(method="exact"), Control(threads))
+    if checks_allowed is not None:
+        answers = iter([False] * checks_allowed)
+        run.must_stop = lambda: next(answers, True)
+    poor = np.array([rules.army] + [0] * (rules.castle_count - 1))
+    return _exact.prove(run, field, poor)
+
+
+@pytest.fixture
+def short_turns(monkeypatch):
+    """Small games would otherwise be over before the stacks have taken a turn."""
+    monkeypatch.setattr(_exact, "_MOST_FRONTIER_BOXES", 3)
+    monkeypatch.setattr(_exact, "_WORK_PER_TURN", 20_000)
+
+
+@settings(max_examples=300)
+@given(plain_games())
+def test_it_agrees_with_brute_force(game):
+    rules, field = game
+    plan, bound = prove(rules, field)
+    assert scores(plan, field, rules) == bound == best_score(field, rules)
+
+
+@pytest.mark.usefixtures("short_turns")
+@pytest.mark.parametrize("seed", range(4))
+def test_the_stacks_find_the_same_best_plan_on_any_thread_count(seed):
+    field = random_field(MEDIUM, 60, seed)
+    plan, bound = prove(MEDIUM, field)
+    assert scores(plan, field, MEDIUM) == bound == best_score(field, MEDIUM)
+    assert prove(MEDIUM, field, threads=3)[0].tolist() == plan.tolist()
+
+
+@pytest.mark.usefixtures("short_turns")
+@pytest.mark.parametrize("ranking", ["match_points", "wins", "mean_points"])
+def test_wherever_it_is_stopped_the_bound_is_true(ranking):
+    rules = replace(MEDIUM, ranking=ranking)
+    field = random_field(rules, 200, 1)
+    best = best_score(field, rules)
+    results = [prove(rules, field, checks_allowed=checks) for checks in range(14)]
+    bounds = [bound for _, bound in results]
+    assert all(scores(plan, field, rules) <= best <= bound for plan, bound in results)
+    assert bounds == sorted(bounds, reverse=True)
+    gaps = [bound - scores(plan, field, rules) for plan, bound in results]
+    assert gaps[0] > gaps[-1]
+
+
+@pytest.mark.parametrize("ranking", ["match_points", "mean_points"])
+def test_a_huge_army_is_searched_by_the_counts_that_matter(ranking):
+    # Against multiples of a unit, only a multiple or one more is worth sending. So every unit
+    # larger than the number of castles gives the same game.
+    small = Rules(castles=(2, 3, 4), soldiers=100, ranking=ranking)
+    huge = replace(small, soldiers=10**9)
+    field = random_field(replace(small, soldiers=25), 50, 2)
+    plan, bound = prove(huge, field * 4 * 10**7)
+    assert scores(plan, field * 4 * 10**7, huge) == bound == best_score(field * 4, small)
+
+
+def test_a_knapsack_too_large_to_hold_claims_no_proof(monkeypatch):
+    monkeypatch.setattr(_knapsack, "_MOST_PARTIAL_PLANS", 2)
+    monkeypatch.setattr(_knapsack, "_PAIRS_PER_STEP", 1)
+    rules = replace(MEDIUM, ranking="mean_points")
+    field = random_field(rules, 50, 3)
+    plan, bound = prove(rules, field)
+    assert scores(plan, field, rules) < best_score(field, rules) <= bound

@@ -1,0 +1,96 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from engine.bots.settings import BotError, BotSettings, check_round, check_training
+from engine.rules import Rules
+from tests.reference_data import ROOT
+
+
+def test_settings_survive_json():
+    settings = BotSettings(method="exact", seed=np.int64(7), time_limit=2.5, population=10)
+    assert BotSettings.from_dict(json.loads(json.dumps(settings.to_dict()))) == settings
+    assert BotSettings.from_dict({}) == BotSettings()
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "wanted"),
+    [
+        ("method", "random", "one of genetic, self-play, forecast, exact"),
+        ("method", ["exact"], "one of"),
+        ("seed", -1, "a whole number from 0 to 4,294,967,295"),
+        ("seed", True, "a whole number"),
+        ("seed", None, "a whole number"),
+        ("time_limit", 0, "seconds from 0.01 to 86,400"),
+        ("time_limit", float("nan"), "seconds"),
+        ("time_limit", float("inf"), "seconds"),
+        ("population", 1001, "from 4 to 1,000"),
+        ("population", 10.5, "a whole number"),
+        ("generations", "many", "from 1 to 10,000"),
+    ],
+)
+def test_a_bad_setting_is_named(key, value, wanted):
+    with pytest.raises(BotError, match=f"^{key} is .*{wanted}") as caught:
+        BotSettings.from_dict({key: value})
+    assert caught.value.key == key
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [([], "JSON object"), ({"sede": 1}, "no setting “sede”")]
+)
+def test_other_json_is_refused(data, cause):
+    with pytest.raises(BotError, match=cause):
+        BotSettings.from_dict(data)
+
+
+@pytest.mark.parametrize(
+    ("method", "counts", "cause"),
+    [
+        ("genetic", [], "at least one legal entry"),
+        ("forecast", [0, 0], "at least one legal entry"),
+        ("exact", [1] * 101, "at most 100 rounds"),
+        ("self-play", [10**6, 1], "at most 1,000,000 entries"),
+    ],
+)
+def test_unusable_training_data_is_refused(method, counts, cause):
+    with pytest.raises(BotError, match=cause) as caught:
+        check_training(Rules(), BotSettings(method=method), counts)
+    assert caught.value.key == "training"
+
+
+@pytest.mark.parametrize(
+    "twist", [{"race_to": 20}, {"streak_takes_rest": 3}, {"formula": "sum(won)"}]
+)
+def test_only_the_exact_search_needs_plain_rules(twist):
+    check_training(Rules(**twist), BotSettings(method="genetic"), [5])
+    with pytest.raises(BotError, match="needs plain rules"):
+        check_training(Rules(**twist), BotSettings(method="exact"), [5])
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        (Rules(castles=tuple(range(1, 14))), "has other castles"),
+        (Rules(soldiers=120), "has 120 soldiers, not 100"),
+        (Rules(step=0.1), "counts soldiers in steps of 0.1, not 1"),
+        (Rules(budget="at_most"), "lets soldiers stay at home"),
+    ],
+)
+def test_a_round_of_another_game_cannot_train(other, cause):
+    with pytest.raises(BotError, match=f"^Week 2 {cause}"):
+        check_round(Rules(), other, "Week 2")
+
+
+def test_a_round_scored_another_way_can_train():
+    check_round(Rules(budget="at_most", race_to=20), Rules(ranking="wins"), "Week 2")
+
+
+def test_what_the_site_imports_does_not_load_numba():
+    code = (
+        "import sys, engine.bots.settings, engine.bots.champion, engine.bots.rationale;"
+        "assert not {'numba', 'scipy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

@@ -1,0 +1,97 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from contest.management.challenge import command
+from tests.reference_data import INPUTS, ROOT
+
+CLEAN = str(INPUTS / "clean.csv")
+QUICK = ("--population", "8", "--generations", "4")
+
+
+def run(*arguments):
+    return CliRunner().invoke(command, [*QUICK, *arguments], catch_exceptions=False)
+
+
+def as_json(*arguments):
+    result = run(*arguments, "--format", "json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_exact_reports_a_proof_against_the_files_pooled():
+    result = as_json(CLEAN, CLEAN, "--method", "exact", "--seed", "5")
+    assert sum(result["allocation"]) == 100
+    assert (result["wins"], result["ties"], result["losses"]) == (16, 0, 0)
+    assert (result["proved_optimal"], result["upper_bound"], result["seed"]) == (True, 16, 5)
+
+
+def test_self_play_needs_no_file_and_allocations_are_in_soldiers():
+    result = as_json("--method", "self-play", "--preset", "riddler-open")
+    assert sum(result["allocation"]) == pytest.approx(100)
+    assert (result["wins"], result["proved_optimal"], result["upper_bound"]) == (0, False, None)
+    assert len(result["history"]) == 4
+
+
+def test_the_table_and_the_csv_give_the_same_plan():
+    allocation = [str(soldiers) for soldiers in as_json(CLEAN)["allocation"]]
+    table = run(CLEAN).stdout
+    assert ", ".join(allocation) in table
+    assert "8 won, 0 tied, 0 lost" in table
+    (row,) = csv.DictReader(io.StringIO(run(CLEAN, "--format", "csv").stdout))
+    assert [row[f"Castle {number}"] for number in range(1, 11)] == allocation
+    assert "8 entries from clean.csv" in row["rationale"]
+
+
+def test_illegal_rows_are_reported_and_fail_only_when_strict():
+    path = str(INPUTS / "eight-bad-rows.csv")
+    result = run(path, "--format", "json")
+    assert result.stderr.count(", row ") == 8
+    assert json.loads(result.stdout)["wins"] == 8
+    assert run(path, "--strict").exit_code == 1
+
+
+def test_running_out_of_time_is_reported():
+    result = run(CLEAN, "--generations", "10000", "--time-limit", "0.01", "--format", "json")
+    assert json.loads(result.stdout)["timed_out"]
+    assert "--time-limit" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((), "needs at least one legal entry"),
+        ((CLEAN, "--set", "soldiers=99"), "needs at least one legal entry"),
+        ((CLEAN, "--population", "5000"), "from 4 to 1,000"),
+        ((CLEAN, "--time-limit", "nan"), "a number of seconds"),
+        ((CLEAN, "--method", "exact", "--set", "race_to=20"), "needs plain rules"),
+    ],
+)
+def test_a_run_that_cannot_start_says_why(arguments, cause):
+    result = run(*arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert cause in result.stderr
+
+
+@pytest.mark.slow
+def test_a_cold_start_compiles_outside_the_time_limit_and_never_loads_django(tmp_path):
+    arguments = [CLEAN, *QUICK, "--method", "exact", "--time-limit", "1.5", "--format", "json"]
+    code = (
+        "import sys; from contest.management.cli import cli;"
+        f"cli({['challenge', *arguments]}, standalone_mode=False);"
+        "assert 'django' not in sys.modules"
+    )
+    cold = subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=ROOT,
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+        capture_output=True,
+        check=True,
+    )
+    assert json.loads(cold.stdout) == as_json(CLEAN, "--method", "exact")
