@@ -3,7 +3,9 @@
 import logging
 import re
 
-_PRIVATE_PATH = re.compile(r"(/entry/|/password/reset/key/|/confirm-email/)[^/\s'\"]+")
+_PRIVATE_PATH = re.compile(
+    r"(/entry/|/invitation/|/join/|/password/reset/key/|/confirm-email/)[^/\s'\"]+"
+)
 
 
 class RedactingFormatter(logging.Formatter):

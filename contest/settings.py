@@ -29,6 +29,7 @@ ALLOWED_HOSTS: list[str] = [
     *env.list("BLOTTO_ALLOWED_HOSTS", default=[]),
 ]
 CSRF_TRUSTED_ORIGINS: list[str] = [SITE_URL] if SITE_URL else []
+ALLAUTH_TRUSTED_PROXY_COUNT: int = env.int("BLOTTO_PROXY_COUNT", default=0)
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
 
 # --- Storage
@@ -66,7 +67,7 @@ CACHES = {
 
 # --- Background work
 
-EMBEDDED_BROKER = "memory://"
+EMBEDDED_BROKER = "memory://localhost/"
 BROKER_URL: str = env.str("CELERY_BROKER_URL", default="").strip() or EMBEDDED_BROKER
 JOB_LEASE_SECONDS: float = env.float("BLOTTO_JOB_LEASE_SECONDS", default=30)
 ENGINE_THREADS: int | None = env.int("BLOTTO_THREADS", default=0) or None
@@ -84,6 +85,8 @@ INSTALLED_APPS = [
     "contest",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -191,6 +194,23 @@ ACCOUNT_RATE_LIMITS = {
     "login": "1200/10m/ip",
     "login_failed": "600/10m/ip,5/5m/key",
 }
+ACCOUNT_ADAPTER = "contest.web.accounts.AccountAdapter"
+
+ANYONE_MAY_HOST: bool = env.bool("BLOTTO_ANYONE_MAY_HOST", default=True)
+RATE_LIMIT_SCALE: float = env.float("BLOTTO_RATE_LIMIT_SCALE", default=1)
+
+OIDC_URL: str = env.str("BLOTTO_OIDC_URL", default="")
+if OIDC_URL:
+    _provider = {
+        "provider_id": "sso",
+        "name": env.str("BLOTTO_OIDC_NAME", default="single sign-on"),
+        "client_id": env.str("BLOTTO_OIDC_CLIENT_ID"),
+        "secret": env.str("BLOTTO_OIDC_CLIENT_SECRET").strip(),
+        "settings": {"server_url": OIDC_URL, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
+    # The sign-in form redirects to the provider, and onward to hosts that only it knows.
+    del CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"]
 
 # --- API
 

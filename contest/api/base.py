@@ -1,8 +1,8 @@
 """What every API view shares."""
 
-from functools import cached_property
 from typing import Any
 
+from django.urls import URLPattern, URLResolver
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -10,15 +10,17 @@ from rest_framework.serializers import BaseSerializer
 from contest.domain import visibility
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Round, User
+from contest.visitors import viewer_of
+
+Routes = list[URLPattern | URLResolver]
 
 
 class View(GenericAPIView[Any]):
     """Routes name a contest as ``contest`` and a round as ``round``."""
 
-    @cached_property
+    @property
     def viewer(self) -> Viewer:
-        user = self.request.user
-        return Viewer(user if isinstance(user, User) else None)
+        return viewer_of(self.request)
 
     @property
     def user(self) -> User:

@@ -27,6 +27,7 @@ class SubmissionSerializer(serializers.Serializer[Any]):
 
 class EntrySerializer(serializers.ModelSerializer[Entry]):
     allocation = AllocationField()
+    rationale = serializers.SerializerMethodField()
     revision = serializers.IntegerField(source="number")
 
     class Meta:
@@ -43,6 +44,9 @@ class EntrySerializer(serializers.ModelSerializer[Entry]):
             "submitted_at",
             "stored_at",
         ]
+
+    def get_rationale(self, entry: Entry) -> str:
+        return visibility.rationale_for(self.context["view"].viewer, entry)
 
 
 class Entries(View):

@@ -14,7 +14,7 @@ class StandingSerializer(serializers.ModelSerializer[Standing]):
     id = serializers.IntegerField(source="entry_id", help_text="The entry's id.")
     name = serializers.CharField(source="entry.name")
     allocation = AllocationField(source="entry.allocation")
-    rationale = serializers.CharField(source="entry.rationale")
+    rationale = serializers.CharField(source="entry.public_rationale")
     labels = serializers.ListField(source="entry.labels", child=serializers.CharField())
 
     class Meta:

@@ -2,8 +2,15 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
 from contest.api import contests, entries, imports, jobs, leaderboard, rounds
+from contest.api.bots import urls as bots
+from contest.api.debrief import urls as debrief
+from contest.api.hosting import urls as hosting
+from contest.api.puzzles import urls as puzzles
+from contest.api.variants import urls as variants
 
 app_name = "api"
+
+_AREAS = (bots, debrief, hosting, puzzles, variants)
 
 round_routes = [
     path("", rounds.OneRound.as_view(), name="round"),
@@ -17,6 +24,7 @@ round_routes = [
     path("entries/", entries.Entries.as_view(), name="entries"),
     path("entries/<int:id>/", entries.OneEntry.as_view(), name="entry"),
     path("leaderboard/", leaderboard.Standings.as_view(), name="leaderboard"),
+    *(route for area in _AREAS for route in area.round_routes),
 ]
 
 urlpatterns = [
@@ -28,4 +36,5 @@ urlpatterns = [
     path("jobs/<uuid:id>/cancel/", jobs.Cancel.as_view(), name="cancel-job"),
     path("jobs/<uuid:id>/retry/", jobs.Retry.as_view(), name="retry-job"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    *(route for area in _AREAS for route in area.site_routes),
 ]

@@ -1,10 +1,18 @@
 from typing import TypedDict, Unpack
 
 from django.db import transaction
+from django.utils.crypto import get_random_string
 
 from contest.domain import audit
 from contest.domain.validation import assign, save_with_new_slug
 from contest.models import Contest, Entry, Organiser, State, User
+
+_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+_CODE_LENGTH = 8
+
+
+def new_join_code() -> str:
+    return get_random_string(_CODE_LENGTH, _CODE_LETTERS)
 
 
 class ContestSettings(TypedDict, total=False):
@@ -15,7 +23,7 @@ class ContestSettings(TypedDict, total=False):
 
 @transaction.atomic
 def create_contest(slug: str, *, by: User | None, **settings: Unpack[ContestSettings]) -> Contest:
-    contest = Contest()
+    contest = Contest(join_code=new_join_code())
     assign(contest, {"slug": slug, "title": "", **settings})
     save_with_new_slug(contest, f"Another contest already has the address “{slug}”.")
     if by:

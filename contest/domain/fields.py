@@ -14,6 +14,9 @@ from engine.plans import Plans
 from engine.rules import Rules
 from engine.scoring import Tally
 
+ELIMINATION = "elimination"
+"""The topic of the analysis that holds an elimination's course, by row of the scored field."""
+
 _ROWS_PER_FETCH = 10_000
 
 
@@ -43,7 +46,8 @@ def current_field(round_: Round) -> Field:
     """The entries that count, as they are now. Whether the caller may see them is not asked."""
     rules = round_.rules
     ids, steps = array("q"), array("q")
-    for entry_id, plan in round_.entries.values_list("pk", "plan").iterator(_ROWS_PER_FETCH):
+    rows = round_.entries.counted().values_list("pk", "plan")
+    for entry_id, plan in rows.iterator(_ROWS_PER_FETCH):
         ids.append(entry_id)
         steps.extend(plan)
     plans = np.array(steps, np.int64).reshape(-1, rules.castle_count)

@@ -1,31 +1,16 @@
-"""Every kind of background job."""
+"""Every kind of background job. Each area declares its own."""
 
-from dataclasses import dataclass
-from typing import Literal
-
-Lane = Literal["main", "bots", "studies"]
-
-LANE_WIDTHS: dict[Lane, int] = {"bots": 2, "studies": 2}
-"""How many of one worker's threads a lane may hold. The rest stay free for scoring and imports."""
-
-
-@dataclass(frozen=True)
-class JobKind:
-    """``handler`` is the dotted path of a function that takes a Lease.
-
-    It is imported only in the worker, which keeps numba out of the web process. It ends by calling
-    ``lease.finish``, inside the transaction that stores its outcome, and may be run more than once.
-    """
-
-    label: str
-    handler: str
-    lane: Lane = "main"
-    follows_publishing: bool = False
-    """Started for each published result set, with its id as the parameter ``result_set``."""
-
+from contest.domain import bots, debrief, exchange, mail, puzzles, shards
+from contest.domain.job_kind import JobKind
 
 SCORE = "score"
 
 JOB_KINDS = {
     SCORE: JobKind("Scoring", "contest.domain.scoring.score_round"),
+    **bots.JOB_KINDS,
+    **debrief.JOB_KINDS,
+    **exchange.JOB_KINDS,
+    **mail.JOB_KINDS,
+    **puzzles.JOB_KINDS,
+    **shards.JOB_KINDS,
 }

@@ -17,7 +17,12 @@ class Leaderboard:
         self._standings = result_set.standings.select_related("entry")
         for word in self.search.split():
             self._standings = self._standings.filter(
-                Q(entry__name__icontains=word) | Q(entry__rationale__icontains=word)
+                Q(entry__name__icontains=word)
+                | Q(
+                    entry__rationale__icontains=word,
+                    entry__rationale_private=False,
+                    entry__rationale_hidden=False,
+                )
             )
 
     def __len__(self) -> int:

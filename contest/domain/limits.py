@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -28,7 +29,8 @@ class RateLimit:
         key = salted_hmac(self.what, f"{party}:{end}", algorithm="sha256").hexdigest()
         window = RateWindow(key=key, ends_at=datetime.fromtimestamp(end, UTC))
         RateWindow.objects.bulk_create([window], ignore_conflicts=True)
-        if not RateWindow.objects.filter(key=key, count__lt=self.most).update(count=F("count") + 1):
+        most = math.ceil(self.most * settings.RATE_LIMIT_SCALE)
+        if not RateWindow.objects.filter(key=key, count__lt=most).update(count=F("count") + 1):
             minutes = math.ceil((end - now) / 60)
             wait = "a minute" if minutes == 1 else f"{minutes} minutes"
             raise TooOften(f"There have been too many {self.what}. Try again in {wait}.")

@@ -10,7 +10,8 @@ from django.utils.module_loading import import_string
 
 from contest.domain import jobs
 from contest.domain.errors import Refusal
-from contest.domain.job_kinds import JOB_KINDS, LANE_WIDTHS
+from contest.domain.job_kind import LANE_WIDTHS
+from contest.domain.job_kinds import JOB_KINDS
 from contest.domain.lease import Lease
 from contest.models import Job, JobState
 from engine.control import Cancelled

@@ -5,15 +5,14 @@ from contextlib import contextmanager
 
 import numpy as np
 from django.conf import settings
-from numpy.typing import NDArray
 
-from contest.domain import audit, results, rounds
+from contest.domain import results, rounds, stuffing
 from contest.domain.errors import Invalid, WrongState
-from contest.domain.fields import ScoredField, current_field, pack
+from contest.domain.fields import ELIMINATION, ScoredField, current_field, pack
 from contest.domain.lease import Lease
-from contest.models import PackedField, ResultSet, Round, Standing, State
+from contest.models import PackedField, ResultSet, Round, Standing
 from contest.models.bulk import insert_rows
-from engine.standings import score_field
+from engine.standings import Standings, score_field
 
 _MOST_FRESH_STARTS = 5
 # Each batch is a transaction of its own: on SQLite, one long write would hold up the whole site.
@@ -39,7 +38,7 @@ def score_round(lease: Lease) -> None:
 def _score_once(round_: Round, lease: Lease) -> None:
     lease.stage("Reading the entries", 0)
     with rounds.locked(round_), lease.holding():
-        results.require_scorable(round_)
+        results.require_scorable(round_, lease.job.params)
         _discard_unused_results(round_)
     version = round_.field_version
     field = current_field(round_)
@@ -65,29 +64,26 @@ def _score_once(round_: Round, lease: Lease) -> None:
         digest=field.digest,
         field_version=version,
         entry_count=len(field),
+        reason=lease.job.params.get("correction", ""),
     )
-    _store(result_set, scored, standings.order, lease)
+    _store(result_set, scored, standings, lease)
+    signs = stuffing.find_signs(round_, scored)
     with _while_current(result_set, lease):
-        round_.state, round_.results = State.SCORED, result_set
-        round_.save(update_fields=["state", "results"])
-        detail = f"{len(field):,} entries"
-        audit.record(round_, "scored the round", by=lease.job.created_by, detail=detail)
-        if lease.job.params["then_publish"]:
-            results.release(round_, by=None)
+        results.adopt(result_set, lease.job, signs)
         lease.finish({"entries": len(field), "digest": result_set.digest})
 
 
-def _store(
-    result_set: ResultSet, field: ScoredField, order: NDArray[np.int64], lease: Lease
-) -> None:
+def _store(result_set: ResultSet, field: ScoredField, standings: Standings, lease: Lease) -> None:
     progress = lease.stage("Saving the standings", 0.8, 1)
     packed = pack(field)
     with _while_current(result_set, lease):
         result_set.save()
         PackedField.objects.create(result_set=result_set, arrays=packed)
+        if standings.elimination:
+            result_set.analyses.create(topic=ELIMINATION, data=standings.elimination.to_dict())
     columns = {
         "entry": field.entry_ids,
-        "position": np.argsort(order) + 1,
+        "position": np.argsort(standings.order) + 1,
         "rank": field.ranks,
         "wins": field.tally.wins,
         "ties": field.tally.ties,
@@ -108,7 +104,7 @@ def _while_current(result_set: ResultSet, lease: Lease) -> Iterator[None]:
     """A transaction in which the job is still ours and the entries are still those scored."""
     round_ = result_set.round
     with rounds.locked(round_), lease.holding():
-        results.require_scorable(round_)
+        results.require_scorable(round_, lease.job.params)
         if round_.field_version != result_set.field_version:
             raise _Overtaken
         yield

@@ -4,14 +4,36 @@ Until a round is published, other people's plans and rationales, and everything 
 reach only its organisers. Being the site's operator gives no such sight.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from contest.domain.errors import Forbidden, NotFound, WrongState
-from contest.models import Contest, Entry, Job, Organiser, ResultSet, Round, State, User
+from contest.models import (
+    Contest,
+    Entry,
+    Job,
+    Organiser,
+    ResultSet,
+    Round,
+    Seat,
+    Standing,
+    State,
+    User,
+    Visibility,
+)
+
+
+@dataclass(frozen=True)
+class Passes:
+    """What a browser has shown so far: join codes, roster keys, and guests' links by contest id."""
+
+    join_codes: Sequence[str] = ()
+    seat_keys: Sequence[str] = ()
+    entered: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -19,6 +41,7 @@ class Viewer:
     """Whoever is asking. It remembers what it looks up, so make one per request."""
 
     user: User | None = None
+    passes: Passes = Passes()
 
     @cached_property
     def organised_ids(self) -> frozenset[int]:
@@ -30,6 +53,26 @@ class Viewer:
         contest_id = subject.contest_id if isinstance(subject, Round) else subject.pk
         return contest_id in self.organised_ids
 
+    def seats(self) -> QuerySet[Seat]:
+        held = Q(key__in=self.passes.seat_keys)
+        return Seat.objects.filter(held | Q(user=self.user) if self.user else held)
+
+    @cached_property
+    def seat_ids(self) -> frozenset[int]:
+        return frozenset(self.seats().values_list("pk", flat=True))
+
+    def joined_contests(self) -> QuerySet[Contest]:
+        """Those whose current join code the viewer has given."""
+        given = Q(join_code__in=self.passes.join_codes)
+        if self.user:
+            given |= Q(pk__in=self.user.memberships.values("contest"))
+        return Contest.objects.filter(given)
+
+    def own_entries(self) -> Q:
+        """Matches the entries tied to the viewer. A guest's entry answers to its link alone."""
+        seated = Q(seat__in=self.seat_ids)
+        return seated | Q(user=self.user) if self.user else seated
+
 
 def require_organiser(viewer: Viewer, subject: Contest | Round) -> None:
     if not viewer.organises(subject):
@@ -38,12 +81,23 @@ def require_organiser(viewer: Viewer, subject: Contest | Round) -> None:
 
 def listed_contests(viewer: Viewer) -> QuerySet[Contest]:
     """The contests to show in lists."""
-    return Contest.objects.all()
+    return Contest.objects.filter(Q(visibility=Visibility.PUBLIC) | _takes_part(viewer))
 
 
 def visible_contests(viewer: Viewer) -> QuerySet[Contest]:
     """The contests that the viewer may open, given their address."""
-    return Contest.objects.all()
+    return Contest.objects.filter(~Q(visibility=Visibility.PRIVATE) | _takes_part(viewer))
+
+
+def _takes_part(viewer: Viewer) -> Q:
+    taking_part = (
+        Q(pk__in=[*viewer.organised_ids, *viewer.passes.entered])
+        | Q(pk__in=viewer.joined_contests())
+        | Q(pk__in=viewer.seats().values("contest"))
+    )
+    if viewer.user:
+        taking_part |= Q(pk__in=viewer.user.entries.values("round__contest"))
+    return taking_part
 
 
 def visible_rounds(viewer: Viewer) -> QuerySet[Round]:
@@ -75,9 +129,13 @@ def can_see_field(viewer: Viewer, round_: Round) -> bool:
 
 
 def visible_entries(viewer: Viewer, round_: Round) -> QuerySet[Entry]:
-    if can_see_field(viewer, round_):
+    """Show each one's rationale only through ``rationale_for`` or ``public_rationale``."""
+    if viewer.organises(round_):
         return round_.entries.all()
-    return round_.entries.filter(user=viewer.user) if viewer.user else round_.entries.none()
+    if not round_.is_published:
+        return round_.entries.filter(viewer.own_entries())
+    ranked = Standing.objects.filter(entry=OuterRef("pk"), result_set=round_.results_id)
+    return round_.entries.filter(Q(disqualified_at=None) | Exists(ranked) | viewer.own_entries())
 
 
 def find_entry(viewer: Viewer, round_: Round, entry_id: int) -> Entry:
@@ -86,9 +144,15 @@ def find_entry(viewer: Viewer, round_: Round, entry_id: int) -> Entry:
     raise NotFound("There is no such entry, or it is sealed until the results are published.")
 
 
-def can_see_history(viewer: Viewer, entry: Entry) -> bool:
-    """Plans that an entrant thought better of are never published."""
-    return viewer.organises(entry.round) or (viewer.user is not None and entry.user == viewer.user)
+def is_insider(viewer: Viewer, entry: Entry) -> bool:
+    """Whether the viewer may see what is never published: old revisions, a private rationale."""
+    if viewer.organises(entry.round) or (viewer.user and entry.user_id == viewer.user.pk):
+        return True
+    return entry.seat_id is not None and entry.seat_id in viewer.seat_ids
+
+
+def rationale_for(viewer: Viewer, entry: Entry) -> str:
+    return entry.rationale if is_insider(viewer, entry) else entry.public_rationale
 
 
 def find_results(viewer: Viewer, round_: Round) -> ResultSet:

@@ -1,8 +1,11 @@
 """What is stored, and the constraints on it. Workflows live in contest.domain."""
 
+from contest.models import bots, shards  # noqa: F401
+from contest.models.admission import Membership, Seat
 from contest.models.audit import AuditEvent
-from contest.models.contests import Contest, Organiser
+from contest.models.contests import Admission, Contest, Organiser, Visibility
 from contest.models.entries import Entry, Revision, Source
+from contest.models.flags import Flag
 from contest.models.imports import ImportBatch
 from contest.models.jobs import Job, JobState
 from contest.models.limits import RateWindow
@@ -11,21 +14,26 @@ from contest.models.rounds import Round, State
 from contest.models.users import User
 
 __all__ = [
+    "Admission",
     "Analysis",
     "AuditEvent",
     "Contest",
     "Entry",
+    "Flag",
     "ImportBatch",
     "Job",
     "JobState",
+    "Membership",
     "Organiser",
     "PackedField",
     "RateWindow",
     "ResultSet",
     "Revision",
     "Round",
+    "Seat",
     "Source",
     "Standing",
     "State",
     "User",
+    "Visibility",
 ]

@@ -1,3 +1,4 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -7,6 +8,22 @@ from contest.models.users import User
 MAX_SLUG_LENGTH = 60
 MAX_TITLE_LENGTH = 200
 MAX_DESCRIPTION_LENGTH = 20_000
+
+
+class Visibility(models.TextChoices):
+    PUBLIC = "public", "Public: listed on the home page"
+    UNLISTED = "unlisted", "Unlisted: open to anyone who has the address"
+    PRIVATE = "private", "Private: only for those with the join code or a personal link"
+
+
+class Admission(models.TextChoices):
+    GUESTS = "guests", "Anyone, with or without an account"
+    ACCOUNTS = "accounts", "Anyone with an account, once each"
+    JOIN_CODE = "join_code", "Holders of the join code"
+    ROSTER = "roster", "People on the roster, once each, through personal links"
+
+
+BY_INVITATION = (Admission.JOIN_CODE, Admission.ROSTER)
 
 
 class Contest(models.Model):
@@ -20,20 +37,41 @@ class Contest(models.Model):
         blank=True,
         help_text="Where imported entries came from, and their licence.",
     )
+    visibility = models.CharField(max_length=12, choices=Visibility, default=Visibility.PUBLIC)
+    admission = models.CharField(max_length=12, choices=Admission, default=Admission.GUESTS)
+    join_code = models.CharField(max_length=16, unique=True)
+    season_best = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(1000)],
+        help_text="How many of each person's best rounds count in the season. Blank counts all.",
+    )
     organisers = models.ManyToManyField(User, through="Organiser", related_name="contests")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-pk"]
         constraints = [
-            models.CheckConstraint(name="contest_is_named", condition=~Q(slug="") & ~Q(title=""))
+            models.CheckConstraint(name="contest_is_named", condition=~Q(slug="") & ~Q(title="")),
+            models.CheckConstraint(
+                name="contest_private_means_invited",
+                condition=~Q(visibility=Visibility.PRIVATE) | Q(admission__in=BY_INVITATION),
+            ),
         ]
 
     def __str__(self) -> str:
         return self.title
 
     def get_absolute_url(self) -> str:
-        return reverse("contest", args=[self.slug])
+        return self.url("contest")
+
+    def url(self, name: str, *args: object) -> str:
+        """The address of one of this contest's pages."""
+        return reverse(name, args=[self.slug, *args])
+
+    @property
+    def takes_guests(self) -> bool:
+        return self.admission in (Admission.GUESTS, Admission.JOIN_CODE)
 
 
 class Organiser(models.Model):

@@ -1,8 +1,11 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from contest.formats.text import MAX_NAME_LENGTH, MAX_RATIONALE_LENGTH
+from contest.models.admission import Seat
 from contest.models.imports import ImportBatch
 from contest.models.rounds import Round
 from contest.models.users import User
@@ -12,6 +15,7 @@ from engine.plans import to_allocation
 class Source(models.TextChoices):
     GUEST = "guest"
     ACCOUNT = "account"
+    ROSTER = "roster"
     IMPORT = "import"
     GENERATED = "generated"
     BOT = "bot"
@@ -30,6 +34,15 @@ class Version(models.Model):
         abstract = True
 
 
+IN_PERSON = (Source.GUEST, Source.ACCOUNT, Source.ROSTER)
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def counted(self) -> Self:
+        """Those that take part in the next scoring."""
+        return self.filter(disqualified_at=None)
+
+
 class Entry(Version):
     """The version that counts. Its primary key gives the order of arrival."""
 
@@ -41,6 +54,9 @@ class Entry(Version):
     user = models.ForeignKey(
         User, models.SET_NULL, null=True, blank=True, related_name="entries", db_index=False
     )
+    seat = models.ForeignKey(
+        Seat, models.SET_NULL, null=True, blank=True, related_name="entries", db_index=False
+    )
     key_digest = models.CharField(
         max_length=64, blank=True, help_text="A hash of the key in a guest's private link."
     )
@@ -49,16 +65,44 @@ class Entry(Version):
     )
     row = models.PositiveIntegerField(null=True, blank=True)
     email = models.CharField(max_length=320, blank=True, help_text="For organisers only, always.")
+    person = models.CharField(
+        max_length=40,
+        blank=True,
+        help_text="Ties a season together once an account or seat is gone.",
+    )
+    browser = models.CharField(max_length=16, blank=True, help_text="A hash, to spot stuffing.")
+    origin = models.CharField(max_length=16, blank=True, help_text="A hash of the address.")
+
+    rationale_private = models.BooleanField(default=False, help_text="The entrant's choice.")
+    rationale_hidden = models.BooleanField(default=False, help_text="An organiser's choice.")
+    featured = models.BooleanField(default=False)
+    disqualified_at = models.DateTimeField(null=True, blank=True)
+    disqualified_reason = models.CharField(max_length=500, blank=True)
+
+    objects = EntryQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]
         verbose_name_plural = "entries"
-        indexes = [models.Index(fields=["round", "id"])]
+        indexes = [
+            models.Index(fields=["round", "id"]),
+            models.Index(name="entry_guests", fields=["round"], condition=Q(source=Source.GUEST)),
+            models.Index(name="entry_featured", fields=["round"], condition=Q(featured=True)),
+        ]
         constraints = [
             models.UniqueConstraint(
                 name="entry_once_per_account",
                 fields=["user", "round"],
                 condition=Q(user__isnull=False),
+            ),
+            models.UniqueConstraint(
+                name="entry_once_per_seat",
+                fields=["seat", "round"],
+                condition=Q(seat__isnull=False),
+            ),
+            models.CheckConstraint(
+                name="entry_disqualified_with_reason",
+                condition=Q(disqualified_at=None) | ~Q(disqualified_reason=""),
             ),
             models.UniqueConstraint(
                 name="entry_once_per_link", fields=["key_digest"], condition=Q(source=Source.GUEST)
@@ -85,6 +129,11 @@ class Entry(Version):
     @property
     def allocation(self) -> list[float]:
         return to_allocation(self.plan, self.round.rules)
+
+    @property
+    def public_rationale(self) -> str:
+        """What everybody but the entrant and the organisers may read, once results are out."""
+        return "" if self.rationale_private or self.rationale_hidden else self.rationale
 
     @property
     def labels(self) -> list[str]:

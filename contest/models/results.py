@@ -14,6 +14,7 @@ class ResultSet(models.Model):
     digest = models.CharField(max_length=64, help_text="Of the rules and plans that were scored.")
     field_version = models.PositiveBigIntegerField()
     entry_count = models.PositiveIntegerField()
+    reason = models.TextField(blank=True, help_text="For a correction: why, in public words.")
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, blank=True)
 

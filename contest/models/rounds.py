@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
@@ -52,6 +53,14 @@ class Round(models.Model):
     opens_at = models.DateTimeField(null=True, blank=True)
     closes_at = models.DateTimeField(null=True, blank=True)
     auto_publish = models.BooleanField(default=False)
+    publication_paused = models.BooleanField(
+        default=False, help_text="It would have published itself, but flags await review."
+    )
+    guest_cap = models.PositiveIntegerField(
+        default=5_000,
+        validators=[MaxValueValidator(1_000_000)],
+        help_text="The most entries that people without an account may make.",
+    )
     published_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -7,25 +7,20 @@ from typing import Any, Concatenate, ParamSpec
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import URLPattern, URLResolver
 from django.views.decorators.cache import never_cache
 
 from contest.domain import visibility
-from contest.domain.visibility import Viewer
 from contest.models import Contest, Round, User
+from contest.visitors import viewer_of
 
 PAGE_SIZE = 50
 
 P = ParamSpec("P")
+Routes = list[URLPattern | URLResolver]
 View = Callable[..., HttpResponseBase]
 ContestView = Callable[Concatenate[HttpRequest, Contest, P], HttpResponseBase]
 RoundView = Callable[Concatenate[HttpRequest, Round, P], HttpResponseBase]
-
-
-def viewer_of(request: HttpRequest) -> Viewer:
-    if "viewer" not in vars(request):
-        vars(request)["viewer"] = Viewer(request.user if isinstance(request.user, User) else None)
-    viewer: Viewer = vars(request)["viewer"]
-    return viewer
 
 
 def signed_in(request: HttpRequest) -> User:

@@ -10,7 +10,8 @@ from django.shortcuts import redirect, render
 from contest.domain import contests, visibility
 from contest.models import Contest, State
 from contest.models.contests import MAX_TITLE_LENGTH
-from contest.web.base import contest_page, own_contest_page, page_of, signed_in, viewer_of
+from contest.visitors import viewer_of
+from contest.web.base import contest_page, own_contest_page, page_of, signed_in
 from contest.web.forms import SlugFromTitle, posted, refusals_on, text_area
 
 _OPEN_ROUNDS_SHOWN = 6

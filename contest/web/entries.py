@@ -14,10 +14,11 @@ from contest.domain import entries, visibility
 from contest.domain.entries import Submission
 from contest.domain.leaderboard import standing_of
 from contest.models import Entry, Round
-from contest.web.base import own_round_page, page_of, round_page, signed_in, viewer_of
+from contest.visitors import viewer_of
+from contest.web.base import own_round_page, page_of, round_page, signed_in
+from contest.web.debrief.leaderboard import leaderboard_response
 from contest.web.entry_form import EntryForm
 from contest.web.forms import posted, refusals_on
-from contest.web.leaderboard import leaderboard_response
 
 _STORED = "Your entry is stored."
 
@@ -112,20 +113,6 @@ def forget_entry(request: HttpRequest, round_: Round) -> HttpResponse:
 def all_entries(request: HttpRequest, round_: Round) -> HttpResponse:
     page = page_of(request, visibility.visible_entries(viewer_of(request), round_))
     return render(request, "entries/list.html", {"round": round_, "page": page})
-
-
-@round_page
-def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
-    viewer = viewer_of(request)
-    entry = visibility.find_entry(viewer, round_, id)
-    results = round_.results if visibility.can_see_field(viewer, round_) else None
-    context = {
-        "round": round_,
-        "entry": entry,
-        "standing": results and standing_of(entry, results),
-        "shows_history": visibility.can_see_history(viewer, entry),
-    }
-    return render(request, "entries/entry.html", context)
 
 
 def _session_name(round_: Round) -> str:

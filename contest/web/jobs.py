@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from contest.domain import jobs, visibility
 from contest.domain.errors import WrongState
 from contest.models import Job
-from contest.web.base import viewer_of
+from contest.visitors import viewer_of
 
 
 @require_POST

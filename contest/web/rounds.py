@@ -14,7 +14,7 @@ from contest.models import Contest, Round, State
 from contest.web.base import View, own_contest_page, own_round_page, page_of, signed_in
 from contest.web.forms import posted, refusals_on
 from contest.web.round_form import NewRoundForm, ReopenForm, RoundSettingsForm
-from contest.web.rules_form import RulesForm
+from contest.web.variants.rules_form import RulesForm
 from engine.rules import Rules
 
 _RECENT = 6

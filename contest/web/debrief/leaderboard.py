@@ -4,7 +4,8 @@ from django.shortcuts import render
 from contest.domain import entries, visibility
 from contest.domain.leaderboard import Leaderboard, standing_of
 from contest.models import Round
-from contest.web.base import page_of, round_page, viewer_of
+from contest.visitors import viewer_of
+from contest.web.base import page_of, round_page
 
 
 def leaderboard_response(request: HttpRequest, round_: Round) -> HttpResponse:

@@ -1,0 +1,1 @@
+"""Admission, moderation, seasons and accounts."""

@@ -1,0 +1,1 @@
+"""Presets, rules and elimination."""

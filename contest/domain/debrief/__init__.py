@@ -1,0 +1,5 @@
+"""What readers learn from results."""
+
+from contest.domain.job_kind import JobKind
+
+JOB_KINDS: dict[str, JobKind] = {}

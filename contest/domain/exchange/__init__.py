@@ -1,0 +1,5 @@
+"""Imports, exports and archives."""
+
+from contest.domain.job_kind import JobKind
+
+JOB_KINDS: dict[str, JobKind] = {}

@@ -1,0 +1,5 @@
+"""The side puzzles."""
+
+from contest.domain.job_kind import JobKind
+
+JOB_KINDS: dict[str, JobKind] = {}

@@ -1,0 +1,6 @@
+"""SVG charts, drawn on the server. Render one with {% include "parts/chart.html" %}."""
+
+from contest.web.charts.axis import Axis
+from contest.web.charts.chart import Chart, Patch, Series
+
+__all__ = ["Axis", "Chart", "Patch", "Series"]

@@ -1,0 +1,4 @@
+from contest.web.base import Routes
+
+site_routes: Routes = []
+round_routes: Routes = []

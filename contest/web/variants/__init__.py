@@ -1,0 +1,1 @@
+"""The rules: editing them, explaining them, and elimination."""

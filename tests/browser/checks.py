@@ -1,0 +1,14 @@
+"""What every page owes its readers."""
+
+from axe_playwright_python.sync_playwright import Axe
+
+
+def assert_usable(page):
+    """No serious axe finding, and no sideways scrolling at the page's current width."""
+    findings = [
+        f"{found['id']}: {found['nodes'][0]['html'][:200]}"
+        for found in Axe().run(page).response["violations"]
+        if found["impact"] in ("serious", "critical")
+    ]
+    assert findings == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
