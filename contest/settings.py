@@ -31,6 +31,7 @@ ALLOWED_HOSTS: list[str] = [
 CSRF_TRUSTED_ORIGINS: list[str] = [SITE_URL] if SITE_URL else []
 ALLAUTH_TRUSTED_PROXY_COUNT: int = env.int("BLOTTO_PROXY_COUNT", default=0)
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+WEB_PROCESSES: int = env.int("BLOTTO_WEB_PROCESSES", default=2)
 
 # --- Storage
 

@@ -17,6 +17,7 @@ COMMANDS = (
     "serve",
     "token",
     "load-riddler",
+    "web",
     "worker",
     "beat",
     "score",

@@ -57,6 +57,15 @@ def require_migrated() -> None:
         )
 
 
+def require_broker(role: str) -> None:
+    from contest.celery import worker_can_hear
+
+    if not worker_can_hear():
+        raise click.ClickException(
+            f"`blotto {role}` needs CELERY_BROKER_URL. Without a broker, use `blotto serve`."
+        )
+
+
 def migrate() -> None:
     from django.core.management import call_command
     from filelock import FileLock

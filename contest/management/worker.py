@@ -1,24 +1,21 @@
 import click
 
-from contest.management.site import require_migrated, site
+from contest.management.site import require_broker, require_migrated, site
 
 
 @click.command()
 def command() -> None:
     """Run a Celery worker, for a site with an outside broker."""
     with site():
-        from celery.signals import worker_shutting_down
+        from celery.signals import worker_ready, worker_shutting_down
 
-        from contest.celery import WORKER_THREADS, app, worker_can_hear
+        from contest.celery import WORKER_THREADS, app
         from contest.domain import lease
 
-        if not worker_can_hear():
-            raise click.ClickException(
-                "A separate worker needs CELERY_BROKER_URL. Without a broker, use `blotto serve`."
-            )
+        require_broker("worker")
         require_migrated()
         worker_shutting_down.connect(lambda **_: lease.stopping.set(), weak=False)
-        click.echo("The worker is starting.", err=True)
+        worker_ready.connect(lambda **_: click.echo("The worker is ready.", err=True), weak=False)
         app.worker_main(
             [
                 "--quiet",

@@ -1,12 +1,13 @@
 import time
 
 from tests.reference_data import EXPECTED, INPUTS
-from tests.sites import Site, records
+from tests.sites import records
+from tests.stack.production import Production
 
 
 def test_a_round_is_scored_through_redis_by_another_process(tmp_path, postgres, redis):
-    with Site(tmp_path, DATABASE_URL=postgres.new_database(), CELERY_BROKER_URL=redis.url) as site:
-        site.serve("--web-only")
+    with Production(tmp_path, postgres, redis, workers=0, beat=False) as site:
+        site.web.restart()
         route = site.new_round()
         site.api("POST", f"{route}imports/", files={"file": (INPUTS / "clean.csv").read_bytes()})
         site.api("POST", f"{route}close/")
@@ -15,7 +16,8 @@ def test_a_round_is_scored_through_redis_by_another_process(tmp_path, postgres, 
         assert site.api("GET", f"jobs/{job_id}/")["state"] == "queued"
 
         # No scheduler is running, so only the message waiting in Redis can start the job.
-        worker = site.start("worker")
+        worker = site.new_worker()
+        worker.start()
         assert site.finished(job_id)["state"] == "done"
         site.api("POST", f"{route}publish/")
         assert records(site.leaderboard(route)) == EXPECTED["clean_csv_standings"]
