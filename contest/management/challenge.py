@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from contest.management.files import entries_file, read_field
+from contest.formats.options import ReadOptions
+from contest.management.files import entries_file, printable, read_field, reading_options
 from contest.management.options import format_option, rules_options
 from contest.management.terminal import print_csv, print_json, progress_bar, warn
 from engine.amounts import write_amount
@@ -51,12 +52,14 @@ _COLUMNS = (
 @click.option("--strict", is_flag=True, help="Fail if any row is illegal.")
 @rules_options
 @format_option
+@reading_options
 def command(
     files: tuple[Path, ...],
     threads: int | None,
     strict: bool,
     rules: Rules,
     output_format: str,
+    options: ReadOptions,
     **chosen: Any,
 ) -> None:
     """Find a plan against the entries in FILEs, oldest first.
@@ -67,7 +70,7 @@ def command(
         settings = BotSettings(**chosen)
         # Whatever can be refused before the files are read, is.
         check_training(rules, settings, [1] * len(files))
-        fields = [read_field(path, rules, strict=strict).plans for path in files]
+        fields = [read_field(path, rules, options, strict=strict).plans for path in files]
         from engine.bots.search import find_champion  # Loads numba, which --help does not need.
 
         with progress_bar("Searching") as progress:
@@ -78,14 +81,13 @@ def command(
         warn("The time limit cut the search short; a longer --time-limit would let it go on.")
 
     allocation = to_allocation(champion.plan, rules)
-    reasons = rationale(rules, settings, champion, [_printable(path.name) for path in files])
+    reasons = rationale(rules, settings, champion, [printable(path.name) for path in files])
     facts = {column: getattr(champion, column) for column in _COLUMNS}
     if output_format == "json":
         history = [asdict(generation) for generation in champion.history]
         extras = {"method": settings.method, "rationale": reasons, "history": history}
         print_json({"allocation": allocation} | facts | extras)
     elif output_format == "csv":
-        # Headed by number, not by name, so that `blotto score` and the importer can read it.
         castles = [f"Castle {number}" for number in range(1, rules.castle_count + 1)]
         print_csv([*castles, *facts, "rationale"], [[*allocation, *facts.values(), reasons]])
     else:
@@ -103,7 +105,3 @@ def _print_summary(rules: Rules, champion: Champion, allocation: list[float], re
     for label, text in lines.items():
         click.echo(f"{label:<14}{text}")
     click.echo(f"\n{click.wrap_text(reasons, width=80)}")
-
-
-def _printable(name: str) -> str:
-    return "".join(character if character.isprintable() else "�" for character in name)

@@ -38,8 +38,10 @@ def evolve(
         if generation:
             if run.must_stop():
                 break
-            # The founders have had no local search, so their first children are plain copies.
-            children = genomes if generation == 1 else _children(run, genomes, scores)
+            children = _children(run, genomes, scores)
+            # The leaders go on with their own local search. At first nobody has had any.
+            leaders = size if generation == 1 else size // 4
+            children[:leaders] = genomes[:leaders]
             children, child_scores = judge.improved(children, judge.tries)
             genomes = np.concatenate([children, genomes])
             scores = np.concatenate([child_scores, scores])

@@ -39,7 +39,7 @@ class Effort:
 
 def effort_for(rules: Rules) -> Effort:
     if not rules.is_plain:
-        return Effort(32, 40, 1_500, 40, 200_000 // max(10, rules.castle_count))
+        return Effort(24, 40, 1_500, 60, 500_000 // max(10, rules.castle_count))
     if rules.ranking == "mean_points":
         return Effort(40, 60, 10**9, 100, 10**9)
     return Effort(120, 60, _climb.MOST_OPPONENTS, 1_500, 2_500_000 if _is_narrow(rules) else 10**6)
