@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine._jit import kernel
+from engine.bots._jit import kernel_part
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -134,13 +135,13 @@ def explore(
     return height, best
 
 
-@kernel
+@kernel_part
 def _copy(source: Ints, target: Ints) -> None:
     for i in range(len(source)):
         target[i] = source[i]
 
 
-@kernel
+@kernel_part
 def _cost(costs: Ints, rungs: Ints) -> int:
     total = 0
     for castle in range(len(rungs)):
@@ -148,7 +149,7 @@ def _cost(costs: Ints, rungs: Ints) -> int:
     return total
 
 
-@kernel
+@kernel_part
 def _tighten(costs: Ints, low: Ints, high: Ints, army: int) -> int:
     """Drop rungs out of reach. Returns the steps that the bottom corner leaves; < 0 if empty."""
     slack = army - _cost(costs, low)
@@ -160,7 +161,7 @@ def _tighten(costs: Ints, low: Ints, high: Ints, army: int) -> int:
     return slack
 
 
-@kernel
+@kernel_part
 def _move(
     spans: Indices, members: Indices, values: Floats, at: Ints, to: Ints, points: Floats
 ) -> None:
@@ -176,7 +177,7 @@ def _move(
         at[castle] = to[castle]
 
 
-@kernel
+@kernel_part
 def _score(points: Floats, copies: Ints, par: float, tie_score: int) -> int:
     beaten = held = 0
     for j in range(len(points)):
@@ -185,7 +186,7 @@ def _score(points: Floats, copies: Ints, par: float, tie_score: int) -> int:
     return beaten + tie_score * held
 
 
-@kernel
+@kernel_part
 def _set_terms(
     points: Floats, copies: Ints, par: float, tie_score: int, trust: Floats, terms: Floats
 ) -> float:
@@ -197,13 +198,13 @@ def _set_terms(
         )
         need = max(1.0, min(most, par + 1) - least)
         terms[_NEED, j] = need
-        terms[_PULL, j] = np.divide(stake, need)  # Unlike /, it cannot raise, so it vectorises.
+        terms[_PULL, j] = stake / need
         terms[_RATE, j] = trust[j] * terms[_PULL, j]
         trusted += int(stake * trust[j] * _FINE)
     return trusted / _FINE
 
 
-@kernel
+@kernel_part
 def _sum_gains(
     spans: Indices,
     members: Indices,
@@ -244,7 +245,7 @@ def _sum_gains(
     return rungs
 
 
-@kernel
+@kernel_part
 def _pack(
     costs: Ints, gain: Floats, low: Ints, high: Ints, unit: int, room: int, before: Floats
 ) -> float:
@@ -263,7 +264,7 @@ def _pack(
     return before[len(low), room]  # type: ignore[no-any-return]
 
 
-@kernel
+@kernel_part
 def _unpack(
     costs: Ints,
     gain: Floats,
@@ -284,15 +285,15 @@ def _unpack(
         room -= spent
 
 
-@kernel
+@kernel_part
 def _step(points: Floats, need: Floats, trust: Floats) -> None:
     """Trust the sum more where it stays under 1 for the knapsack's plan, and less where not."""
     for j in range(len(trust)):
-        reached = min(2.0, np.divide(points[TRIAL, j] - points[LOW, j], need[j]))
+        reached = min(2.0, (points[TRIAL, j] - points[LOW, j]) / need[j])
         trust[j] = min(1.0, max(0.0, trust[j] + _STEP * (1 - reached)))
 
 
-@kernel
+@kernel_part
 def _shave(
     costs: Ints,
     gain: Floats,
@@ -324,7 +325,7 @@ def _shave(
         low[castle], high[castle] = first, last
 
 
-@kernel
+@kernel_part
 def _choose_split(costs: Ints, weight: Floats, low: Ints, high: Ints) -> tuple[int, int]:
     """The cut that takes most weight from the lower box and commits most steps in the upper."""
     most, choice = -1.0, (-1, -1)

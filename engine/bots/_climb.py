@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine._jit import kernel
+from engine.bots._jit import kernel_part
 from engine.plans import Plans
 
 Seeds = NDArray[np.uint64]
@@ -23,7 +24,7 @@ _FIELD_BITS = 16
 _FIELD = 2**_FIELD_BITS - 1
 
 
-@kernel
+@kernel_part
 def _random_bits(seeds: Seeds, row: int) -> int:
     """63 bits from SplitMix64."""
     seeds[row] += np.uint64(0x9E3779B97F4A7C15)
@@ -33,7 +34,7 @@ def _random_bits(seeds: Seeds, row: int) -> int:
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
 
 
-@kernel
+@kernel_part
 def _draw_move(plans: Plans, row: int, seeds: Seeds) -> tuple[int, int, int]:
     """A giver, a taker and an amount. Every order of magnitude of amount is equally likely."""
     places = plans.shape[1]

@@ -5,6 +5,8 @@ of each other's finds only between turns. So the threads and the clock decide ho
 gets, and nothing else.
 """
 
+from functools import partial
+
 import numpy as np
 
 from engine.bots import _boxes
@@ -18,8 +20,12 @@ from engine.scoring import play_field
 
 _STACKS = 32
 _WORK_PER_TURN = 20_000_000
-_WORK_ON_FRONTIER = 60_000_000
-_MOST_FRONTIER_BOXES = 2_000
+_SPARE_HEIGHT = 128
+# Ruling out scores well above the best takes little work, and leaves a useful bound if time runs
+# out. Each stage has its bar, as a share of the way up to a perfect score, and its part of the
+# progress.
+_STAGES = ((0.75, (0.1, 0.12)), (0.5, (0.12, 0.15)), (0.25, (0.15, 0.25)), (0, (0.25, 1.0)))
+_GROWTH_PER_STAGE = 10  # Only a guess, for the progress.
 
 
 def prove(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
@@ -39,7 +45,7 @@ def prove(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
 def compile_kernel() -> None:
     """Every game shares one compiled kernel, so an empty search of the smallest will do."""
     ladders = _ladders(np.array([[0, 1]]), Rules(castles=(1, 1), soldiers=1))
-    _Stack(ladders, np.empty((0, 2, 2), np.int64), np.empty(0, np.int64)).explore(0, 1)
+    _Stack(ladders, np.empty((0, 2, 2), np.int64), np.empty(0, np.int64)).explore(0)
 
 
 class _Stack:
@@ -50,16 +56,15 @@ class _Stack:
         self.boxes, self.bounds = boxes, bounds
         self.trust = np.full(len(ladders.copies), 0.3)
 
-    def explore(self, best: int, work: int) -> tuple[int, Ints]:
-        """Search on. Returns the best score, and the rungs that reach it if it is new."""
+    def explore(self, bar: int) -> tuple[int, Ints]:
+        """Take a turn. Returns ``bar``, or a higher score with the rungs that reach it."""
         height = len(self.bounds)
-        spare = 2 if work == 1 else 128
-        boxes = np.empty((height + spare, *self.boxes.shape[1:]), np.int64)
-        bounds = np.empty(height + spare, np.int64)
+        boxes = np.empty((height + _SPARE_HEIGHT, *self.boxes.shape[1:]), np.int64)
+        bounds = np.empty(height + _SPARE_HEIGHT, np.int64)
         boxes[:height], bounds[:height] = self.boxes, self.bounds
         rungs = np.empty(len(self.ladders.values), np.int64)
         height, best = _boxes.explore(
-            self.ladders, boxes, bounds, height, self.trust, best, rungs, work
+            self.ladders, boxes, bounds, height, self.trust, bar, rungs, _WORK_PER_TURN
         )
         self.boxes, self.bounds = boxes[:height], bounds[:height]
         return best, rungs
@@ -70,56 +75,35 @@ class _Search:
         self.run = run
         self.ladders = _ladders(field, run.rules)
         self.plan, self.score = plan, score
-        self.most = len(field) * (1 + self.ladders.tie_score)
+        self.bound = len(field) * (1 + self.ladders.tie_score)
+        self.turns = 0
 
     def finish(self) -> tuple[Plans, int]:
-        boxes, bounds = self._frontier()
-        order = np.argsort(bounds, kind="stable")
-        stacks = [
-            _Stack(self.ladders, boxes[share], bounds[share])
-            for share in (order[start::_STACKS] for start in range(_STACKS))
-        ]
-        first_gap = max(1, self._bound(stacks) - self.score)
-        while self._bound(stacks) > self.score and not self.run.must_stop():
-            self._take_turn([stack for stack in stacks if len(stack.bounds)])
-            _share_with_idle(stacks)
-            self.run.report(1 - (self._bound(stacks) - self.score) / first_gap)
-        return self.plan, self._bound(stacks)
+        gap = self.bound - self.score
+        for share_of_gap, span in _STAGES:
+            if self.bound > self.score:
+                self._rule_out_above(self.score + int(share_of_gap * gap), span)
+        return self.plan, self.bound
 
-    def _frontier(self) -> tuple[Ints, Ints]:
-        """Split the most promising box again and again, which brings the upper bound down."""
+    def _rule_out_above(self, bar: int, span: tuple[float, float]) -> None:
+        """Bring the bound down to ``bar``, or to a better plan's score, unless time runs out."""
         bottoms = self.ladders.bottom_rungs
         tops = np.append(bottoms[1:], len(self.ladders.costs)) - 1
-        boxes = np.empty((_MOST_FRONTIER_BOXES + 1, 2, len(bottoms)), np.int64)
-        bounds = np.empty(len(boxes), np.int64)
-        boxes[0], bounds[0], count = (bottoms, tops), self.most, 1
-        stack = _Stack(self.ladders, boxes[:0], bounds[:0])
-        for _ in range(
-            min(_MOST_FRONTIER_BOXES, _WORK_ON_FRONTIER // len(self.ladders.members) + 1)
-        ):
-            if not count or self.run.must_stop():
-                break
-            top = int(bounds[:count].argmax())
-            stack.boxes, stack.bounds = boxes[top, None], bounds[top, None]
-            self._offer(*stack.explore(self.score, 1))
-            count -= 1
-            boxes[top], bounds[top] = boxes[count], bounds[count]
-            for box, bound in zip(stack.boxes, stack.bounds, strict=True):
-                boxes[count], bounds[count] = box, bound
-                count += 1
-        return boxes[:count], bounds[:count]
-
-    def _take_turn(self, stacks: list[_Stack]) -> None:
-        score = self.score
-        for _, found in self.run.control.run(lambda s: s.explore(score, _WORK_PER_TURN), stacks):
-            self._offer(*found)
-
-    def _offer(self, score: int, rungs: Ints) -> None:
-        if score > self.score:
-            self.plan, self.score = self.ladders.costs[rungs], score
-
-    def _bound(self, stacks: list[_Stack]) -> int:
-        return max(int(stack.bounds.max(initial=self.score)) for stack in stacks)
+        boxes, bounds = np.array([[bottoms, tops]]), np.array([self.bound])
+        stacks = [_Stack(self.ladders, boxes[i:], bounds[i:]) for i in range(_STACKS)]
+        expected_turns = _GROWTH_PER_STAGE * (self.turns + 1)
+        while self.bound > bar and not self.run.must_stop():
+            busy = [stack for stack in stacks if len(stack.bounds)]
+            for _, (score, rungs) in self.run.control.run(partial(_Stack.explore, bar=bar), busy):
+                if score > bar:
+                    self.plan, self.score, bar = self.ladders.costs[rungs], score, score
+                self.run.report(0.0)
+            self.bound = max(int(stack.bounds.max(initial=bar)) for stack in stacks)
+            _share_with_idle(stacks)
+            self.turns += len(busy)
+            self.run.report(
+                span[0] + (span[1] - span[0]) * (1 - 0.3 ** (self.turns / expected_turns))
+            )
 
 
 def _share_with_idle(stacks: list[_Stack]) -> None:

@@ -4,9 +4,9 @@ A field is modelled as a mixture of kinds of entrant, each simulated from what e
 showed them. The shares come from history: for each past round, the mixture of the kinds simulated
 *before* it that best predicts how strong plans really scored *in* it.
 
-Rounds differ, and a plan that is best against the average mixture can fail badly against any real
-one. So each past mixture is kept as a scenario, beside one where nobody reacts, and the champion
-is the plan with the best mean place across them.
+Rounds differ, and a plan that is best against the average field can fail badly against any real
+one. So each past round gives two scenarios: that people react as they did then, and that the round
+simply comes again. The champion is the plan with the best mean place across them.
 """
 
 import numpy as np
@@ -24,7 +24,6 @@ _Floats = NDArray[np.float64]
 KINDS = ("repeat_earlier", "repeat_last", "copy_winners", "answer_winners", "answer_field")
 # With nothing to learn from: half of the entrants ignore the results, and half react to them.
 _PRIOR = np.array([1 / 4, 1 / 4, 1 / 6, 1 / 6, 1 / 6])
-_NOBODY_REACTS = np.array([1 / 2, 1 / 2, 0, 0, 0])
 _PRIOR_WEIGHT = 0.01
 _ROUNDS_FITTED = 4
 _BREEDING = (0.3, 0.8)  # Its part of the progress.
@@ -42,23 +41,27 @@ def forecast(run: Run, fields: list[Plans]) -> tuple[Plans, tuple[tuple[str, flo
             break
         fits.append(_fit(run, _simulate(run, fields[:number]), fields[number]))
         run.report(_BREEDING[0] * done / len(past))
-    scenarios = np.array([*(fits or [_PRIOR]), _NOBODY_REACTS])
-    shares = scenarios.mean(axis=0)
+    mixtures, rounds = fits or [_PRIOR], fields[-_ROUNDS_FITTED - 1 :]
+    shares = np.sum(mixtures, axis=0)
+    shares[KINDS.index("repeat_earlier")] += len(rounds)
+    shares /= shares.sum()
     genomes = evolve(run, _mix(run, kinds, shares), battles=len(fields[-1]), span=_BREEDING)
-    return _hedged(run, genomes, kinds, scenarios), tuple(zip(KINDS, shares.tolist(), strict=True))
+    scenarios = [*(_mix(run, kinds, mixture) for mixture in mixtures), *rounds]
+    return _hedged(run, genomes, scenarios), tuple(zip(KINDS, shares.tolist(), strict=True))
 
 
-def _hedged(run: Run, genomes: Plans, kinds: list[Plans], scenarios: _Floats) -> Plans:
+def _hedged(run: Run, genomes: Plans, scenarios: list[Plans]) -> Plans:
     """The genome, after local search, with the best mean place across the scenarios."""
-    judges = [judge_for(run, _mix(run, kinds, shares)) for shares in scenarios]
+    judges = [judge_for(run, field) for field in scenarios]
     rivals = [
         np.sort(judge.scores(to_genomes(run.rng, run.rules, judge.field))) for judge in judges
     ]
 
     def rivals_passed(candidates: Plans) -> Scores:
-        pairs = zip(rivals, judges, strict=True)
-        counts = [np.searchsorted(scores, judge.scores(candidates)) for scores, judge in pairs]
-        total: Scores = np.sum(counts, axis=0)
+        """In millionths of each scenario's field, so that every scenario counts the same."""
+        total = np.zeros(len(candidates), np.int64)
+        for scores, judge in zip(rivals, judges, strict=True):
+            total += np.searchsorted(scores, judge.scores(candidates)) * 10**6 // len(scores)
         return total
 
     genomes, standings = climb_by(run, rivals_passed, genomes, judges[0].tries // 2)

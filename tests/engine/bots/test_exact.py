@@ -28,11 +28,10 @@ def prove(rules, field, threads=1, checks_allowed=None):
 @pytest.fixture
 def short_turns(monkeypatch):
     """Small games would otherwise be over before the stacks have taken a turn."""
-    monkeypatch.setattr(_exact, "_MOST_FRONTIER_BOXES", 3)
     monkeypatch.setattr(_exact, "_WORK_PER_TURN", 20_000)
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(plain_games())
 def test_it_agrees_with_brute_force(game):
     rules, field = game

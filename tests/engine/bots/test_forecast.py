@@ -27,11 +27,12 @@ def test_with_one_round_a_quarter_are_expected_to_react():
 
 def test_it_learns_that_a_club_never_reacts():
     shares = expected_shares(FIRST, human_like_field(RULES, 200, seed=2))
-    assert shares["repeat_earlier"] + shares["repeat_last"] > 0.9
+    assert shares["repeat_earlier"] + shares["repeat_last"] > 0.95
 
 
 def test_it_learns_that_a_club_copies_its_winners():
     winners = FIRST[rank(round_robin(FIRST, RULES), RULES) <= 3]
     shares = expected_shares(FIRST, np.repeat(winners, 60, axis=0))
-    assert shares["copy_winners"] > 0.3
-    assert shares["answer_winners"] + shares["answer_field"] < 0.1
+    # The fitted mixture is one scenario of three, beside the two rounds coming again.
+    assert 3 * shares["copy_winners"] > 0.7
+    assert 3 * (shares["answer_winners"] + shares["answer_field"]) < 0.2
