@@ -8,6 +8,8 @@ from engine.rules import Rules, parsed_formula
 
 __all__ = ["describe"]
 
+FORMULA_LEAD_IN = "Each side’s points come from a formula: "
+
 _MEASURES = {
     "match_points": "match points (1 for a win, ½ for a tie)",
     "wins": "battles won",
@@ -21,9 +23,29 @@ def describe(rules: Rules) -> list[str]:
     return [_castles(rules), _army(rules), *_battle(rules), *_tournament(rules)]
 
 
+def ranked_by(rules: Rules) -> str:
+    """The ranking measure and the tie-breaks, to follow the word "by"."""
+    return ", then by ".join(_MEASURES[name] for name in rules.measures)
+
+
+def values_matter(rules: Rules) -> bool:
+    return _depends_on(rules, "value")
+
+
+def formula_meaning(rules: Rules) -> str | None:
+    """The formula in words, if it is a preset's, however it is spaced."""
+    wanted = _unspaced(rules.formula)
+    known = (p.summary for p in PRESETS.values() if _unspaced(p.rules.formula) == wanted)
+    return next(known, None) if wanted else None
+
+
+def _unspaced(formula: str | None) -> str:
+    return "".join((formula or "").split())
+
+
 def _castles(rules: Rules) -> str:
     values, count = rules.castles, rules.castle_count
-    if not _depends_on(rules, "value"):
+    if not values_matter(rules):
         names = f": {_listed(rules.castle_names)}" if rules.castle_names else ""
         return f"There are {count} castles{names}."
     if rules.castle_names:
@@ -73,9 +95,9 @@ def _points(rules: Rules) -> list[str]:
     tied = f"A tied castle’s points {tie}."
     if rules.formula is None:
         return [f"A castle gives its points to the side that takes it. {tied}"]
-    text = " ".join(rules.formula.split())
-    sentences = [f"Each side’s points come from a formula: {text}"]
-    sentences += [f"{known.summary}." for known in PRESETS.values() if known.rules.formula == text]
+    sentences = [FORMULA_LEAD_IN + " ".join(rules.formula.split())]
+    if meaning := formula_meaning(rules):
+        sentences.append(f"{meaning}.")
     if _depends_on(rules, "share"):
         sentences.append(tied)
     return sentences
@@ -93,17 +115,17 @@ def _capture(rules: Rules) -> str:
 
 
 def _tournament(rules: Rules) -> list[str]:
-    ranked_by = ", then by ".join(_MEASURES[name] for name in rules.measures)
+    measures = ranked_by(rules)
     everyone = "Your plan fights every other entry once."
     if rules.format == "round_robin":
-        return [everyone, f"Entries are ranked by {ranked_by}. Level entries share a rank."]
+        return [everyone, f"Entries are ranked by {measures}. Level entries share a rank."]
     return [
         everyone,
         f"The entry with the fewest {_MEASURES['match_points']} then leaves, and its battles no "
         "longer count. This repeats until one stands. The later you leave, the higher you rank.",
         "Among entries level at the bottom, the one with fewer wins leaves; then the one that had "
         "fewer match points a stage earlier, and so on back to the start; then a draw decides.",
-        f"The opening ranks, before anyone leaves, go by {ranked_by}. They decide nothing.",
+        f"The opening ranks, before anyone leaves, go by {measures}. They decide nothing.",
     ]
 
 

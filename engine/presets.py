@@ -115,3 +115,8 @@ def preset(name: str) -> Rules:
     if name not in PRESETS:
         raise RulesError(f"There is no preset {quote(name)}; choose from {', '.join(PRESETS)}")
     return PRESETS[name].rules
+
+
+def preset_name(rules: Rules) -> str | None:
+    """The preset that these rules are, if any."""
+    return next((name for name, known in PRESETS.items() if known.rules == rules), None)

@@ -1,11 +1,51 @@
 """Tags and filters for rules and battles."""
 
-from django import template
+import re
 
+from django import template
+from django.utils.html import format_html
+
+from contest.domain import visibility
+from contest.domain.visibility import Viewer
+from contest.models import Round
 from engine.amounts import write_amount
 from engine.battle import Battle, CastleResult
+from engine.describe import FORMULA_LEAD_IN, ranked_by, values_matter
+from engine.formula import VOCABULARY, Word
+from engine.rules import Rules
 
 register = template.Library()
+register.filter(ranked_by)
+register.filter(values_matter)
+
+_LONGEST_WORD_IN_A_NARROW_COLUMN = 7
+
+
+@register.filter
+def with_code(sentence: str) -> str:
+    """A sentence of the rules, with its formula set apart if it has one."""
+    if not sentence.startswith(FORMULA_LEAD_IN):
+        return sentence
+    formula = sentence.removeprefix(FORMULA_LEAD_IN)
+    return format_html('{}<code class="formula">{}</code>', FORMULA_LEAD_IN, formula)
+
+
+@register.filter
+def words_used(formula: str) -> list[Word]:
+    names = set(re.findall(r"\w+", formula))
+    return [word for word in VOCABULARY if word.name in names]
+
+
+@register.filter
+def has_long_names(rules: Rules) -> bool:
+    words = " ".join(rules.castle_names or ()).split()
+    return any(len(word) > _LONGEST_WORD_IN_A_NARROW_COLUMN for word in words)
+
+
+@register.filter
+def sees_elimination(viewer: Viewer, round_: Round) -> bool:
+    is_there = round_.results_id is not None and round_.rules.format == "elimination"
+    return is_there and visibility.can_see_field(viewer, round_)
 
 
 @register.filter

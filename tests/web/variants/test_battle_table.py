@@ -21,15 +21,15 @@ def test_a_battle_reads_as_text():
     read = draw(EVEN, SLOPE, Rules(), "<b>Ann</b>")
     assert read(".battle-score p") == ["<b>Ann</b> 15", "Bo 40"]
     assert read(".battle-verdict") == ["Bo wins by 25 points."]
-    assert read("tbody tr")[-1] == "0 10 Castle 10 worth 10, taken by Bo 19 10"
+    assert read("tbody tr")[-1] == "0 10 Castle 10 worth 10 taken by Bo 19 10"
 
 
 @pytest.mark.parametrize(
     ("name", "last_castle"),
     [
-        ("three-in-a-row", "Castle 10 worth 10, taken by Ann, by streak"),
-        ("race-to-20", "Castle 10 worth 10, not fought"),
-        ("clear-lead", "Castle 10 worth 10, tied"),
+        ("three-in-a-row", "Castle 10 worth 10 taken by Ann by streak"),
+        ("race-to-20", "Castle 10 worth 10 not fought"),
+        ("clear-lead", "Castle 10 worth 10 tied"),
     ],
 )
 def test_a_castle_says_how_it_was_decided(name, last_castle):

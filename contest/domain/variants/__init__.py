@@ -1,0 +1,1 @@
+"""Worked battles, and the course of an elimination."""

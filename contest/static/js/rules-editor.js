@@ -1,0 +1,77 @@
+// Checks the rules as the organiser types. The server does the checking; this shows its answer.
+const PAUSE_MS = 250;
+
+const editor = document.querySelector(".rules-editor");
+const form = editor.closest("form");
+const { preset, formula, shown } = form.elements;
+const presets = JSON.parse(editor.dataset.presets);
+const verdict = document.getElementById("rules-verdict");
+let timer, request;
+
+function copyAttribute(name, from, to) {
+  if (from.hasAttribute(name)) to.setAttribute(name, from.getAttribute(name));
+  else to.removeAttribute(name);
+}
+
+function showErrors(checked) {
+  for (const control of editor.querySelectorAll(".field [name]")) {
+    const twin = checked.getElementById(control.id);
+    control.parentElement.querySelector(".errorlist")?.remove();
+    control.after(...twin.parentElement.querySelectorAll(".errorlist"));
+    copyAttribute("aria-invalid", twin, control);
+    copyAttribute("aria-describedby", twin, control);
+  }
+}
+
+function show(checked) {
+  showErrors(checked);
+  preset.value = checked.getElementById(preset.id).value;
+  for (const part of editor.querySelectorAll("[data-live]")) {
+    const twin = checked.getElementById(part.id);
+    copyAttribute("class", twin, part);
+    // Leaving an unchanged part alone spares screen readers from hearing it again.
+    if (part.innerHTML !== twin.innerHTML) part.replaceChildren(...twin.childNodes);
+  }
+  offerCursor();
+}
+
+function offerCursor() {
+  const button = editor.querySelector("[data-position]");
+  if (!button) return;
+  button.hidden = false;
+  button.onclick = () => {
+    const at = Number(button.dataset.position) + formula.value.search(/\S/);
+    formula.focus();
+    formula.setSelectionRange(at, at + 1);
+  };
+}
+
+async function check() {
+  const { signal } = (request = new AbortController());
+  try {
+    const body = new URLSearchParams(new FormData(form));
+    const options = { method: "POST", body, signal, redirect: "error" };
+    const response = await fetch(editor.dataset.check, options);
+    if (!response.ok) throw new Error(response.statusText);
+    show(new DOMParser().parseFromString(await response.text(), "text/html"));
+  } catch {
+    if (signal.aborted) return;
+    verdict.className = "tally";
+    verdict.textContent = "The rules could not be checked just now. Saving checks them too.";
+  }
+}
+
+editor.addEventListener("input", ({ target }) => {
+  if (target === preset) {
+    for (const [name, text] of Object.entries(presets[preset.value] ?? {})) {
+      form.elements[name].value = text;
+    }
+  }
+  request?.abort();
+  clearTimeout(timer);
+  timer = setTimeout(check, PAUSE_MS);
+});
+
+// The fields are filled here, so the server must take them as they stand.
+shown.remove();
+offerCursor();
