@@ -1,0 +1,42 @@
+from playwright.sync_api import expect
+
+from tests.browser.checks import assert_usable
+
+
+def test_an_organiser_types_a_twist_and_an_entrant_tries_it(visit, site):
+    route = site.new_round()
+    page = visit(f"{route}settings/", as_admin=True)
+    formula, verdict = page.get_by_label("Scoring formula"), page.locator("#rules-verdict")
+
+    page.get_by_label("Start from").select_option("narrow-double")
+    expect(formula).to_have_value("sum(value * won * where(lead <= 5, 2, 1))")
+    expect(page.locator(".preview .rules")).to_contain_text("double for a lead of at most five")
+
+    page.get_by_label("Castle values").fill("2, 3, 4")
+    page.get_by_label("Castle names").fill("Ford\nMill\nKeep")
+    formula.fill("\nsum(value * wun) - count(lost)")
+    expect(verdict).to_contain_text("did you mean “won”?")
+    expect(formula).to_have_attribute("aria-invalid", "true")
+    assert_usable(page)
+    page.get_by_role("button", name="Put the cursor there").click()
+    assert formula.evaluate("area => area.value.slice(area.selectionStart)").startswith("wun")
+
+    formula.fill("sum(value * won) - count(lost)")
+    expect(verdict).to_contain_text("Say what the formula does")
+    page.get_by_label("The rules in your own words").fill("Each castle lost costs a point.")
+    expect(verdict).to_have_text("These rules can be played.")
+    expect(page.locator(".errorlist")).to_have_count(0)
+    expect(page.get_by_label("Start from")).to_have_value("custom")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("The settings are saved.")).to_be_visible()
+    site.api("POST", f"{route}open/")
+
+    phone = visit(f"{route}rules/", phone=True, color_scheme="dark")
+    expect(phone.locator(".own-words")).to_contain_text("Each castle lost costs a point.")
+    for side, plan in {"red": [50, 50, 0], "blue": [0, 0, 100]}.items():
+        for castle, soldiers in zip(["Ford", "Mill", "Keep"], plan, strict=True):
+            phone.locator(f".side-{side}").get_by_label(castle).fill(str(soldiers))
+    phone.get_by_role("button", name="Fight").click()
+    expect(phone).to_have_url(f"/{route}rules/?red=50,50,0&blue=0,0,100#battle")
+    expect(phone.locator(".battle-score p")).to_have_text(["Red 4", "Blue 2"])
+    assert_usable(phone)
