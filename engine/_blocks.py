@@ -17,15 +17,17 @@ _Block = tuple[slice, slice]
 _WIDEST_BLOCK = 2048
 
 
-def play_each_other(plans: Plans, weights: Counts, rules: Rules, control: Control) -> Counts:
-    """Rows of wins, losses and points against the weighted plans, each plan's own included."""
+def play_each_other(
+    plans: Plans, weights: Counts, leading: int, rules: Rules, control: Control
+) -> Counts:
+    """Rows of wins, losses and points from the battles that the first ``leading`` plans fight."""
     troops = by_castle(plans, rules)
     count = len(plans)
     height, width = _block_shape(count, rules)
 
     def blocks() -> Iterator[_Block]:
-        for top in range(0, count, height):
-            rows = slice(top, min(top + height, count))
+        for top in range(0, leading, height):
+            rows = slice(top, min(top + height, leading))
             yield rows, rows
             yield from ((rows, slice(at, at + width)) for at in range(rows.stop, count, width))
 
@@ -43,7 +45,7 @@ def play_each_other(plans: Plans, weights: Counts, rules: Rules, control: Contro
         if rows != columns:
             totals[:, columns] += of_columns
             played += battles
-        control.report(played / count**2)
+        control.report(played / (count**2 - (count - leading) ** 2))
     return totals
 
 

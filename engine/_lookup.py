@@ -39,18 +39,15 @@ class _Job:
         return int((self.rows.stop - self.edges[:-1].clip(self.rows.start, self.rows.stop)).sum())
 
 
-def play_each_other(plans: Plans, weights: Counts, rules: Rules, control: Control) -> Counts:
-    """Rows of wins, losses and points against the weighted plans, each plan's own included."""
-    # A tile holds plans of one weight. Heavy plans are rare, so their tiles are part empty;
-    # coming last, they have few rows left to meet.
-    order = np.argsort(weights, kind="stable")
-    plans, weights = plans.take(order, axis=0), weights[order]
-    match = _Match(plans, plans, weights, rules)
-    changes = [0, *(np.flatnonzero(np.diff(weights)) + 1), len(plans)]
+def play_each_other(
+    plans: Plans, weights: Counts, leading: int, rules: Rules, control: Control
+) -> Counts:
+    """Rows of wins, losses and points from the battles that the first ``leading`` plans fight."""
+    match = _Match(plans, plans, weights, rules, leading)
+    # A tile holds plans of one weight.
+    changes = [0, *(np.flatnonzero(np.diff(weights[:leading])) + 1), leading]
     lefts = [np.arange(start, stop, match.lanes) for start, stop in itertools.pairwise(changes)]
-    totals = np.empty((3, len(plans)), np.int64)
-    totals[:, order] = match.play(np.concatenate([*lefts, [len(plans)]]), control, mutual=True)
-    return totals
+    return match.play(np.concatenate([*lefts, [leading]]), control, mutual=True)
 
 
 def play_against(
@@ -69,10 +66,21 @@ class _Match:
     """Challengers and a weighted field, in the form that the kernel reads.
 
     Levels number the field's troop counts in order, castle after castle. A challenger's two
-    thresholds at a castle are the lowest levels that tie with it and that beat it.
+    thresholds at a castle are the lowest levels that tie with it and that beat it. With
+    ``leading``, the challengers past that many meet only that many rows of the field.
     """
 
-    def __init__(self, challengers: Plans, field: Plans, weights: Counts, rules: Rules) -> None:
+    def __init__(
+        self,
+        challengers: Plans,
+        field: Plans,
+        weights: Counts,
+        rules: Rules,
+        leading: int | None = None,
+    ) -> None:
+        self.meetings = [(slice(leading), slice(None))]
+        if leading is not None and leading < len(challengers):
+            self.meetings.append((slice(leading, None), slice(leading)))
         common = math.gcd(*rules.castles)
         lane_type = narrowest_integer(sum(rules.castles) // common)
         self.values = np.array([value // common for value in rules.castles], lane_type)
@@ -101,11 +109,12 @@ class _Match:
         self.first_levels[castle + 1] = first + count + 1
 
         # Points need no pairs: only how much of the field lies below each threshold.
-        below = np.zeros(count + 1, np.int64)
-        np.add.at(below[1:], levels, self.weights)
-        beaten, beaten_or_tied = below.cumsum().take(thresholds)
-        shares = beaten + beaten_or_tied if rules.castle_tie == "split" else beaten
-        self.points += rules.castles[castle] * shares
+        for some, rows in self.meetings:
+            below = np.zeros(count + 1, np.int64)
+            np.add.at(below[1:], levels[rows], self.weights[rows])
+            beaten, beaten_or_tied = below.cumsum().take(thresholds[:, some])
+            shares = beaten + beaten_or_tied if rules.castle_tie == "split" else beaten
+            self.points[some] += rules.castles[castle] * shares
 
     def play(self, edges: Counts, control: Control, *, mutual: bool) -> Counts:
         """Rows of wins, losses and points for the challengers, cut into tiles at ``edges``."""

@@ -47,17 +47,8 @@ def round_robin(
     cancelled: CancelCheck | None = None,
 ) -> Tally:
     """Play every entry against every other, identical ones too, and never against itself."""
-    plans = checked_plans(plans, rules)
-    _check_totals_fit(len(plans), rules)
-    control = _control(len(plans) ** 2, threads, progress, cancelled)
-    if len(plans) < 2:
-        return _no_battles(len(plans), rules, control)
-    firsts, places = merge_identical(plans)
-    distinct = plans[firsts]
-    totals = _scorer(rules).play_each_other(distinct, np.bincount(places), rules, control)
-    # Each plan has also met itself. That battle is always a tie, but it has points.
-    totals[2] -= _blocks.points_against_self(distinct, rules)
-    return _tally(totals.take(places, axis=1), len(plans) - 1, rules)
+    pairs = Pairs(plans, rules)
+    return pairs.tally(pairs.play(0, pairs.count, threads, progress, cancelled))
 
 
 def play_field(
@@ -81,9 +72,53 @@ def play_field(
     return _tally(totals, int(counts.sum()), rules)
 
 
+class Pairs:
+    """A round robin's distinct plans in a fixed order, in which each plays those after it."""
+
+    def __init__(self, plans: Plans, rules: Rules) -> None:
+        plans = checked_plans(plans, rules)
+        _check_totals_fit(len(plans), rules)
+        firsts, places = merge_identical(plans)
+        weights = np.bincount(places)
+        # The tuned scorer wants runs of one weight. Heavy plans are rare, so their runs are short;
+        # coming last, they have few plans left to meet.
+        order = np.argsort(weights, kind="stable")
+        new_places = np.empty_like(order)
+        new_places[order] = np.arange(len(order))
+        self.count = len(order)
+        self._rules = rules
+        self._plans, self._weights = plans.take(firsts[order], axis=0), weights[order]
+        self._places = new_places[places]
+
+    def play(
+        self,
+        start: int,
+        stop: int,
+        threads: int | None,
+        progress: Progress | None,
+        cancelled: CancelCheck | None,
+    ) -> Counts:
+        """Every plan's wins, losses and points from the battles of the plans in a range."""
+        plans, weights, leading = self._plans[start:], self._weights[start:], stop - start
+        control = _control(leading * len(plans), threads, progress, cancelled)
+        totals = np.zeros((3, self.count), np.int64)
+        if not leading or len(self._places) < 2:
+            control.report(1.0)
+            return totals
+        rules = self._rules
+        totals[:, start:] = _scorer(rules).play_each_other(plans, weights, leading, rules, control)
+        # Each plan has also met itself. That battle is always a tie, but it has points.
+        totals[2, start:stop] -= _blocks.points_against_self(plans[:leading], rules)
+        return totals
+
+    def tally(self, totals: Counts) -> Tally:
+        """The entries' records, from the sum of every range's totals."""
+        return _tally(totals.take(self._places, axis=1), len(self._places) - 1, self._rules)
+
+
 class _Scorer(Protocol):
     def play_each_other(
-        self, plans: Plans, weights: Counts, rules: Rules, control: Control
+        self, plans: Plans, weights: Counts, leading: int, rules: Rules, control: Control
     ) -> Counts: ...
 
     def play_against(

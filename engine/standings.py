@@ -37,16 +37,24 @@ def score_field(
     cancelled: CancelCheck | None = None,
 ) -> Standings:
     """Play a whole round under its rules. Level entries share a rank and keep their order."""
+    control = Control(1, progress, cancelled)
+    share = round_robin_share(rules)
+    tally = round_robin(plans, rules, threads=threads, progress=control.part(0, share).report)
+    return conclude(plans, tally, rules, control.part(share, 1))
+
+
+def round_robin_share(rules: Rules) -> float:
+    """Roughly how much of a scoring's time the round robin takes."""
     if rules.format == "round_robin":
-        tally = round_robin(plans, rules, threads=threads, progress=progress, cancelled=cancelled)
+        return 1
+    return 0.05 if rules.is_plain else 0.3
+
+
+def conclude(plans: Plans, tally: Tally, rules: Rules, control: Control) -> Standings:
+    """The standings that follow from a finished round robin."""
+    if rules.format == "round_robin":
         ranks = rank(tally, rules)
         return Standings(tally, ranks, np.argsort(ranks, kind="stable"))
-    plans = checked_plans(plans, rules)
-    control = Control(1, progress, cancelled)
-    opening_share = 0.05 if rules.is_plain else 0.3
-    tally = round_robin(
-        plans, rules, threads=threads, progress=control.part(0, opening_share).report
-    )
-    elimination = eliminate(plans, tally, rules, control.part(opening_share, 1))
+    elimination = eliminate(checked_plans(plans, rules), tally, rules, control)
     order = elimination.leaving_order[::-1].copy()
     return Standings(tally, np.argsort(order) + 1, order, elimination)
