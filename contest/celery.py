@@ -6,7 +6,7 @@ from celery import Celery
 from django.conf import settings
 
 RUN_JOB = "blotto.run_job"
-WORKER_THREADS = 6
+WORKER_THREADS = 8
 
 app = Celery("blotto", broker=settings.BROKER_URL, include=["contest.tasks"], fixups=[])
 app.conf.update(
@@ -25,7 +25,9 @@ app.conf.update(
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
-    worker_prefetch_multiplier=1,
+    # No limit, or a burst of messages makes the next wait for acknowledgements. A busy worker
+    # hoards nothing by it, since the sweep repeats each message until the job is taken.
+    worker_prefetch_multiplier=0,
     worker_redirect_stdouts=False,
 )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import close_old_connections, connections
+from django.db import OperationalError, close_old_connections, connections
 
 from contest.celery import WORKER_THREADS, app, worker_is_embedded
 from contest.domain import lease
@@ -23,6 +23,8 @@ def sweep_until(stop: threading.Event) -> None:
         try:
             close_old_connections()
             sweep()
+        except OperationalError as error:
+            log.warning("The sweep cannot use the database, and will try again: %s", error)
         except Exception:
             log.exception("The sweep failed and will try again")
         stop.wait(SWEEP_SECONDS)
@@ -32,16 +34,9 @@ def sweep_until(stop: threading.Event) -> None:
 @contextmanager
 def background_work() -> Iterator[None]:
     """Run jobs and the sweep for the length of the block. Jobs still running then are requeued."""
-    worker: Any = app.WorkController(
-        pool_cls="threads",
-        concurrency=WORKER_THREADS,
-        use_eventloop=False,
-        without_gossip=True,
-        without_heartbeat=True,
-        without_mingle=True,
-    )
+    worker = _Worker()
     sweeper = threading.Thread(target=sweep_until, args=[lease.stopping], name="sweep", daemon=True)
-    threading.Thread(target=worker.start, name="celery", daemon=True).start()
+    worker.start()
     worker_is_embedded.set()
     sweeper.start()
     try:
@@ -50,4 +45,34 @@ def background_work() -> Iterator[None]:
         worker_is_embedded.clear()
         lease.stopping.set()
         sweeper.join()
-        worker.pool.stop()
+        worker.controller.pool.stop()
+
+
+class _Worker(threading.Thread):
+    """Celery gives up after an error that it does not know, and here nothing else restarts it."""
+
+    def __init__(self) -> None:
+        super().__init__(name="celery", daemon=True)
+        self.controller = _new_controller()
+
+    def run(self) -> None:
+        while True:
+            try:
+                self.controller.start()
+            except Exception:
+                log.exception("The worker could not shut down cleanly")
+            if lease.stopping.wait(SWEEP_SECONDS):
+                return
+            log.error("The worker stopped, and is starting again")
+            self.controller = _new_controller()
+
+
+def _new_controller() -> Any:
+    return app.WorkController(
+        pool_cls="threads",
+        concurrency=WORKER_THREADS,
+        use_eventloop=False,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )

@@ -7,6 +7,6 @@ from contest.domain import runner
 @app.task(name=RUN_JOB)
 def run_job(job_id: str) -> None:
     try:
-        runner.run(job_id)
+        runner.work(job_id)
     finally:
         connections.close_all()

@@ -4,6 +4,7 @@ import io
 from array import array
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,18 +55,31 @@ def current_field(round_: Round) -> Field:
     return Field(rules, np.array(ids, np.int64), plans)
 
 
+def pack_arrays(**arrays: Any) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
+def unpack_arrays(packed: bytes | memoryview) -> dict[str, NDArray[np.int64]]:
+    with np.load(io.BytesIO(packed)) as arrays:
+        return {name: array.astype(np.int64, copy=False) for name, array in arrays.items()}
+
+
+def pack_field(field: Field, **more: Any) -> bytes:
+    plans = field.plans.astype(np.min_scalar_type(field.rules.army))
+    return pack_arrays(entry_ids=field.entry_ids, plans=plans, **more)
+
+
+def unpack_field(packed: bytes | memoryview, rules: Rules) -> Field:
+    arrays = unpack_arrays(packed)
+    return Field(rules, arrays["entry_ids"], arrays["plans"])
+
+
 def pack(field: ScoredField) -> bytes:
     tally = field.tally
-    file = io.BytesIO()
-    np.savez(
-        file,
-        entry_ids=field.entry_ids,
-        plans=field.plans.astype(np.min_scalar_type(field.rules.army)),
-        records=np.array([tally.wins, tally.ties, tally.losses, field.ranks], np.int32),
-        points=tally.points,
-        point_scale=tally.point_scale,
-    )
-    return file.getvalue()
+    records = np.array([tally.wins, tally.ties, tally.losses, field.ranks], np.int32)
+    return pack_field(field, records=records, points=tally.points, point_scale=tally.point_scale)
 
 
 def scored_field(result_set: ResultSet) -> ScoredField:
@@ -76,9 +90,7 @@ def scored_field(result_set: ResultSet) -> ScoredField:
 @lru_cache(maxsize=4)
 def _unpack(result_set: ResultSet, _created_at: object) -> ScoredField:
     # The time is part of the cache's key, since a restored database may use an id again.
-    packed = PackedField.objects.get(result_set=result_set)
-    with np.load(io.BytesIO(packed.arrays)) as arrays:
-        wins, ties, losses, ranks = arrays["records"].astype(np.int64)
-        tally = Tally(wins, ties, losses, arrays["points"], int(arrays["point_scale"]))
-        plans = arrays["plans"].astype(np.int64)
-        return ScoredField(result_set.rules, arrays["entry_ids"], plans, tally, ranks)
+    arrays = unpack_arrays(PackedField.objects.get(result_set=result_set).arrays)
+    wins, ties, losses, ranks = arrays["records"]
+    tally = Tally(wins, ties, losses, arrays["points"], int(arrays["point_scale"]))
+    return ScoredField(result_set.rules, arrays["entry_ids"], arrays["plans"], tally, ranks)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Lane = Literal["main", "bots", "studies"]
+Lane = Literal["main", "bots", "studies", "shards"]
 
-LANE_WIDTHS: dict[Lane, int] = {"bots": 2, "studies": 2}
-"""How many of one worker's threads a lane may hold. The rest stay free for scoring and imports."""
+LANE_WIDTHS: dict[Lane, int] = {"bots": 2, "studies": 2, "shards": 1}
+"""How many of one worker's threads a lane may hold. The rest stay free for scoring and imports.
+
+One shard keeps all of a machine's cores busy, so the next is better left to another worker.
+"""
 
 
 @dataclass(frozen=True)

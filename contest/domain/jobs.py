@@ -2,20 +2,28 @@
 
 import logging
 from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from contest.celery import RUN_JOB, app, worker_can_hear
 from contest.domain.errors import WrongState
+from contest.domain.job_kind import Lane
+from contest.domain.job_kinds import JOB_KINDS
+from contest.domain.lease import held_here
 from contest.models import Job, JobState, Round, User
 from contest.models.jobs import ACTIVE
 
 MAX_ATTEMPTS = 3
-WAKE_AGAIN_AFTER = timedelta(seconds=5)
-_MOST_WOKEN_AT_ONCE = 200
+PAUSE_AFTER_MISHAP = timedelta(seconds=2)
+"""Multiplied by the square of the attempts so far, so that a brief outage cannot use them all."""
+
+_WAKE_AGAIN_AFTER = timedelta(seconds=0.9)
+_MOST_WOKEN_IN_A_LANE = 4
+_ROUNDLESS_JOBS_KEPT_FOR = timedelta(days=7)
+_MOST_FORGOTTEN_AT_ONCE = 500
 
 log = logging.getLogger(__name__)
 
@@ -29,38 +37,41 @@ def enqueue(
     by: User | None = None,
 ) -> Job:
     """Record a job and wake a worker. With a ``key``, an unfinished twin is returned instead."""
-    while True:
+    for last_try in (False, False, True):
         if twin := _active_twin(kind, key):
             return twin
         job = Job(kind=kind, round=round_, params=params or {}, key=key, created_by=by)
         try:
             with transaction.atomic():
                 job.save(force_insert=True)
-        except IntegrityError:
-            if _active_twin(kind, key) is None:
+            break
+        except IntegrityError:  # A twin got in first, and it may have ended already.
+            if last_try:
                 raise
-        else:
-            wake_on_commit(job)
-            return job
+    wake_on_commit(job)
+    return job
 
 
 def cancel(job: Job) -> None:
     """End a job. Its worker finds out at its next report, and can store nothing more."""
-    unfinished = Job.objects.filter(pk=job.pk, state__in=ACTIVE)
-    unfinished.update(state=JobState.CANCELLED, lease=None, finished_at=timezone.now())
+    with transaction.atomic():
+        cancel_unfinished(Job.objects.filter(pk=job.pk))
+        cancel_unfinished(job.shards.all())
     job.refresh_from_db()
     if job.state != JobState.CANCELLED:
         raise WrongState("The job has already ended.")
 
 
+def cancel_unfinished(some: QuerySet[Job]) -> None:
+    unfinished = some.filter(state__in=ACTIVE)
+    unfinished.update(state=JobState.CANCELLED, lease=None, finished_at=timezone.now())
+
+
 def retry(job: Job) -> None:
     """Give a failed or cancelled job a fresh set of attempts."""
-    ended = Job.objects.filter(pk=job.pk, state__in=[JobState.FAILED, JobState.CANCELLED])
     try:
         with transaction.atomic():
-            ended.update(
-                state=JobState.QUEUED, attempts=0, progress=0, stage="", error="", finished_at=None
-            )
+            requeue_stopped(Job.objects.filter(pk=job.pk))
     except IntegrityError:
         raise WrongState("The same work has been started again already.") from None
     job.refresh_from_db()
@@ -69,37 +80,67 @@ def retry(job: Job) -> None:
     wake_on_commit(job)
 
 
+def requeue_stopped(some: QuerySet[Job]) -> None:
+    stopped = some.filter(state__in=[JobState.FAILED, JobState.CANCELLED])
+    blank = {"stage": "", "error": "", "finished_at": None, "not_before": None}
+    stopped.update(state=JobState.QUEUED, attempts=0, progress=0, **blank)
+
+
+def due_in(lane: Lane) -> QuerySet[Job]:
+    """The jobs that a lane may start now, oldest first. An unknown kind fails in the main lane."""
+    elsewhere = [name for name, kind in JOB_KINDS.items() if kind.lane != lane]
+    here = ~Q(kind__in=elsewhere) if lane == "main" else Q(kind__in=JOB_KINDS.keys() - elsewhere)
+    rested = Q(not_before=None) | Q(not_before__lte=timezone.now())
+    return Job.objects.filter(here, rested, state=JobState.QUEUED).order_by("created_at")
+
+
 def wake_on_commit(job: Job) -> None:
     transaction.on_commit(lambda: _wake(job), robust=True)
 
 
 def wake_waiting() -> None:
-    """Send a message for each queued job whose last one may have been lost."""
-    unheard = Q(woken_at=None) | Q(woken_at__lt=timezone.now() - WAKE_AGAIN_AFTER)
-    waiting = Job.objects.filter(unheard, state=JobState.QUEUED).order_by("created_at")
-    for job in waiting.only("pk")[:_MOST_WOKEN_AT_ONCE]:
-        if not _wake(job):
-            break
+    """Repeat the message for the head of each lane. A woken worker goes on to the rest."""
+    recently = timezone.now() - _WAKE_AGAIN_AFTER
+    for lane in get_args(Lane):
+        for job in due_in(lane).only("woken_at")[:_MOST_WOKEN_IN_A_LANE]:
+            if not (job.woken_at and job.woken_at > recently) and not _wake(job):
+                return
 
 
 def recover_abandoned() -> None:
     """Requeue each job whose lease ran out, or fail it if that keeps happening."""
     now = timezone.now()
     abandoned = Job.objects.filter(state=JobState.RUNNING, lease_ends_at__lt=now)
+    # After a laptop's sleep or a long wait for SQLite, our own jobs are late but not dead.
+    abandoned = abandoned.filter(lease__isnull=False).exclude(lease__in=held_here.copy())
     if not abandoned.exists():
         return
     with transaction.atomic():
         # A locked row belongs to a live worker that is in the middle of a long write.
-        for job in abandoned.select_for_update(skip_locked=True):
+        for job in abandoned.select_for_update(skip_locked=True, no_key=True):
             log.warning("Job %s (%s) lost its worker on attempt %s", job.pk, job.kind, job.attempts)
             outcome = after_mishap(job, "The worker stopped before the job was finished")
             Job.objects.filter(pk=job.pk).update(**outcome)
 
 
+def forget_old() -> None:
+    """Delete old jobs that belong to no round. A round's jobs are its history, and go with it."""
+    long_ago = timezone.now() - _ROUNDLESS_JOBS_KEPT_FOR
+    old = Job.objects.filter(round=None, parent=None, finished_at__lt=long_ago).order_by()
+    if some := list(old.values_list("pk", flat=True)[:_MOST_FORGOTTEN_AT_ONCE]):
+        old.filter(pk__in=some).delete()
+
+
 def after_mishap(job: Job, what_happened: str) -> dict[str, Any]:
     """The new values for a job whose attempt went wrong."""
     if job.attempts < MAX_ATTEMPTS:
-        return {"state": JobState.QUEUED, "lease": None, "stage": "Waiting to try again"}
+        return {
+            "state": JobState.QUEUED,
+            "lease": None,
+            "progress": 0,
+            "stage": "Waiting to try again",
+            "not_before": timezone.now() + PAUSE_AFTER_MISHAP * job.attempts**2,
+        }
     return failure(f"{what_happened}, on the last of {MAX_ATTEMPTS} attempts.")
 
 

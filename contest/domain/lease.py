@@ -1,6 +1,7 @@
 """A worker's hold on a job. Whatever it writes counts only while it still has that hold."""
 
 import logging
+import math
 import threading
 import time
 import uuid
@@ -10,7 +11,7 @@ from datetime import datetime, timedelta
 from typing import Any, Self
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -18,22 +19,36 @@ from contest.models import Job, JobState
 from engine.control import Cancelled, Progress
 
 _REPORT_SECONDS = 0.25
+_SILENT_LEASES = 2
 
 log = logging.getLogger(__name__)
 
 stopping = threading.Event()
 """Set when this process is shutting down, so that running jobs hand themselves back."""
 
+held_here: set[uuid.UUID | None] = set()
+"""The leases of the jobs that this process is running."""
+
 
 def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+def _end_transaction_if_silent() -> None:
+    """A machine that vanishes closes no connection, so its locks would stay for hours."""
+    if connection.vendor == "postgresql":
+        limit = f"{math.ceil(_SILENT_LEASES * settings.JOB_LEASE_SECONDS)}s"
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT set_config('idle_in_transaction_session_timeout', %s, true)", [limit]
+            )
 
 
 class Lease:
     def __init__(self, job: Job) -> None:
         self.job = job
         self._row = Job.objects.filter(pk=job.pk, state=JobState.RUNNING, lease=job.lease)
-        self._progress = 0.0
+        self._progress = job.progress
         self._reported_at = time.monotonic()
         self._lost = False
 
@@ -46,7 +61,6 @@ class Lease:
             lease=token,
             lease_ends_at=_lease_end(),
             attempts=F("attempts") + 1,
-            progress=0,
             stage="",
         )
         job = Job.objects.filter(pk=job_id, lease=token).first()
@@ -67,7 +81,7 @@ class Lease:
     def cancelled(self) -> bool:
         """Whether to stop. Cheap enough to ask constantly; it saves progress now and then."""
         if time.monotonic() - self._reported_at >= _REPORT_SECONDS:
-            self._renew()
+            self._report()
         return self._lost or stopping.is_set()
 
     @contextmanager
@@ -77,13 +91,21 @@ class Lease:
         Where the round's lock is needed too, take that first.
         """
         with transaction.atomic():
+            _end_transaction_if_silent()
             self._renew_or_stop()
             yield
+            # Nothing else could renew the lease while this transaction held its row.
+            self._row.update(lease_ends_at=_lease_end())
 
     def finish(self, result: Any) -> None:
         """Mark the job done, or raise Cancelled and so undo the surrounding transaction."""
         done = {"state": JobState.DONE, "progress": 1, "stage": "", "finished_at": timezone.now()}
         if not self.release(result=result, **done):
+            raise Cancelled
+
+    def await_shards(self, stage: str) -> None:
+        """Free this worker. The job is queued again when its shards are done, at no cost."""
+        if not self.release(stage=stage, attempts=F("attempts") - 1):
             raise Cancelled
 
     def release(self, **outcome: Any) -> bool:
@@ -98,16 +120,28 @@ class Lease:
             while not done.wait(settings.JOB_LEASE_SECONDS / 3):
                 try:
                     self._row.update(lease_ends_at=_lease_end())
-                except DatabaseError as error:
+                except Error as error:
                     log.warning("Job %s could not renew its lease: %s", self.job.pk, error)
                 finally:
                     connection.close()
 
         threading.Thread(target=beat, name="lease", daemon=True).start()
+        held_here.add(self.job.lease)
         try:
             yield
         finally:
+            held_here.discard(self.job.lease)
             done.set()
+
+    def _report(self) -> None:
+        """Work goes on through a database's restart: only its writes need the lease."""
+        try:
+            self._renew()
+        except Error:
+            if connection.in_atomic_block:
+                raise
+            connection.close()
+            self._reported_at = time.monotonic()
 
     def _renew(self, **also: Any) -> None:
         progress = min(self._progress, 1)

@@ -1,4 +1,7 @@
-"""The scoring job: read the field, play it outside any transaction, and store a result set."""
+"""The scoring job: read the field, play it outside any transaction, and store a result set.
+
+A large field goes to shards instead, and the job runs a second time to add them up.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,11 +10,14 @@ import numpy as np
 from django.conf import settings
 
 from contest.domain import results, rounds, stuffing
-from contest.domain.errors import Invalid, WrongState
-from contest.domain.fields import ELIMINATION, ScoredField, current_field, pack
+from contest.domain.errors import WrongState
+from contest.domain.fields import ELIMINATION, Field, ScoredField, current_field, pack
 from contest.domain.lease import Lease
+from contest.domain.shards import playing, watching
+from contest.domain.shards.watching import BATTLES_END, BATTLES_START
 from contest.models import PackedField, ResultSet, Round, Standing
 from contest.models.bulk import insert_rows
+from engine.shards import join_shards
 from engine.standings import Standings, score_field
 
 _MOST_FRESH_STARTS = 5
@@ -36,28 +42,52 @@ def score_round(lease: Lease) -> None:
 
 
 def _score_once(round_: Round, lease: Lease) -> None:
-    lease.stage("Reading the entries", 0)
+    job = lease.job
     with rounds.locked(round_), lease.holding():
-        results.require_scorable(round_, lease.job.params)
+        results.require_scorable(round_, job.params)
         _discard_unused_results(round_)
+        watching.discard_all(round_.jobs.filter(finished_at__isnull=False))
+        was_split = watching.current_split(job).exists()
+        if not was_split:
+            watching.discard(job)
+        elif _await_shards(lease):
+            return
     version = round_.field_version
-    field = current_field(round_)
 
-    progress = lease.stage("Fighting the battles", 0.1, 0.8)
-    try:
+    if was_split:
+        field = playing.field_of(job)
+        progress = lease.stage("Ranking the entries", watching.shards_end(field.rules), BATTLES_END)
+        standings = join_shards(field.plans, field.rules, playing.played(job), progress=progress)
+        _conclude(round_, version, field, standings, lease)
+        return
+
+    lease.stage("Reading the entries", 0)
+    field = current_field(round_)
+    progress = lease.stage("Fighting the battles", BATTLES_START, BATTLES_END)
+    if (count := playing.shards_for(field)) > 1:
+        with lease.holding():
+            playing.split(job, field, version, count)
+            _await_shards(lease)
+        return
+    with playing.within_limits():
         standings = score_field(
-            field.plans,
-            field.rules,
-            threads=settings.ENGINE_THREADS,
-            progress=progress,
-            cancelled=lease.cancelled,
+            field.plans, field.rules, threads=settings.ENGINE_THREADS, progress=progress
         )
-    except ValueError as error:  # A field past the engine's limits; trying again cannot help.
-        raise Invalid(str(error)) from error
+    _conclude(round_, version, field, standings, lease)
+
+
+def _await_shards(lease: Lease) -> bool:
+    if unplayed := playing.start_unplayed(lease.job):
+        lease.await_shards("Fighting the battles")
+    return unplayed
+
+
+def _conclude(
+    round_: Round, version: int, field: Field, standings: Standings, lease: Lease
+) -> None:
     scored = ScoredField(
         field.rules, field.entry_ids, field.plans, standings.tally, standings.ranks
     )
-
     result_set = ResultSet(
         round=round_,
         rules_data=field.rules.to_dict(),
@@ -70,11 +100,12 @@ def _score_once(round_: Round, lease: Lease) -> None:
     signs = stuffing.find_signs(round_, scored)
     with _while_current(result_set, lease):
         results.adopt(result_set, lease.job, signs)
+        watching.discard(lease.job)
         lease.finish({"entries": len(field), "digest": result_set.digest})
 
 
 def _store(result_set: ResultSet, field: ScoredField, standings: Standings, lease: Lease) -> None:
-    progress = lease.stage("Saving the standings", 0.8, 1)
+    progress = lease.stage("Saving the standings", BATTLES_END, 1)
     packed = pack(field)
     with _while_current(result_set, lease):
         result_set.save()

@@ -1,20 +1,45 @@
 """What happens by the clock. Any number of sweeps may run at once."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db.models import Q
 from django.utils import timezone
 
 from contest.domain import jobs, limits, results, rounds
+from contest.domain.job_kinds import SCORE
+from contest.domain.shards import watching
 from contest.models import Round, State
+
+log = logging.getLogger(__name__)
 
 
 def sweep() -> None:
     now = timezone.now()
     due = Q(state=State.DRAFT, opens_at__lte=now) | Q(state=State.OPEN, closes_at__lte=now)
     for round_ in Round.objects.filter(due):
-        _follow_schedule(round_)
-    jobs.recover_abandoned()
-    jobs.wake_waiting()
-    limits.forget_ended_windows()
+        with _on_its_own(f"the schedule of round {round_.pk}"):
+            _follow_schedule(round_)
+    for chore in (
+        jobs.recover_abandoned,
+        watching.follow_all,
+        jobs.wake_waiting,
+        watching.forget_abandoned_shards,
+        jobs.forget_old,
+        limits.forget_ended_windows,
+    ):
+        with _on_its_own(chore.__name__):
+            chore()
+
+
+@contextmanager
+def _on_its_own(what: str) -> Iterator[None]:
+    """One thing that keeps failing must not strand every other round and job."""
+    try:
+        yield
+    except Exception:
+        log.exception("The sweep failed at %s, and will try again", what)
 
 
 def _follow_schedule(round_: Round) -> None:
@@ -25,6 +50,8 @@ def _follow_schedule(round_: Round) -> None:
         if round_.deadline_has_passed(now) and (due_to_open or round_.state == State.OPEN):
             rounds.close_round(round_, by=None)
             if round_.auto_publish:
+                # A scoring from before the round was reopened would not publish.
+                jobs.cancel_unfinished(round_.jobs.filter(kind=SCORE))
                 results.request_scoring(round_, by=None, then_publish=True)
         elif due_to_open:
             rounds.open_round(round_, by=None)

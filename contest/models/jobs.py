@@ -16,6 +16,8 @@ class JobState(models.TextChoices):
 
 
 ACTIVE = (JobState.QUEUED, JobState.RUNNING)
+AWAITING_SHARDS = Q(state=JobState.RUNNING, lease=None)
+"""A job that is under way in its shards, so that no worker holds the job itself."""
 
 
 class Job(models.Model):
@@ -24,6 +26,14 @@ class Job(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     kind = models.CharField(max_length=40)
     round = models.ForeignKey(Round, models.CASCADE, null=True, blank=True, related_name="jobs")
+    parent = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="shards",
+        help_text="For a shard: the scoring that it is part of.",
+    )
     params = models.JSONField(default=dict)
     key = models.CharField(max_length=200, blank=True, help_text="Equal keys mean the same work.")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -37,13 +47,18 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True, blank=True)
 
     attempts = models.PositiveSmallIntegerField(default=0)
+    not_before = models.DateTimeField(null=True, blank=True)
     woken_at = models.DateTimeField(null=True, blank=True)
     lease = models.UUIDField(null=True, blank=True)
     lease_ends_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["state"]), models.Index(fields=["kind", "key"])]
+        indexes = [
+            models.Index(fields=["state"]),
+            models.Index(fields=["kind", "key"]),
+            models.Index(name="job_roundless_end", fields=["finished_at"], condition=Q(round=None)),
+        ]
         constraints = [
             models.UniqueConstraint(
                 name="job_active_once",
@@ -55,9 +70,8 @@ class Job(models.Model):
                 name="job_progress_in_range", condition=Q(progress__gte=0, progress__lte=1)
             ),
             models.CheckConstraint(
-                name="job_running_has_lease",
-                condition=~Q(state=JobState.RUNNING)
-                | Q(lease__isnull=False, lease_ends_at__isnull=False),
+                name="job_running_was_leased",
+                condition=~Q(state=JobState.RUNNING) | Q(lease_ends_at__isnull=False),
             ),
         ]
 

@@ -2,4 +2,6 @@
 
 from contest.domain.job_kind import JobKind
 
-JOB_KINDS: dict[str, JobKind] = {}
+SHARD = "shard"
+
+JOB_KINDS = {SHARD: JobKind("Part of a scoring", "contest.domain.shards.playing.play", "shards")}
