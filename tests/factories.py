@@ -10,6 +10,7 @@ from rest_framework.test import APIClient
 from contest.domain import contests, entries, imports, results, rounds, runner
 from contest.domain.entries import Submission
 from contest.domain.tokens import issue_token
+from contest.domain.visibility import Viewer
 from contest.formats.reader import read_file, read_records
 from contest.models import Job, JobState, User
 from engine.fields import human_like_field
@@ -106,9 +107,9 @@ def enter(round_, user=None, allocation=SLOPE, name="Slope", rationale=""):
     """An entry by a user, or else by a new guest, whose key is left on it as ``key``."""
     submission = Submission(name, allocation, rationale)
     if user:
-        return entries.submit_as_user(round_, user, submission)
+        return entries.submit_as_known(Viewer(user), round_, submission)
     key = secrets.token_hex(16)
-    entry = entries.submit_as_guest(round_, key, submission)
+    entry = entries.submit_as_guest(Viewer(), round_, key, submission)
     entry.key = key
     return entry
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,13 +13,17 @@ from contest.models import Contest
 class ContestSettingsSerializer(serializers.ModelSerializer[Contest]):
     class Meta:
         model = Contest
-        fields = ["title", "description", "credit"]
+        fields = ["title", "description", "credit", "visibility", "admission", "season_best"]
 
 
 class ContestSerializer(ContestSettingsSerializer):
     class Meta(ContestSettingsSerializer.Meta):
         fields = ["slug", *ContestSettingsSerializer.Meta.fields, "created_at"]
         extra_kwargs: dict[str, dict[str, list[object]]] = {"slug": {"validators": []}}
+
+
+class ConfirmationSerializer(serializers.Serializer[Any]):
+    confirmation = serializers.CharField(help_text="The slug or username, as a safeguard.")
 
 
 class Contests(View):
@@ -45,3 +51,13 @@ class OneContest(View):
         contest = self.own_contest()
         contests.update_contest(contest, by=self.user, **self.body(ContestSettingsSerializer))
         return self.one(contest)
+
+
+class DeleteContest(View):
+    serializer_class = ConfirmationSerializer
+
+    @extend_schema(operation_id="delete_contest", responses={204: None})
+    def post(self, request: Request, **_: str) -> Response:
+        """Remove the contest with all its rounds, entries and results."""
+        contests.delete_contest(self.own_contest(), **self.body())
+        return Response(status=204)

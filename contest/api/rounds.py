@@ -67,6 +67,7 @@ class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
             "opens_at",
             "closes_at",
             "auto_publish",
+            "guest_cap",
         ]
 
 
@@ -107,6 +108,20 @@ class OneRound(RoundView):
         round_ = self.own_round()
         rounds.update_round(round_, by=self.user, **self.body(RoundSettingsSerializer))
         return self.one(round_)
+
+    @extend_schema(operation_id="delete_draft")
+    def delete(self, request: Request, **_: str) -> Response:
+        rounds.delete_draft(self.own_round(), by=self.user)
+        return Response(status=204)
+
+
+class Clone(RoundView):
+    @extend_schema(operation_id="clone_round", responses={201: RoundSerializer})
+    def post(self, request: Request, **_: str) -> Response:
+        """A new draft with this round's rules and settings, apart from any that the body gives."""
+        original = self.own_round()
+        settings: dict[str, Any] = {**rounds.cloned_settings(original), **self.body()}
+        return self.one(rounds.create_round(original.contest, by=self.user, **settings), 201)
 
 
 class Open(RoundView):

@@ -1,30 +1,44 @@
+"""A contest's settings and its organisers."""
+
 from typing import TypedDict, Unpack
 
+from django.conf import settings as site_settings
 from django.db import transaction
-from django.utils.crypto import get_random_string
 
 from contest.domain import audit
+from contest.domain.admission import new_join_code
+from contest.domain.errors import Forbidden, Invalid, WrongState
 from contest.domain.validation import assign, save_with_new_slug
-from contest.models import Contest, Entry, Organiser, State, User
-
-_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-_CODE_LENGTH = 8
-
-
-def new_join_code() -> str:
-    return get_random_string(_CODE_LENGTH, _CODE_LETTERS)
+from contest.formats.text import clean_line
+from contest.models import Contest, Entry, Organiser, State, User, Visibility
+from contest.models.contests import BY_INVITATION
 
 
 class ContestSettings(TypedDict, total=False):
     title: str
     description: str
     credit: str
+    visibility: str
+    admission: str
+    season_best: int | None
+
+
+def may_host(user: User | None) -> bool:
+    """Whether to offer a visitor a contest of their own."""
+    return site_settings.ANYONE_MAY_HOST or bool(user and user.has_perm("contest.add_contest"))
+
+
+def require_may_host(user: User | None) -> None:
+    if user and not may_host(user):
+        raise Forbidden("On this site, its operator chooses who may create contests.")
 
 
 @transaction.atomic
 def create_contest(slug: str, *, by: User | None, **settings: Unpack[ContestSettings]) -> Contest:
+    require_may_host(by)
     contest = Contest(join_code=new_join_code())
-    assign(contest, {"slug": slug, "title": "", **settings})
+    assign(contest, {"slug": slug})
+    _apply(contest, {"title": "", **settings})
     save_with_new_slug(contest, f"Another contest already has the address “{slug}”.")
     if by:
         Organiser.objects.create(contest=contest, user=by)
@@ -34,9 +48,24 @@ def create_contest(slug: str, *, by: User | None, **settings: Unpack[ContestSett
 
 @transaction.atomic
 def update_contest(contest: Contest, *, by: User, **settings: Unpack[ContestSettings]) -> None:
-    if changed := assign(contest, settings):
+    _lock(contest)
+    if changed := _apply(contest, settings):
         contest.save(update_fields=changed)
         audit.record(contest, "changed the contest", by=by, detail=", ".join(changed))
+
+
+def delete_contest(contest: Contest, *, confirmation: str) -> None:
+    """Remove a contest with all its rounds, entries and results. There is no way back."""
+    if confirmation != contest.slug:
+        raise Invalid(f"To delete the contest, type its address: {contest.slug}", "confirmation")
+    contest.delete()
+
+
+def user_named(username: str) -> User:
+    users = User.objects.filter(is_active=True)
+    if user := users.filter(username__iexact=clean_line(username)).first():
+        return user
+    raise Invalid("Nobody has that username. They need to sign up first.", "username")
 
 
 @transaction.atomic
@@ -44,6 +73,27 @@ def add_organiser(contest: Contest, user: User, *, by: User | None) -> None:
     _, added = Organiser.objects.get_or_create(contest=contest, user=user)
     if added:
         # They can now read every sealed field, so their entries in those rounds must say so.
-        theirs = Entry.objects.filter(round__contest=contest, user=user)
+        theirs = Entry.objects.made_by(user).filter(round__contest=contest)
         theirs.exclude(round__state=State.PUBLISHED).update(by_organiser=True)
         audit.record(contest, "added an organiser", by=by, detail=user.username)
+
+
+@transaction.atomic
+def remove_organiser(contest: Contest, user: User, *, by: User) -> None:
+    _lock(contest)
+    if not contest.organisers.exclude(pk=user.pk).exists():
+        raise WrongState(f"“{contest}” would have no organiser. Add another, or delete it.")
+    removed, _ = Organiser.objects.filter(contest=contest, user=user).delete()
+    if removed:
+        audit.record(contest, "removed an organiser", by=by, detail=user.username)
+
+
+def _lock(contest: Contest) -> None:
+    contest.refresh_from_db(from_queryset=Contest.objects.select_for_update(no_key=True))
+
+
+def _apply(contest: Contest, settings: ContestSettings) -> list[str]:
+    changed = assign(contest, settings)
+    if contest.visibility == Visibility.PRIVATE and contest.admission not in BY_INVITATION:
+        raise Invalid("A private contest lets people in by join code or by roster.", "admission")
+    return changed

@@ -33,6 +33,7 @@ class RoundSettings(TypedDict, total=False):
     opens_at: datetime | None
     closes_at: datetime | None
     auto_publish: bool
+    guest_cap: int
 
 
 @contextmanager
@@ -65,13 +66,33 @@ def create_round(
     assign(round_, {"slug": slug})
     _apply(round_, {"title": "", **settings})
     save_with_new_slug(round_, f"This contest already has a round with the address “{slug}”.")
-    audit.record(round_, "created the round", by=by, detail=_describe_times(round_, _TIMES))
+    scheduled = [name for name in _TIMES if getattr(round_, name)]
+    audit.record(round_, "created the round", by=by, detail=_describe_times(round_, scheduled))
     return round_
+
+
+def cloned_settings(round_: Round) -> RoundSettings:
+    """What carries over to a new round: all but the title, the schedule and the entries."""
+    return {
+        "description": round_.description,
+        "rules": round_.rules,
+        "rules_text": round_.rules_text,
+        "time_zone": round_.time_zone,
+        "guest_cap": round_.guest_cap,
+    }
+
+
+def delete_draft(round_: Round, *, by: User) -> None:
+    with locked(round_):
+        if round_.state != State.DRAFT:
+            raise WrongState("Only a draft can be deleted.")
+        audit.record(round_.contest, "deleted a draft", by=by, detail=round_.title)
+        round_.delete()
 
 
 def update_round(round_: Round, *, by: User, **settings: Unpack[RoundSettings]) -> None:
     with locked(round_):
-        was_locked = rules_are_locked(round_)
+        was_locked, old_deadline = rules_are_locked(round_), round_.closes_at
         changed = _apply(round_, settings)
         if "rules_data" in changed and was_locked:
             raise WrongState("The rules locked when the first entry arrived.")
@@ -83,9 +104,9 @@ def update_round(round_: Round, *, by: User, **settings: Unpack[RoundSettings]) 
         if "rules_data" in changed:
             entries_changed(round_)
         if times := [name for name in _TIMES if name in changed]:
-            audit.record(
-                round_, "changed the schedule", by=by, detail=_describe_times(round_, times)
-            )
+            later = old_deadline and round_.closes_at and round_.closes_at > old_deadline
+            action = "extended the deadline" if later else "changed the schedule"
+            audit.record(round_, action, by=by, detail=_describe_times(round_, times))
         if others := [name.removesuffix("_data") for name in changed if name not in _TIMES]:
             audit.record(round_, "changed the settings", by=by, detail=", ".join(others))
 
@@ -162,7 +183,7 @@ def _require_future_deadline(round_: Round) -> None:
         raise Invalid("That deadline has already passed.", "closes_at")
 
 
-def _describe_times(round_: Round, names: tuple[str, ...] | list[str]) -> str:
+def _describe_times(round_: Round, names: list[str]) -> str:
     labels = {"opens_at": "Opening", "closes_at": "Deadline"}
     moments = {labels[name]: getattr(round_, name) for name in names}
     return " ".join(

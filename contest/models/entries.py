@@ -42,6 +42,10 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         """Those that take part in the next scoring."""
         return self.filter(disqualified_at=None)
 
+    def made_by(self, user: User) -> Self:
+        """Through their account, or a roster seat that is tied to it."""
+        return self.filter(Q(user=user) | Q(seat__in=user.seats.all()))
+
 
 class Entry(Version):
     """The version that counts. Its primary key gives the order of arrival."""

@@ -1,7 +1,7 @@
 import json
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MaxValueValidator
@@ -16,6 +16,9 @@ from contest.models.contests import (
     Contest,
 )
 from engine.rules import Rules
+
+if TYPE_CHECKING:
+    from contest.models.results import ResultSet
 
 
 class State(models.TextChoices):
@@ -113,6 +116,9 @@ class Round(models.Model):
     @property
     def is_published(self) -> bool:
         return self.state == State.PUBLISHED
+
+    def corrections(self) -> "models.QuerySet[ResultSet]":
+        return self.result_sets.exclude(published_at=None).exclude(reason="")
 
     def deadline_has_passed(self, now: datetime) -> bool:
         return self.closes_at is not None and now >= self.closes_at

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django import template
 from django.core.paginator import Page
@@ -37,15 +38,32 @@ def job_label(job: Job) -> str:
 
 
 @register.filter
+def in_fours(code: str) -> str:
+    return f"{code[:4]} {code[4:]}"
+
+
+@register.filter
+def without_scheme(address: str) -> str:
+    return address.partition("://")[2].rstrip("/")
+
+
+@register.filter
 def page_numbers(page: Page[Any]) -> list[int | str]:
     return list(page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1))
 
 
 @register.simple_tag
-def moment(when: datetime, round_: Round, seconds: bool = False) -> SafeString:
-    """A time on the round's own clocks."""
-    spelled = clock.spell(when, round_.zone, seconds=seconds)
-    return format_html('<time datetime="{}">{}</time>', when.isoformat(timespec="seconds"), spelled)
+def moment(
+    when: datetime, round_: Round | None, seconds: bool = False, both: bool = False
+) -> SafeString:
+    """A time on the round's clocks. A script shows the reader's instead, or ``both``."""
+    return format_html(
+        '<time datetime="{}" data-local="{}"{}>{}</time>',
+        when.isoformat(timespec="seconds"),
+        "both" if both else "only",
+        " data-seconds" if seconds else "",
+        clock.spell(when, round_.zone if round_ else ZoneInfo("UTC"), seconds=seconds),
+    )
 
 
 @register.simple_tag(takes_context=True)
@@ -65,6 +83,11 @@ def round_url(context: template.Context, name: str, *args: object) -> str:
 @register.simple_tag(takes_context=True)
 def round_tab(context: template.Context, name: str, label: str) -> SafeString:
     return tab(context, round_url(context, name), label)
+
+
+@register.simple_tag(takes_context=True)
+def contest_tab(context: template.Context, name: str, label: str) -> SafeString:
+    return tab(context, context["contest"].url(name), label)
 
 
 @register.simple_tag

@@ -1,26 +1,21 @@
 """Entering a round, and the receipt from which an entry is revised."""
 
-from collections.abc import Callable
-
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from contest.domain import entries, visibility
-from contest.domain.entries import Submission
+from contest.domain import admission, entries
 from contest.domain.leaderboard import standing_of
 from contest.models import Entry, Round
-from contest.visitors import viewer_of
-from contest.web.base import own_round_page, page_of, round_page, signed_in
+from contest.visitors import add_pass, drop_passes, sender_of, viewer_of
+from contest.web.base import round_page
 from contest.web.debrief.leaderboard import leaderboard_response
 from contest.web.entry_form import EntryForm
 from contest.web.forms import posted, refusals_on
-
-_STORED = "Your entry is stored."
 
 
 @round_page
@@ -28,73 +23,74 @@ def round_home(request: HttpRequest, round_: Round) -> HttpResponse:
     """The rules and the form, or once there are public results, the leaderboard."""
     if round_.is_published and request.method != "POST":
         return leaderboard_response(request, round_)
-    user = viewer_of(request).user
-    entry = entries.own_entry(round_, user)
-    form = EntryForm(round_, posted(request), entry=entry, name=user.username if user else "")
+    viewer = viewer_of(request)
+    entry, as_guest = entries.entry_of(viewer, round_), entries.is_guest(viewer, round_)
+    name = entries.default_name(viewer, round_)
+    form = EntryForm(round_, posted(request), entry=entry, as_guest=as_guest, name=name)
     if form.is_valid():
+        data = form.cleaned_data
+        key = entries.guest_key(round_, data["form_token"], data["name"]) if as_guest else ""
         with refusals_on(form):
-            return _enter(request, round_, form)
+            response = _submit(request, round_, form, key)
+            if key:
+                request.session[_session_name(round_)] = key
+                add_pass(request, "entered", round_.contest_id)
+            return response
     context = {
         "round": round_,
         "form": form,
         "entry": entry,
-        "guest_key": _remembered_key(request, round_),
+        "guest_key": request.session.get(_session_name(round_)),
+        "seat": admission.seat_of(viewer, round_.contest),
+        "obstacle": "" if entry else admission.obstacle(viewer, round_.contest),
         "takes_entries": round_.takes_entries(timezone.now()),
     }
     return render(request, "rounds/enter.html", context)
 
 
-def _enter(request: HttpRequest, round_: Round, form: EntryForm) -> HttpResponse:
-    submission = form.submission()
-    if user := viewer_of(request).user:
-        entries.submit_as_user(round_, user, submission)
-        response = redirect(round_.url("my-entry"))
+def _submit(request: HttpRequest, round_: Round, form: EntryForm, key: str) -> HttpResponse:
+    viewer, sender = viewer_of(request), sender_of(request)
+    if key:
+        entries.submit_as_guest(viewer, round_, key, form.submission(), sender)
     else:
-        key = entries.guest_key(round_, form.cleaned_data["form_token"], submission.name)
-        entries.submit_as_guest(round_, key, submission)
-        response = redirect("guest-entry", key)
-        _remember_key(request, round_, key)
-    messages.success(request, _STORED)
-    return response
+        entries.submit_as_known(viewer, round_, form.submission(), sender)
+    messages.success(request, "Your entry is stored.")
+    return redirect("guest-entry", key) if key else redirect(round_.url("my-entry"))
 
 
-@login_required
 @round_page
 def my_entry(request: HttpRequest, round_: Round) -> HttpResponse:
-    user = signed_in(request)
-    entry = entries.own_entry(round_, user)
-    if entry is None:
-        return redirect(round_)
-    return _receipt(request, entry, lambda sent: entries.submit_as_user(round_, user, sent))
+    viewer = viewer_of(request)
+    if entry := entries.entry_of(viewer, round_):
+        return _receipt(request, entry)
+    return redirect_to_login(request.path) if entries.is_guest(viewer, round_) else redirect(round_)
 
 
 @never_cache
 def guest_entry(request: HttpRequest, key: str) -> HttpResponse:
     entry = entries.find_guest_entry(key)
-    response = _receipt(
-        request, entry, lambda sent: entries.submit_as_guest(entry.round, key, sent), key
-    )
+    add_pass(request, "entered", entry.round.contest_id)
+    response = _receipt(request, entry, key)
     response["X-Robots-Tag"] = "noindex"
     return response
 
 
-def _receipt(
-    request: HttpRequest, entry: Entry, revise: Callable[[Submission], Entry], key: str = ""
-) -> HttpResponse:
+def _receipt(request: HttpRequest, entry: Entry, key: str = "") -> HttpResponse:
     round_ = entry.round
-    form = EntryForm(round_, posted(request), entry=entry)
+    if privacy := request.POST.get("privacy"):
+        entries.keep_rationale_private(entry, privacy == "private")
+        return redirect(request.path)
+    form = EntryForm(round_, posted(request), entry=entry, as_guest=bool(key))
     if form.is_valid():
         with refusals_on(form):
-            revise(form.submission())
-            messages.success(request, _STORED)
-            return redirect(request.path)
+            return _submit(request, round_, form, key)
     published = round_.results if round_.is_published else None
     context = {
         "round": round_,
         "entry": entry,
         "form": form,
         "private_link": request.build_absolute_uri(request.path) if key else "",
-        "is_remembered": key and key == _remembered_key(request, round_),
+        "is_remembered": key and key == request.session.get(_session_name(round_)),
         "takes_entries": round_.takes_entries(timezone.now()),
         "standing": published and standing_of(entry, published),
     }
@@ -104,24 +100,13 @@ def _receipt(
 @require_POST
 @round_page
 def forget_entry(request: HttpRequest, round_: Round) -> HttpResponse:
+    """For shared computers: drop this browser's guest link, or its place on the roster."""
     request.session.pop(_session_name(round_), None)
-    messages.success(request, "This browser has forgotten the entry. Its private link still works.")
-    return redirect(round_)
-
-
-@own_round_page
-def all_entries(request: HttpRequest, round_: Round) -> HttpResponse:
-    page = page_of(request, visibility.visible_entries(viewer_of(request), round_))
-    return render(request, "entries/list.html", {"round": round_, "page": page})
+    drop_passes(request, "entered", [round_.contest_id])
+    drop_passes(request, "seat_keys", round_.contest.seats.values_list("key", flat=True))
+    messages.success(request, "This browser has forgotten you. Your own link still works.")
+    return redirect("home")
 
 
 def _session_name(round_: Round) -> str:
     return f"entry-{round_.pk}"
-
-
-def _remember_key(request: HttpRequest, round_: Round, key: str) -> None:
-    request.session[_session_name(round_)] = key
-
-
-def _remembered_key(request: HttpRequest, round_: Round) -> str:
-    return str(request.session.get(_session_name(round_), ""))

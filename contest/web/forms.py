@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django import forms
+from django.contrib import messages
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 from django.utils.text import slugify
@@ -48,6 +49,15 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
     except Refusal as refusal:
         field = refusal.field if isinstance(refusal, Invalid) else None
         form.add_error(field if field in form.fields else None, str(refusal))
+
+
+@contextmanager
+def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
+    """For a lone button, where nothing typed would be lost."""
+    try:
+        yield
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
 
 
 def text_area(*, rows: int = 4) -> forms.Textarea:

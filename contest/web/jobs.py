@@ -1,16 +1,14 @@
 from collections.abc import Callable
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from contest.domain import jobs, visibility
-from contest.domain.errors import WrongState
 from contest.models import Job
 from contest.visitors import viewer_of
+from contest.web.base import redirect_back
+from contest.web.forms import refusals_as_messages
 
 
 @require_POST
@@ -26,10 +24,6 @@ def retry(request: HttpRequest, id: UUID) -> HttpResponse:
 def _act(request: HttpRequest, job_id: UUID, step: Callable[[Job], None]) -> HttpResponse:
     job = visibility.find_own_job(viewer_of(request), job_id)
     assert job.round is not None
-    try:
+    with refusals_as_messages(request):
         step(job)
-    except WrongState as refusal:
-        messages.error(request, str(refusal))
-    back = request.POST.get("next", "")
-    is_local = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
-    return redirect(back if is_local else job.round.url("manage"))
+    return redirect_back(request, job.round.url("manage"))

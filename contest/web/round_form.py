@@ -32,6 +32,12 @@ class RoundForm(forms.Form):
     opens_at = ClockTimeField(label="Opens", help_text="Leave blank to open it by hand.")
     closes_at = ClockTimeField(label="Deadline", help_text="Leave blank to close it by hand.")
     auto_publish = forms.BooleanField(label="Score and publish at the deadline", required=False)
+    guest_cap = forms.IntegerField(
+        label="Most guest entries",
+        min_value=0,
+        initial=Round().guest_cap,
+        help_text="Guests can enter more than once. This caps the damage; 0 turns guests away.",
+    )
 
 
 class NewRoundForm(SlugFromTitle, RoundForm):

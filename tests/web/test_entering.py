@@ -52,7 +52,8 @@ def test_a_browser_remembers_its_guest_entry_until_told_to_forget(client, round_
     link = send(client, url).request["PATH_INFO"]
     assert link in client.get(url).text
     assert link not in Client().get(url).text
-    assert link not in client.post(round_.url("forget-entry"), follow=True).text
+    client.post(round_.url("forget-entry"))
+    assert link not in client.get(url).text
 
 
 def test_a_double_click_makes_one_entry_even_across_the_deadline(client, round_):

@@ -1,11 +1,15 @@
 from datetime import UTC, datetime
 
+from icalendar import Calendar
+
+from contest.domain import rounds
 from contest.models import Contest, Round
 from tests.factories import (
     EVEN,
     PASSWORD,
     enter,
     import_allocations,
+    make_contest,
     make_round,
     run_queued_jobs,
 )
@@ -79,3 +83,32 @@ def test_a_cancelled_scoring_offers_a_retry(organiser_client, contest):
         assert page.request["PATH_INFO"] == round_.url("manage")
     run_queued_jobs()
     assert Round.objects.get().state == "scored"
+
+
+def test_the_calendar_file_follows_an_extension_which_is_logged(client, organiser, contest):
+    deadline = datetime.fromisoformat("2099-03-01T18:00")
+    settings = {"title": "Week; one, two", "time_zone": "Europe/London", "closes_at": deadline}
+    round_ = make_round(contest, "open", **settings)
+
+    def event():
+        return Calendar.from_ical(client.get(round_.url("deadline")).content).events[0]
+
+    first = event()
+    rounds.update_round(round_, by=organiser, closes_at=deadline.replace(month=4))
+    assert first.start == datetime(2099, 3, 1, 18, tzinfo=UTC)
+    assert event().start == datetime(2099, 4, 1, 17, tzinfo=UTC)
+    assert (event().uid, "Week; one, two" in event().summary) == (first.uid, True)
+    assert event().sequence > first.sequence
+    assert round_.events.first().action == "extended the deadline"
+
+
+def test_only_a_guest_round_warns_its_organiser(organiser_client, organiser):
+    for admission, warned in (("guests", True), ("join_code", True), ("roster", False)):
+        round_ = make_round(make_contest(organiser, admission=admission), "open")
+        assert ("pose as many" in text(organiser_client.get(round_.url("manage")))) == warned
+
+
+def test_only_a_draft_can_be_deleted(organiser_client, contest):
+    for state in ("draft", "open"):
+        organiser_client.post(make_round(contest, state, field="clean").url("delete-draft"))
+    assert [round_.state for round_ in Round.objects.all()] == ["open"]

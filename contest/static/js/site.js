@@ -1,11 +1,23 @@
 // Improvements to pages that already work without them.
 import { watchBoard } from "./board.js";
 import { watchJob } from "./job.js";
+import { showLocalTime, watchStatus } from "./time.js";
 
 const each = (selector, improve) => document.querySelectorAll(selector).forEach(improve);
 
 each(".board", watchBoard);
 each("[data-job]", watchJob);
+each("time[data-local]", showLocalTime);
+each("[data-status]", watchStatus);
+
+each("[data-tick-all]", (button) => {
+  const boxes = [...button.form.querySelectorAll("[type=checkbox]")];
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    const tick = boxes.some((box) => !box.checked);
+    boxes.forEach((box) => (box.checked = tick));
+  });
+});
 
 each("form[data-confirm]", (form) =>
   form.addEventListener("submit", (event) => {

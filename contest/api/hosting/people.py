@@ -1,0 +1,134 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contest.api.base import View
+from contest.api.contests import ContestSerializer
+from contest.domain import admission, contests, roster
+from contest.domain.roster import Person
+from contest.models import Seat
+from contest.visitors import address_of
+
+
+class OrganiserSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField()
+
+
+class CodeSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField(max_length=40)
+
+
+class KeySerializer(serializers.Serializer[Any]):
+    key = serializers.SlugField(help_text="The last part of the personal link.")
+
+
+class SeatSerializer(serializers.ModelSerializer[Seat]):
+    link = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Seat
+        fields = ["id", "name", "email", "link"]
+
+    def get_link(self, seat: Seat) -> str:
+        return str(self.context["request"].build_absolute_uri(seat.get_absolute_url()))
+
+
+class PeopleSerializer(serializers.Serializer[Any]):
+    people = SeatSerializer(many=True)
+
+
+class Organisers(View):
+    serializer_class = OrganiserSerializer
+
+    @extend_schema(operation_id="list_organisers", responses=OrganiserSerializer(many=True))
+    def get(self, request: Request, **_: str) -> Response:
+        return self.page_of(self.own_contest().organisers.order_by("username"))
+
+    @extend_schema(operation_id="add_organiser", responses={201: OrganiserSerializer})
+    def post(self, request: Request, **_: str) -> Response:
+        contest = self.own_contest()
+        user = contests.user_named(self.body()["username"])
+        contests.add_organiser(contest, user, by=self.user)
+        return self.one(user, 201)
+
+
+class OneOrganiser(View):
+    serializer_class = OrganiserSerializer
+
+    @extend_schema(operation_id="remove_organiser")
+    def delete(self, request: Request, username: str, **_: str) -> Response:
+        contests.remove_organiser(self.own_contest(), contests.user_named(username), by=self.user)
+        return Response(status=204)
+
+
+class JoinCode(View):
+    serializer_class = CodeSerializer
+
+    @extend_schema(operation_id="read_join_code")
+    def get(self, request: Request, **_: str) -> Response:
+        return self.one({"code": self.own_contest().join_code})
+
+    @extend_schema(operation_id="replace_join_code", request=None)
+    def post(self, request: Request, **_: str) -> Response:
+        """Make a new code, and shut out everyone who has only the old one."""
+        contest = self.own_contest()
+        admission.replace_join_code(contest, by=self.user)
+        return self.one({"code": contest.join_code})
+
+
+class Join(View):
+    serializer_class = ContestSerializer
+
+    @extend_schema(operation_id="join_contest", request=CodeSerializer)
+    def post(self, request: Request) -> Response:
+        code = self.body(CodeSerializer)["code"]
+        return self.one(admission.join(code, user=self.user, address=address_of(request)))
+
+
+class TakeSeat(View):
+    serializer_class = ContestSerializer
+
+    @extend_schema(operation_id="take_seat", request=KeySerializer)
+    def post(self, request: Request) -> Response:
+        """Tie the caller's account to the roster seat of a personal link."""
+        return self.one(roster.follow_link(self.body(KeySerializer)["key"], self.viewer).contest)
+
+
+class Roster(View):
+    serializer_class = SeatSerializer
+
+    @extend_schema(operation_id="list_roster", responses=SeatSerializer(many=True))
+    def get(self, request: Request, **_: str) -> Response:
+        return self.page_of(self.own_contest().seats.all())
+
+    @extend_schema(
+        operation_id="add_to_roster", request=PeopleSerializer, responses={201: PeopleSerializer}
+    )
+    def post(self, request: Request, **_: str) -> Response:
+        """Answers with those who were added. People who have a seat already are passed over."""
+        contest = self.own_contest()
+        people = [Person(**person) for person in self.body(PeopleSerializer)["people"]]
+        seats = roster.add_people(contest, people, by=self.user)
+        return Response({"people": self.get_serializer(seats, many=True).data}, status=201)
+
+
+class OneSeat(View):
+    serializer_class = SeatSerializer
+
+    @extend_schema(operation_id="remove_from_roster")
+    def delete(self, request: Request, id: int, **_: str) -> Response:
+        roster.remove(roster.find_seat(self.own_contest(), id), by=self.user)
+        return Response(status=204)
+
+
+class SeatLink(View):
+    serializer_class = SeatSerializer
+
+    @extend_schema(operation_id="replace_personal_link", request=None)
+    def post(self, request: Request, id: int, **_: str) -> Response:
+        seat = roster.find_seat(self.own_contest(), id)
+        roster.replace_link(seat, by=self.user)
+        return self.one(seat)

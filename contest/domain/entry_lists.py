@@ -1,0 +1,30 @@
+"""Finding entries among those that a viewer may see."""
+
+from django.db.models import Q, QuerySet
+
+from contest.domain import visibility
+from contest.domain.visibility import Viewer
+from contest.formats.text import clean_line
+from contest.models import Entry, Round
+
+
+def narrowed(
+    viewer: Viewer,
+    round_: Round,
+    *,
+    search: str = "",
+    source: str = "",
+    disqualified: bool | None = None,
+) -> QuerySet[Entry]:
+    """``search`` is a piece of a name, or for organisers of a rationale too."""
+    entries = visibility.visible_entries(viewer, round_)
+    if search := clean_line(search):
+        found = Q(name__icontains=search)
+        if viewer.organises(round_):
+            found |= Q(rationale__icontains=search)
+        entries = entries.filter(found)
+    if source:
+        entries = entries.filter(source=source)
+    if disqualified is not None:
+        entries = entries.filter(disqualified_at__isnull=not disqualified)
+    return entries

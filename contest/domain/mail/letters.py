@@ -1,0 +1,33 @@
+"""What every mail to an entrant shares."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.template.loader import render_to_string
+
+from contest.models import Entry, Source
+from engine.amounts import write_amount
+
+
+def address_of(entry: Entry) -> str:
+    """Where to write to an entrant, if anywhere. An address in an imported file is never used."""
+    if entry.seat:
+        return entry.seat.email
+    if entry.user:
+        return entry.user.email
+    return entry.email if entry.source == Source.GUEST else ""
+
+
+def letter(entry: Entry, subject: str, template: str, path: str, **context: Any) -> EmailMessage:
+    """The entrant's own words stay out, so that the form cannot be used to mail a stranger spam."""
+    context |= {
+        "entry": entry,
+        "round": entry.round,
+        "allocation": ", ".join(map(write_amount, entry.allocation)),
+        "link": settings.SITE_URL and settings.SITE_URL + path,
+    }
+    body = render_to_string(f"mail/{template}.txt", context).strip()
+    return EmailMessage(
+        f"{subject}: {entry.round}, {entry.round.contest}", body, to=[address_of(entry)]
+    )

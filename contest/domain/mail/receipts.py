@@ -1,0 +1,43 @@
+import logging
+
+from django.conf import settings
+from django.urls import reverse
+
+from contest.domain import clock, jobs
+from contest.domain.errors import TooOften
+from contest.domain.lease import Lease
+from contest.domain.limits import RateLimit
+from contest.domain.mail import RECEIPT
+from contest.domain.mail.letters import address_of, letter
+from contest.models import Entry
+
+_RECEIPTS = RateLimit("receipts", most=10, seconds=3600)
+
+log = logging.getLogger(__name__)
+
+
+def send_receipt_later(entry: Entry, guest_key: str) -> None:
+    if not settings.MAIL_IS_SET_UP or not (address := address_of(entry)):
+        return
+    try:
+        _RECEIPTS.spend(address.casefold())
+    except TooOften:
+        return
+    jobs.enqueue(RECEIPT, params={"entry": entry.pk, "guest_key": guest_key})
+
+
+def send_receipt(lease: Lease) -> None:
+    job = lease.job
+    entry = Entry.objects.filter(pk=job.params["entry"]).first()
+    if entry and address_of(entry):
+        key = job.params["guest_key"]
+        path = reverse("guest-entry", args=[key]) if key else entry.round.url("my-entry")
+        stored = clock.spell(entry.stored_at, entry.round.zone, seconds=True)
+        try:
+            letter(entry, "Your entry", "receipt", path, stored=stored, is_private=bool(key)).send()
+        except OSError as error:  # The entrant has seen the same receipt on the page.
+            log.warning("A receipt could not be mailed: %s", type(error).__name__)
+    with lease.holding():
+        job.params = {}  # A guest's key is otherwise stored only as a hash.
+        job.save(update_fields=["params"])
+        lease.finish(None)

@@ -1,0 +1,86 @@
+"""The organisers' list of entries, and what they can do to them."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from contest.domain import flags, moderation, visibility
+from contest.domain.entry_lists import narrowed
+from contest.domain.errors import Invalid
+from contest.models import Round
+from contest.visitors import viewer_of
+from contest.web.base import own_round_page, page_of, redirect_back, signed_in
+from contest.web.forms import refusals_as_messages
+
+
+class FilterForm(forms.Form):
+    search = forms.CharField(required=False)
+    flag = forms.IntegerField(required=False)
+    disqualified = forms.NullBooleanField()
+
+
+@own_round_page
+def all_entries(request: HttpRequest, round_: Round) -> HttpResponse:
+    filters = FilterForm(request.GET)
+    filters.is_valid()
+    wanted = filters.cleaned_data
+    flag = flags.find_flag(round_, wanted["flag"]) if wanted.get("flag") else None
+    entries = narrowed(
+        viewer_of(request),
+        round_,
+        search=wanted.get("search", ""),
+        disqualified=wanted.get("disqualified"),
+    )
+    page = page_of(request, entries.filter(flags=flag) if flag else entries)
+    context = {"round": round_, "page": page, "flag": flag, "wanted": wanted}
+    return render(request, "entries/list.html", context)
+
+
+@require_POST
+@own_round_page
+def rule(request: HttpRequest, round_: Round) -> HttpResponse:
+    """Disqualify or reinstate the ticked entries, or all those of a flag."""
+    reinstating = "reinstate" in request.POST
+    with refusals_as_messages(request):
+        entries = (
+            flags.find_flag(round_, _ids(request, "flag")[0]).entries.all()
+            if "flag" in request.POST
+            else moderation.chosen(round_, _ids(request, "entries"))
+        )
+        step = moderation.reinstate if reinstating else moderation.disqualify
+        count = step(round_, entries, reason=request.POST.get("reason", ""), by=signed_in(request))
+        news = f"{count:,} {'entry was' if count == 1 else 'entries were'} "
+        news += "reinstated." if reinstating else "disqualified."
+        if count and round_.is_published:
+            news += " The results stand until you publish a correction, from the dashboard."
+        messages.success(request, news)
+    return redirect_back(request, round_.url("entries"))
+
+
+def _ids(request: HttpRequest, name: str) -> list[int]:
+    try:
+        return [int(value) for value in request.POST.getlist(name)]
+    except ValueError:
+        raise Invalid("An id is not a number.") from None
+
+
+@require_POST
+@own_round_page
+def present_rationale(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
+    entry = visibility.find_entry(viewer_of(request), round_, id)
+    wishes = {
+        key: request.POST[key] == "yes" for key in ("hidden", "featured") if key in request.POST
+    }
+    with refusals_as_messages(request):
+        moderation.present_rationale(entry, by=signed_in(request), **wishes)
+    return redirect(entry)
+
+
+@require_POST
+@own_round_page
+def dismiss_flag(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
+    with refusals_as_messages(request):
+        moderation.dismiss(flags.find_flag(round_, id), by=signed_in(request))
+    return redirect(round_.url("manage"))
