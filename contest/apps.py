@@ -1,8 +1,11 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.core.checks import Tags, register
 from django.core.management import call_command
 from django.db.models.signals import post_migrate
+
+from contest.checks import production_settings
 
 
 class ContestConfig(AppConfig):
@@ -10,6 +13,7 @@ class ContestConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(_create_cache_table, sender=self)
+        register(production_settings, Tags.security)
 
 
 def _create_cache_table(using: str, **_: Any) -> None:

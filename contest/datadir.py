@@ -3,6 +3,8 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -37,10 +39,26 @@ def stored_secret_key() -> str:
     if not path.exists():
         from filelock import FileLock  # Slow to import, and needed once in a lifetime.
 
-        # Written aside and renamed, so that a process starting at the same moment never reads half.
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-                    draft.write(secrets.token_urlsafe(48))
-                Path(draft.name).replace(path)
-    return path.read_text().strip()
+                store_secret_key(secrets.token_urlsafe(48))
+    return path.read_text(encoding="utf-8").strip()
+
+
+def store_secret_key(key: str) -> None:
+    with written_whole(ensure_data_dir() / "secret-key") as draft:
+        draft.write_text(key, encoding="utf-8")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """A private draft that takes the path's place once it is on disk, so nobody ever reads half."""
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    draft = Path(name)
+    try:
+        with os.fdopen(handle, "wb"):
+            yield draft
+            os.fsync(handle)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

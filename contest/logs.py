@@ -1,13 +1,67 @@
-"""Log lines that hold no private link."""
+"""Log lines, plain or JSON, that hold no secret and no private link."""
 
+import json
 import logging
 import re
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime
 
-_PRIVATE_PATH = re.compile(
-    r"(/entry/|/invitation/|/join/|/password/reset/key/|/confirm-email/)[^/\s'\"]+"
-)
+_HIDDEN = "[private]"
+_SHORTEST_SECRET = 8  # Hiding a shorter one would blank ordinary words, and so give it away.
+_SLASH = r"(?:/|%(?:25)*2F)"
+_PRIVATE_ROUTES = f"entry|invitation|join|confirm-email|reset{_SLASH}key"
+# Each keeps its first group and hides the rest of the match.
+_PRIVATE = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"({_SLASH}(?:{_PRIVATE_ROUTES}){_SLASH}+)[^/\s'\"]+",
+        r"(\?)[\w.%-]{1,64}=[^\s'\"]*",  # A query string: sign-in codes, and where to go next.
+        r"(://)[^/\s]{1,512}(?=@)",
+        r"(\b(?:Token|Bearer|Basic) )[\w.~+/=-]{20,}",
+        r"(\b(?:password|secret|token)=)[^\s&]+",
+        r"(DETAIL: +(?:Key \([^)]*\)=|Failing row contains )).*",  # PostgreSQL quotes the row.
+    )
+]
 
 
-class RedactingFormatter(logging.Formatter):
+class PlainFormatter(logging.Formatter):
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+
     def format(self, record: logging.LogRecord) -> str:
-        return _PRIVATE_PATH.sub(r"\1[private]", super().format(record))
+        return self.redact(super().format(record))
+
+    def redact(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, _HIDDEN)
+        for pattern in _PRIVATE:
+            text = pattern.sub(rf"\1{_HIDDEN}", text)
+        return text
+
+
+class JsonFormatter(PlainFormatter):
+    """One object a line. A record's ``facts``, given through ``extra``, become keys."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "process": record.process,
+            "message": record.getMessage(),
+            **getattr(record, "facts", {}),
+        }
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps({k: self.redact(v) if isinstance(v, str) else v for k, v in line.items()})
+
+
+def announce(message: str) -> None:
+    """Tell the operator something at any log level: in the log if it is JSON, else as it is."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler.formatter, JsonFormatter):
+            handler.handle(logging.LogRecord("contest", logging.INFO, "", 0, message, None, None))
+            return
+    print(message, file=sys.stderr, flush=True)

@@ -2,36 +2,52 @@
 
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
 
+from contest import environment as env
 from contest.datadir import ensure_data_dir, stored_secret_key
 
 django_stubs_ext.monkeypatch()
 
-# Any variable may instead be given as NAME_FILE, the path of a file that holds its value.
-env = environ.FileAwareEnv()
-
 DATA_DIR: Path = ensure_data_dir()
-DEBUG: bool = env.bool("BLOTTO_DEBUG", default=False)
-SECRET_KEY: str = env.str("BLOTTO_SECRET_KEY", default="").strip() or stored_secret_key()
+DEBUG = env.flag("BLOTTO_DEBUG", False)
+SECRET_KEY_IS_GIVEN = bool(env.text("BLOTTO_SECRET_KEY"))
+SECRET_KEY = env.text("BLOTTO_SECRET_KEY") or stored_secret_key()
 
 # --- Address
 
-SITE_URL: str = env.str("BLOTTO_URL", default="").rstrip("/")
+SITE_URL = env.origin("BLOTTO_URL")
+IN_PRODUCTION = SITE_URL.startswith("https://")
 ALLOWED_HOSTS: list[str] = [
     "localhost",
     "127.0.0.1",
     "[::1]",
-    *filter(None, [urlsplit(SITE_URL).hostname]),
-    *env.list("BLOTTO_ALLOWED_HOSTS", default=[]),
+    *filter(None, [split_domain_port(urlsplit(SITE_URL).netloc)[0]]),
+    *env.text("BLOTTO_ALLOWED_HOSTS").replace(",", " ").split(),
 ]
 CSRF_TRUSTED_ORIGINS: list[str] = [SITE_URL] if SITE_URL else []
-ALLAUTH_TRUSTED_PROXY_COUNT: int = env.int("BLOTTO_PROXY_COUNT", default=0)
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
-WEB_PROCESSES: int = env.int("BLOTTO_WEB_PROCESSES", default=2)
+PROXY_COUNT = env.whole("BLOTTO_PROXY_COUNT", 0, 0, 10)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXY_COUNT else None
+WEB_PROCESSES = env.whole("BLOTTO_WEB_PROCESSES", 2, 1, 64)
+METRICS_TOKEN = env.text("BLOTTO_METRICS_TOKEN")
+
+# A private link is a page's address, which no other site may learn.
+SECURE_REFERRER_POLICY = "same-origin"
+CSRF_COOKIE_HTTPONLY = True
+if IN_PRODUCTION:
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    # With this prefix, a neighbouring subdomain cannot plant the cookie.
+    SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-sessionid", "__Host-csrftoken"
+    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    # HSTS for subdomains, and preloading, bind hosts that are not this site's to decide for.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # --- Storage
 
@@ -44,12 +60,15 @@ SQLITE_OPTIONS = {
 
 
 def _database() -> dict[str, Any]:
-    url = env.str("DATABASE_URL", default="").strip()
+    schemes = ("postgres", "postgresql", "sqlite")
+    url = env.url("DATABASE_URL", schemes, "postgres://user:password@host/blotto")
     database: dict[str, Any] = (
-        env.db_url_config(url)
+        environ.Env.db_url_config(url)
         if url
         else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "blotto.sqlite3"}
     )
+    if database["NAME"] in ("", ":memory:"):
+        raise ImproperlyConfigured("DATABASE_URL must end with the database's name.")
     defaults = SQLITE_OPTIONS if "sqlite" in database["ENGINE"] else {"connect_timeout": 5}
     database["OPTIONS"] = defaults | database.get("OPTIONS", {})
     return database | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
@@ -69,16 +88,19 @@ CACHES = {
 # --- Background work
 
 EMBEDDED_BROKER = "memory://localhost/"
-BROKER_URL: str = env.str("CELERY_BROKER_URL", default="").strip() or EMBEDDED_BROKER
-JOB_LEASE_SECONDS: float = env.float("BLOTTO_JOB_LEASE_SECONDS", default=30)
-ENGINE_THREADS: int | None = env.int("BLOTTO_THREADS", default=0) or None
+_BROKERS = ("redis", "rediss", "redis+socket", "amqp", "amqps")
+BROKER_URL = env.url("CELERY_BROKER_URL", _BROKERS, "redis://host:6379/0") or EMBEDDED_BROKER
+JOB_LEASE_SECONDS = env.positive("BLOTTO_JOB_LEASE_SECONDS", 30, 86_400)
+ENGINE_THREADS = env.whole("BLOTTO_THREADS", 0, 0, 1024) or None
 
 # --- Mail
 
-MAIL_IS_SET_UP = bool(env.str("EMAIL_URL", default=""))
-vars().update(env.email_url_config(env.str("EMAIL_URL", default="").strip() or "dummymail://"))
+_mail_url = env.url("EMAIL_URL", environ.Env.EMAIL_SCHEMES, "smtp+tls://user:password@host:587")
+_mail = environ.Env.email_url_config(_mail_url or "dummymail://")
+vars().update(_mail)
+MAIL_IS_SET_UP = bool(_mail_url)
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL: str = env.str("BLOTTO_MAIL_FROM", default="blotto@localhost")
+DEFAULT_FROM_EMAIL = env.text("BLOTTO_MAIL_FROM", "blotto@localhost")
 
 # --- Django
 
@@ -102,9 +124,12 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "contest.middleware.behind_proxies",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "contest.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
+    "contest.middleware.BodyLimitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -155,25 +180,6 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "plain": {
-            "()": "contest.logs.RedactingFormatter",
-            "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s",
-        }
-    },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "contest": {"level": env.str("BLOTTO_LOG_LEVEL", default="INFO").upper()},
-        "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
-    },
-}
-
 # --- Accounts
 
 AUTH_USER_MODEL = "contest.User"
@@ -197,21 +203,21 @@ ACCOUNT_RATE_LIMITS = {
 }
 ACCOUNT_ADAPTER = "contest.web.accounts.AccountAdapter"
 
-ANYONE_MAY_HOST: bool = env.bool("BLOTTO_ANYONE_MAY_HOST", default=True)
-RATE_LIMIT_SCALE: float = env.float("BLOTTO_RATE_LIMIT_SCALE", default=1)
+ANYONE_MAY_HOST = env.flag("BLOTTO_ANYONE_MAY_HOST", True)
+RATE_LIMIT_SCALE = env.positive("BLOTTO_RATE_LIMIT_SCALE", 1, 1_000_000)
 
-OIDC_URL: str = env.str("BLOTTO_OIDC_URL", default="")
+OIDC_URL = env.url("BLOTTO_OIDC_URL", ("https", "http"), "https://login.example.org")
 if OIDC_URL:
     _provider = {
         "provider_id": "sso",
-        "name": env.str("BLOTTO_OIDC_NAME", default="single sign-on"),
-        "client_id": env.str("BLOTTO_OIDC_CLIENT_ID"),
-        "secret": env.str("BLOTTO_OIDC_CLIENT_SECRET").strip(),
+        "name": env.text("BLOTTO_OIDC_NAME", "single sign-on"),
+        "client_id": env.required("BLOTTO_OIDC_CLIENT_ID", "BLOTTO_OIDC_URL"),
+        "secret": env.required("BLOTTO_OIDC_CLIENT_SECRET", "BLOTTO_OIDC_URL"),
         "settings": {"server_url": OIDC_URL, "oauth_pkce_enabled": True},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
     # The sign-in form redirects to the provider, and onward to hosts that only it knows.
-    del CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"]
+    CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"].append(f"{urlsplit(OIDC_URL).scheme}:")
 
 # --- API
 
@@ -242,5 +248,34 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "RoundState": "contest.models.State",
         "JobState": "contest.models.JobState",
+    },
+}
+
+# --- Logs
+
+_LOG_FORMATTERS = {"plain": "contest.logs.PlainFormatter", "json": "contest.logs.JsonFormatter"}
+_log_format = env.choice("BLOTTO_LOG_FORMAT", "json" if IN_PRODUCTION else "plain", _LOG_FORMATTERS)
+_log_level = env.choice("BLOTTO_LOG_LEVEL", "info", ("debug", "info", "warning", "error")).upper()
+_secrets = [
+    SECRET_KEY,
+    METRICS_TOKEN,
+    env.text("BLOTTO_OIDC_CLIENT_SECRET"),
+    str(DATABASES["default"].get("PASSWORD", "")),
+    unquote(urlsplit(BROKER_URL).password or ""),
+    _mail["EMAIL_HOST_PASSWORD"] or "",
+]
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"site": {"()": _LOG_FORMATTERS[_log_format], "secrets": _secrets}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "site"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "contest": {"level": _log_level},
+        # A line for every request would bury what `blotto serve` tells a person at a terminal.
+        "contest.requests": {"level": _log_level if _log_format == "json" else "WARNING"},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -3,18 +3,20 @@ import threading
 
 import click
 
-from contest.management.site import require_migrated, site
+from contest.logs import announce
+from contest.management.site import production_role
 
 
 @click.command()
 def command() -> None:
     """Run the scheduler, which opens and closes rounds and revives lost jobs."""
-    with site():
+    with production_role("beat"):
+        from contest.domain.health import pulse_until
         from contest.embedded import sweep_until
 
-        require_migrated()
         stop = threading.Event()
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: stop.set())
-        click.echo("The scheduler is running.", err=True)
+        threading.Thread(target=pulse_until, args=[stop], name="pulse", daemon=True).start()
+        announce("The scheduler is running.")
         sweep_until(stop)

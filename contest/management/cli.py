@@ -6,11 +6,16 @@ one of ours goes to Django: `migrate`, `changepassword`, `shell` and the rest.
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
 from importlib import import_module
+from typing import Any
 
 import click
 
 from contest.datadir import keep_compiled_kernels
+from contest.management.compiling import announce_compiling
 
 # Each is the `command` of the module with that name, dashes read as underscores.
 COMMANDS = (
@@ -20,6 +25,8 @@ COMMANDS = (
     "web",
     "worker",
     "beat",
+    "backup",
+    "restore",
     "score",
     "challenge",
     "spy",
@@ -34,25 +41,52 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return _django_command(cmd_name)
+            return _django_command(ctx, cmd_name)
         module = import_module(f"contest.management.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _clean_endings():
+            return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] == ["help"] else args)
 
-def _django_command(name: str) -> click.Command | None:
+    def invoke(self, ctx: click.Context) -> Any:
+        with _clean_endings():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _clean_endings() -> Iterator[None]:
+    """End as other Unix tools do, with 128 plus the signal's number and no traceback."""
+    try:
+        yield
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        click.echo("\nStopped.", err=True)
+        sys.exit(130)
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+
+
+def _django_command(ctx: click.Context, name: str) -> click.Command | None:
     from django.core.management import execute_from_command_line, get_commands
 
-    from contest.management.site import start_django
+    from contest.management.site import site, start_django
 
     start_django()
     if name not in get_commands():
-        return None
+        if ctx.resilient_parsing:  # The shell is completing a word.
+            return None
+        close = get_close_matches(name, [*COMMANDS, *get_commands()], n=1, cutoff=0.7)
+        ctx.fail(f"There is no command {name!r}." + "".join(f" Did you mean {c!r}?" for c in close))
 
     @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
     @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
     def forward(arguments: tuple[str, ...]) -> None:
-        execute_from_command_line([sys.argv[0], name, *arguments])
+        with site():
+            execute_from_command_line([sys.argv[0], name, *arguments])
 
     return forward
 
@@ -70,4 +104,5 @@ def cli() -> None:
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "contest.settings")
     keep_compiled_kernels()
+    announce_compiling()
     cli()

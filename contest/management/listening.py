@@ -2,6 +2,7 @@
 
 import os
 import socket
+from ipaddress import ip_address
 
 import click
 
@@ -18,6 +19,13 @@ port_option = click.option(
     show_default=True,
     help="0 picks a free port.",
 )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def listen(host: str, port: int) -> socket.socket:

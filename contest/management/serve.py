@@ -1,18 +1,13 @@
 """The whole site in one process."""
 
-import os
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
 
 import click
 
 from contest.datadir import data_dir
-from contest.management.listening import address, host_option, listen, port_option
-from contest.management.site import migrate, site
-
-_WEB_THREADS = 8
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+from contest.management.listening import address, host_option, is_loopback, listen, port_option
+from contest.management.site import migrate, require_safe_settings, site, sole_server
 
 
 @click.command()
@@ -21,30 +16,38 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 @port_option
 def command(demo: bool, host: str, port: int) -> None:
     """Run the site, its worker and its scheduler in one process."""
-    if host not in _LOOPBACK and not os.environ.get("BLOTTO_URL"):
-        # Nobody knows in advance what a laptop will be called on a classroom's network.
-        os.environ.setdefault("BLOTTO_ALLOWED_HOSTS", "*")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with site(), _sole_server(), listen(host, port) as listener:
+    with site(), sole_server():
         from django.conf import settings
-        from waitress.server import create_server
 
-        from contest.embedded import background_work
-        from contest.wsgi import application
+        require_safe_settings()
+        if not is_loopback(host):
+            _open_to_network()
+        with listen(host, port) as listener:
+            from contest.embedded import background_work
+            from contest.management.waitress_server import make_server
 
-        _prepare(demo)
-        server = create_server(
-            application,
-            sockets=[listener],
-            threads=_WEB_THREADS,
-            connection_limit=1000,
-            asyncore_use_poll=True,
-            ident="Blotto Arena",
+            _prepare(demo)
+            server = make_server(listener)
+            with background_work():
+                url = settings.SITE_URL or address(host, listener)
+                click.echo(f"Blotto Arena is serving {url}/ (Ctrl-C stops it)")
+                server.run()
+
+
+def _open_to_network() -> None:
+    from django.conf import settings
+
+    from contest.environment import text
+
+    if settings.DEBUG:
+        raise click.ClickException(
+            "BLOTTO_DEBUG shows sealed plans to anybody who meets an error. Unset it, or leave "
+            "out --host."
         )
-        with background_work():
-            url = settings.SITE_URL or address(host, listener)
-            click.echo(f"Blotto Arena is serving {url}/ (Ctrl-C stops it)")
-            server.run()
+    if not settings.SITE_URL and not text("BLOTTO_ALLOWED_HOSTS"):
+        # Nobody knows in advance what a laptop will be called on a classroom's network.
+        settings.ALLOWED_HOSTS = ["*"]
 
 
 def _prepare(demo: bool) -> None:
@@ -54,26 +57,19 @@ def _prepare(demo: bool) -> None:
     click.echo(f"Data directory: {data_dir()}")
     migrate()
     if password := accounts.create_first_operator():
-        name = accounts.FIRST_USERNAME
-        click.echo(
-            f"\nSign in at /accounts/login/ with this new account:\n"
-            f"  username: {name}\n"
-            f"  password: {password}\n"
-            f"It is shown only once. `blotto changepassword {name}` sets another.\n"
-        )
+        click.echo(_how_to_sign_in(accounts.FIRST_USERNAME, password))
     if demo:
         ensure_demo(accounts.first_operator())
 
 
-@contextmanager
-def _sole_server() -> Iterator[None]:
-    from filelock import FileLock, Timeout
+def _how_to_sign_in(name: str, password: str) -> str:
+    from django.conf import settings
 
-    try:
-        lock = FileLock(data_dir() / "serve.lock").acquire(blocking=False)
-    except Timeout:
-        raise click.ClickException(
-            f"Another `blotto serve` is using {data_dir()}. Stop it, or set BLOTTO_DATA_DIR."
-        ) from None
-    with lock:
-        yield
+    if settings.IN_PRODUCTION and not sys.stdout.isatty():  # The output is somebody's log.
+        return f"The account {name} is new. Run `blotto changepassword {name}` to sign in as it."
+    return (
+        f"\nSign in at /accounts/login/ with this new account:\n"
+        f"  username: {name}\n"
+        f"  password: {password}\n"
+        f"It is shown only once. `blotto changepassword {name}` sets another.\n"
+    )

@@ -8,6 +8,7 @@ import click
 
 from contest.datadir import data_dir
 from contest.domain.errors import Refusal
+from contest.logs import announce
 
 if TYPE_CHECKING:
     from contest.models import User
@@ -32,47 +33,80 @@ def start_django() -> None:
 def site() -> Iterator[None]:
     """Start Django, and report the block's refusals and database faults as sentences."""
     start_django()
-    from django.db import OperationalError
+    from django.db import DatabaseError
 
     try:
         yield
     except Refusal as refusal:
         raise click.ClickException(str(refusal)) from refusal
-    except OperationalError as error:
+    except DatabaseError as error:
         raise click.ClickException(f"The database cannot be used: {error}") from error
 
 
-def needs_migrating() -> bool:
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
+@contextmanager
+def production_role(name: str) -> Iterator[None]:
+    """Start `web`, `worker` or `beat`, unless it is unsafe or could do nothing."""
+    with site():
+        from contest.celery import worker_can_hear
 
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+        require_safe_settings()
+        if not worker_can_hear():
+            raise click.ClickException(
+                f"`blotto {name}` needs CELERY_BROKER_URL. Without a broker, use `blotto serve`."
+            )
+        require_migrated()
+        yield
+
+
+def require_safe_settings() -> None:
+    from contest.checks import production_settings
+
+    if faults := production_settings():
+        listed = "".join(f"\n- {fault.msg} {fault.hint}" for fault in faults)
+        raise click.ClickException(f"These settings are unsafe in production:{listed}")
 
 
 def require_migrated() -> None:
-    if needs_migrating():
+    from contest.domain.health import is_migrated
+
+    if not is_migrated():
         raise click.ClickException(
             "The database needs setting up. Run `blotto serve` or `blotto migrate` first."
         )
 
 
-def require_broker(role: str) -> None:
-    from contest.celery import worker_can_hear
-
-    if not worker_can_hear():
-        raise click.ClickException(
-            f"`blotto {role}` needs CELERY_BROKER_URL. Without a broker, use `blotto serve`."
-        )
-
-
 def migrate() -> None:
+    """Bring the database up to date, keeping a copy of a SQLite file as it was."""
     from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.recorder import MigrationRecorder
     from filelock import FileLock
 
+    from contest.domain.backups.saving import copy_sqlite_file
+    from contest.domain.health import is_migrated
+
     with FileLock(data_dir() / "migrate.lock"):
-        if needs_migrating():
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if is_migrated():
+            return
+        # Named by how far it got, so that retrying a failed upgrade never replaces the good copy.
+        applied = len(MigrationRecorder(connection).applied_migrations())
+        if copy := copy_sqlite_file(f"before-migration-{applied + 1}"):
+            announce(f"Upgrading the database. A copy of it as it was is in {copy}.")
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def sole_server() -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = FileLock(data_dir() / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise click.ClickException(
+            f"Another `blotto serve` is using {data_dir()}. Stop it, or set BLOTTO_DATA_DIR."
+        ) from None
+    with lock:
+        yield
 
 
 def user_named(username: str) -> "User":

@@ -1,14 +1,13 @@
 """The site alone, under gunicorn. `worker` and `beat` do its background work."""
 
 import sys
-from typing import Any
+from urllib.parse import urlsplit
 
 import click
 
-from contest.management.listening import address, host_option, listen, port_option
-from contest.management.site import require_broker, require_migrated, site
-
-_THREADS = 8
+from contest.logs import announce
+from contest.management.listening import address, host_option, is_loopback, listen, port_option
+from contest.management.site import production_role
 
 
 @click.command()
@@ -18,48 +17,19 @@ def command(host: str, port: int) -> None:
     """Run the production web server, beside `worker` and `beat`."""
     if sys.platform == "win32":
         raise click.ClickException("gunicorn does not run on Windows. Use `blotto serve`.")
-    with site():
+    with production_role("web"):
         from django.conf import settings
 
-        require_broker("web")
-        require_migrated()
-        _pool_connections()
+        from contest.management.gunicorn_server import Gunicorn
+
+        public_host = urlsplit(settings.SITE_URL).hostname or host
+        if not (settings.IN_PRODUCTION or (is_loopback(host) and is_loopback(public_host))):
+            raise click.ClickException(
+                "Other machines would reach this site unencrypted. Put a TLS proxy in front, and "
+                "set BLOTTO_URL to its https address and BLOTTO_PROXY_COUNT=1. On a classroom's "
+                "network, use `blotto serve --host 0.0.0.0` instead."
+            )
         listener = listen(host, port)
         ready = f"Blotto Arena is serving {address(host, listener)}/"
-        _run_gunicorn(
-            bind=f"fd://{listener.detach()}",
-            workers=settings.WEB_PROCESSES,
-            worker_class="gthread",
-            threads=_THREADS,
-            preload_app=True,
-            graceful_timeout=20,
-            control_socket_disable=True,
-            when_ready=lambda _: click.echo(ready),
-        )
-
-
-def _pool_connections() -> None:
-    """Each process opens its pool after the fork. Jobs hold connections too long to share one."""
-    from django.db import connection
-
-    connection.close()
-    if connection.vendor == "postgresql":
-        connection.settings_dict["CONN_MAX_AGE"] = 0
-        pool = {"min_size": 2, "max_size": _THREADS, "timeout": 10}
-        connection.settings_dict["OPTIONS"]["pool"] = pool
-
-
-def _run_gunicorn(**options: Any) -> None:
-    from gunicorn.app.base import BaseApplication
-
-    class Gunicorn(BaseApplication):  # type: ignore[misc]
-        def load_config(self) -> None:
-            for name, value in options.items():
-                self.cfg.set(name, value)
-
-        def load(self) -> Any:
-            from contest.wsgi import application
-
-            return application
-
-    Gunicorn().run()
+        server = Gunicorn(listener, when_ready=lambda: announce(ready))
+    server.run()

@@ -1,21 +1,22 @@
 import click
 
-from contest.management.site import require_broker, require_migrated, site
+from contest.logs import announce
+from contest.management.site import production_role
 
 
 @click.command()
 def command() -> None:
     """Run a Celery worker, for a site with an outside broker."""
-    with site():
-        from celery.signals import worker_ready, worker_shutting_down
+    with production_role("worker"):
+        from celery.signals import setup_logging, worker_ready, worker_shutting_down
 
         from contest.celery import WORKER_THREADS, app
         from contest.domain import lease
 
-        require_broker("worker")
-        require_migrated()
+        # With a receiver here, Celery adds no handlers of its own, which would redact nothing.
+        setup_logging.connect(lambda **_: None, weak=False)
+        worker_ready.connect(lambda **_: announce("The worker is ready."), weak=False)
         worker_shutting_down.connect(lambda **_: lease.stopping.set(), weak=False)
-        worker_ready.connect(lambda **_: click.echo("The worker is ready.", err=True), weak=False)
         app.worker_main(
             [
                 "--quiet",

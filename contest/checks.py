@@ -1,0 +1,53 @@
+"""Settings that are unsafe on a public site. Each stops the start, and says how to mend it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core.checks import Error
+
+_SHORTEST_KEY, _SHORTEST_TOKEN = 50, 20
+_MAKE_ONE = "`openssl rand -hex 32` makes one"
+
+
+def production_settings(**_: Any) -> list[Error]:
+    if not settings.IN_PRODUCTION:
+        return []
+    return [Error(fault, hint=cure, id=f"blotto.{name}") for name, fault, cure in _faults()]
+
+
+def _faults() -> Iterator[tuple[str, str, str]]:
+    if settings.DEBUG:
+        yield "E001", "BLOTTO_DEBUG shows sealed plans to anybody who meets an error.", "Unset it."
+    if len(settings.SECRET_KEY) < _SHORTEST_KEY or len(set(settings.SECRET_KEY)) < 5:
+        yield (
+            "E002",
+            "BLOTTO_SECRET_KEY could be guessed.",
+            f"Give it at least {_SHORTEST_KEY} random characters ({_MAKE_ONE}), or unset it.",
+        )
+    if "*" in settings.ALLOWED_HOSTS:
+        yield (
+            "E003",
+            "BLOTTO_ALLOWED_HOSTS=* lets a visitor choose where password reset links point.",
+            "List the host names, or unset it: the host of BLOTTO_URL is always allowed.",
+        )
+    if not settings.PROXY_COUNT:
+        yield (
+            "E004",
+            "BLOTTO_URL is https, but no proxy is trusted to say that a request came over TLS.",
+            "Set BLOTTO_PROXY_COUNT to the number of proxies in front of the site, usually 1.",
+        )
+    if ".console." in settings.EMAIL_BACKEND:
+        yield (
+            "E005",
+            "EMAIL_URL would write private links to the log.",
+            "Name a mail server, as in smtp+tls://user:password@host:587, or unset it.",
+        )
+    if settings.OIDC_URL.startswith("http://"):
+        yield "E006", "BLOTTO_OIDC_URL would carry sign-ins unencrypted.", "Use its https address."
+    if 0 < len(settings.METRICS_TOKEN) < _SHORTEST_TOKEN:
+        yield (
+            "E007",
+            "BLOTTO_METRICS_TOKEN could be guessed.",
+            f"Give it at least {_SHORTEST_TOKEN} random characters ({_MAKE_ONE}).",
+        )

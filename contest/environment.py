@@ -1,0 +1,91 @@
+"""Reading the environment. A wrong value is refused by name, not quoted: it may be secret."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+_HOST = re.compile(r"[a-z0-9.-]+|[0-9a-f:]+")
+
+
+def text(name: str, default: str = "") -> str:
+    """A variable's value, or that of the file which NAME_FILE names. Empty means unset."""
+    value = os.environ.get(name, "")
+    if path := os.environ.get(f"{name}_FILE"):
+        try:
+            value = Path(path).read_text(encoding="utf-8")
+        except (OSError, UnicodeError) as error:
+            raise ImproperlyConfigured(
+                f"{name}_FILE names {path}, which cannot be read as text."
+            ) from error
+    return value.strip() or default
+
+
+def required(name: str, needed_by: str) -> str:
+    if value := text(name):
+        return value
+    raise ImproperlyConfigured(f"{name} must be set when {needed_by} is.")
+
+
+def flag(name: str, default: bool) -> bool:
+    value = text(name, str(default)).lower()
+    if value not in _YES + _NO:
+        raise ImproperlyConfigured(f"{name} must be true or false.")
+    return value in _YES
+
+
+def choice(name: str, default: str, options: Collection[str]) -> str:
+    value = text(name, default).lower()
+    if value not in options:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(options)}.")
+    return value
+
+
+def whole(name: str, default: int, least: int, most: int) -> int:
+    value = text(name, str(default))
+    if not re.fullmatch(r"[0-9]{1,9}", value) or not least <= int(value) <= most:
+        raise ImproperlyConfigured(f"{name} must be a whole number from {least} to {most:,}.")
+    return int(value)
+
+
+def positive(name: str, default: float, most: int) -> float:
+    try:
+        value = float(text(name, str(default)))
+    except ValueError:
+        value = 0
+    if not 0 < value <= most:
+        raise ImproperlyConfigured(f"{name} must be a number above 0 and at most {most:,}.")
+    return value
+
+
+def url(name: str, schemes: Collection[str], example: str) -> str:
+    value = text(name)
+    try:
+        parts = urlsplit(value)
+        _ = parts.port
+        sound = parts.scheme in schemes and "://" in value
+    except ValueError:
+        sound = False
+    if value and not sound:
+        raise ImproperlyConfigured(
+            f"{name} must look like {example}, with any / ? # or @ in a password percent-encoded. "
+            f"Its scheme may be {', '.join(schemes)}."
+        )
+    return value
+
+
+def origin(name: str) -> str:
+    """An address with no path, spelt as browsers send it in the Origin header."""
+    example = "https://blotto.example.org"
+    if not (value := url(name, ("https", "http"), example)):
+        return ""
+    parts = urlsplit(value.lower())
+    extras = parts.path.strip("/") or parts.query or parts.fragment or "@" in parts.netloc
+    if extras or not _HOST.fullmatch(parts.hostname or ""):
+        raise ImproperlyConfigured(f"{name} must be a host with no path, as in {example}.")
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"

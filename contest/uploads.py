@@ -1,0 +1,15 @@
+"""Which routes may be sent a large body, and how large."""
+
+from django.urls import Resolver404, resolve
+
+from contest.formats.limits import MAX_FILE_BYTES
+
+MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 1_000_000  # The file, and the form around it.
+
+
+def takes_files(path: str) -> bool:
+    """Importing routes are known by their pattern, which no visitor's slug can change."""
+    try:
+        return "import" in resolve(path).route
+    except Resolver404:
+        return False
