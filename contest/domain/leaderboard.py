@@ -1,7 +1,12 @@
 """Reading a result set's standings, a page at a time."""
 
-from django.db.models import Q
+from functools import lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
+from contest.domain.debrief.search import matching_rows
+from contest.domain.fields import ScoredField, scored_field
 from contest.formats.text import clean_line
 from contest.models import Entry, ResultSet, Standing
 
@@ -9,33 +14,42 @@ MAX_SEARCH_LENGTH = 200
 
 
 class Leaderboard:
-    """The standings, or those that match a search, in the shape that paginators take."""
+    """The standings, or those that match a search, in the shape that paginators take.
 
-    def __init__(self, result_set: ResultSet, search: str = "") -> None:
+    ``among`` narrows it to some rows of the scored field. Pages are fetched by position, so the
+    last costs no more than the first.
+    """
+
+    def __init__(
+        self, result_set: ResultSet, search: str = "", among: NDArray[np.bool] | None = None
+    ) -> None:
         self.result_set = result_set
         self.search = clean_line(search[:MAX_SEARCH_LENGTH])
-        self._standings = result_set.standings.select_related("entry")
-        for word in self.search.split():
-            self._standings = self._standings.filter(
-                Q(entry__name__icontains=word)
-                | Q(
-                    entry__rationale__icontains=word,
-                    entry__rationale_private=False,
-                    entry__rationale_hidden=False,
-                )
-            )
+        self._positions: range | NDArray[np.int64] = range(1, result_set.entry_count + 1)
+        if self.search or among is not None:
+            positions = _positions(scored_field(result_set))
+            rows = matching_rows(result_set, self.search) if self.search else slice(None)
+            found = positions[rows] if among is None else positions[rows][among[rows]]
+            self._positions = np.sort(found)
 
     def __len__(self) -> int:
-        return self._standings.count() if self.search else self.result_set.entry_count
+        return len(self._positions)
 
     def __getitem__(self, lines: slice) -> list[Standing]:
-        if self.search:
-            page = list(self._standings[lines])
-        else:  # By position, so that the last page costs no more than the first.
-            page = list(self._standings.filter(position__gt=lines.start, position__lte=lines.stop))
+        positions = list(map(int, self._positions[lines]))
+        page = list(
+            self.result_set.standings.filter(position__in=positions).select_related("entry")
+        )
         for standing in page:
             standing.entry.round = self.result_set.round
         return page
+
+
+@lru_cache(maxsize=2)
+def _positions(field: ScoredField) -> NDArray[np.int64]:
+    positions = np.empty(len(field), np.int64)
+    positions[np.argsort(field.ranks, kind="stable")] = np.arange(1, len(field) + 1)
+    return positions
 
 
 def standing_of(entry: Entry, result_set: ResultSet) -> Standing | None:

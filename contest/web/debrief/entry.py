@@ -1,23 +1,82 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from contest.domain import visibility
+from contest.domain import entries, visibility
+from contest.domain.debrief.review import Debrief, find_debrief
 from contest.domain.leaderboard import standing_of
 from contest.models import Round
 from contest.visitors import viewer_of
-from contest.web.base import round_page
+from contest.web.base import page_of, round_page
+from contest.web.debrief.advice import Advice
+from contest.web.debrief.drawing import download
+
+_FIRST_FEW = slice(0, 5)
 
 
 @round_page
 def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     viewer = viewer_of(request)
     entry = visibility.find_entry(viewer, round_, id)
-    results = round_.results if visibility.can_see_field(viewer, round_) else None
+    sees_results = round_.results_id and visibility.can_see_field(viewer, round_)
+    results = visibility.find_results(viewer, round_) if sees_results else None
+    standing = standing_of(entry, results) if results else None
     context = {
         "round": round_,
         "entry": entry,
         "rationale": visibility.rationale_for(viewer, entry),
-        "standing": results and standing_of(entry, results),
+        "standing": standing,
         "shows_history": visibility.is_insider(viewer, entry),
     }
+    if results and standing:
+        debrief = context["debrief"] = Debrief(results, standing)
+        if debrief.review:
+            mine = entries.own_entry(round_, viewer.user)
+            context |= {
+                "advice": Advice(debrief, debrief.review),
+                "lost_to": debrief.opponents("lost")[_FIRST_FEW],
+                "beat": debrief.opponents("won")[_FIRST_FEW],
+                "my_standing": mine and mine != entry and standing_of(mine, results),
+            }
     return render(request, "entries/entry.html", context)
+
+
+@round_page
+def entry_chart(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
+    debrief = find_debrief(viewer_of(request), round_, id)
+    chart = Advice(debrief, debrief.review).chart() if debrief.review else None
+    return download(chart, round_, f"entry-{id}")
+
+
+@round_page
+def battles(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
+    debrief, result = find_debrief(viewer_of(request), round_, id), request.GET.get("result", "")
+    opponents, standing = debrief.opponents(result, request.GET.get("search", "")), debrief.standing
+    context = {
+        "round": round_,
+        "entry": standing.entry,
+        "standing": standing,
+        "result": result,
+        "search": opponents.board.search,
+        "page": page_of(request, opponents),
+        "filters": [
+            ("", "All", debrief.result_set.entry_count - 1),
+            ("won", "Won", standing.wins),
+            ("tied", "Tied", standing.ties),
+            ("lost", "Lost", standing.losses),
+        ],
+    }
+    return render(request, "debrief/battles.html", context)
+
+
+@round_page
+def battle(request: HttpRequest, round_: Round, id: int, opponent: int) -> HttpResponse:
+    mine, theirs = (find_debrief(viewer_of(request), round_, each) for each in (id, opponent))
+    context = {
+        "round": round_,
+        "entry": mine.standing.entry,
+        "standing": mine.standing,
+        "opponent": theirs.standing.entry,
+        "sides": [mine.standing, theirs.standing],
+        "battle": mine.battle(theirs.standing),
+    }
+    return render(request, "debrief/battle.html", context)

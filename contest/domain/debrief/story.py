@@ -1,0 +1,103 @@
+"""The round's story: worked out once for each result set, and stored without anybody's words."""
+
+from dataclasses import asdict
+from typing import Any
+
+from contest.domain import jobs
+from contest.domain.debrief import STORY
+from contest.domain.errors import WrongState
+from contest.domain.fields import scored_field
+from contest.domain.lease import Lease
+from contest.models import Job, JobState, ResultSet, Round, Standing, State
+from engine.analysis.movement import are_comparable, movement_since
+from engine.analysis.story import tell_story
+
+MOST_FEATURED = 24
+
+Story = dict[str, Any]
+"""The fields of ``engine.analysis.story.Story``, with entries' ids in place of rows."""
+
+
+def write_story(lease: Lease) -> None:
+    result_set = ResultSet.objects.filter(pk=lease.job.params["result_set"]).first()
+    if result_set is None:
+        raise WrongState("The round has been scored again since this story was asked for.")
+    field = scored_field(result_set)
+    progress = lease.stage("Replaying the round", 0, 0.9)
+    story = asdict(tell_story(field.plans, field.ranks, field.rules, progress))
+    for part in (*story["popular"], *story["families"], *story["cycle"]):
+        for key in [key for key in part if key.endswith("_row")]:
+            part[key.replace("_row", "_entry")] = int(field.entry_ids[part.pop(key)])
+
+    lease.stage("Comparing with the last round", 0.9)
+    story["movement"] = story["compared_with"] = None
+    if (last := _last_comparable(result_set)) and last.results:
+        old = scored_field(last.results)
+        moved = movement_since(
+            old.plans, old.ranks, old.rules, field.plans, field.tally, field.rules
+        )
+        story["movement"], story["compared_with"] = asdict(moved), last.results_id
+    with lease.holding():
+        result_set.analyses.update_or_create(topic=STORY, defaults={"data": story})
+        lease.finish({"entries": len(field)})
+
+
+def read_story(result_set: ResultSet) -> Story | Job:
+    """The story, or else the job that is to write it, started if need be.
+
+    Its movement gains the ``round`` that it compares with. When that round has been corrected or
+    superseded, the movement is left out until it has been worked out again.
+    """
+    analysis = result_set.analyses.filter(topic=STORY).first()
+    if analysis is None:
+        return _job_for(result_set)
+    story: Story = analysis.data
+    last = _last_comparable(result_set)
+    if story["compared_with"] != (last.results_id if last else None):
+        _job_for(result_set)
+        story["movement"] = None
+    elif last:
+        story["movement"]["round"] = last
+    return story
+
+
+def _job_for(result_set: ResultSet) -> Job:
+    key = str(result_set.pk)
+    job = result_set.round.jobs.filter(kind=STORY, key=key).first()
+    if job and job.state != JobState.DONE:  # Only an organiser starts a failed one again.
+        return job
+    params = {"result_set": result_set.pk}
+    return jobs.enqueue(STORY, round_=result_set.round, params=params, key=key)
+
+
+def _last_comparable(result_set: ResultSet) -> Round | None:
+    if not result_set.entry_count:
+        return None
+    earlier = result_set.round.contest.rounds.filter(
+        pk__lt=result_set.round_id, state=State.PUBLISHED, results__entry_count__gt=0
+    )
+    return next((r for r in earlier.reverse() if are_comparable(result_set.rules, r.rules)), None)
+
+
+def cast_of(story: Story, result_set: ResultSet) -> dict[int, Standing]:
+    """The standings of the entries that the story mentions, by entry id."""
+    ids = [part["best_entry"] for part in (*story["popular"], *story["families"])]
+    ids += [victory["winner_entry"] for victory in story["cycle"]]
+    standings = result_set.standings.filter(entry__in=ids).select_related("entry").order_by()
+    return {standing.entry_id: standing for standing in _in_round(list(standings), result_set)}
+
+
+def featured(result_set: ResultSet) -> list[Standing]:
+    """The best-placed of the entries whose public rationales the organisers picked out."""
+    picked = result_set.round.entries.filter(
+        featured=True, rationale_private=False, rationale_hidden=False
+    ).exclude(rationale="")
+    standings = result_set.standings.filter(entry__in=picked).select_related("entry")
+    # By rank, which has no index, so that the database starts from the few featured entries.
+    return _in_round(list(standings.order_by("rank", "position")[:MOST_FEATURED]), result_set)
+
+
+def _in_round(standings: list[Standing], result_set: ResultSet) -> list[Standing]:
+    for standing in standings:
+        standing.entry.round = result_set.round
+    return standings

@@ -1,0 +1,63 @@
+"""Tags and filters for the debrief's pages, and for every page's link preview."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from contest.domain import visibility
+from contest.domain.errors import Refusal
+from contest.domain.visibility import Viewer
+from contest.models import Round
+from contest.web.debrief import drawing, previews
+from contest.web.debrief.sharing import DEFAULT_ROWS, full_address
+
+register = template.Library()
+register.filter("percent", drawing.percent)
+register.filter("number", drawing.number)
+
+_EMBED_FRAME, _EMBED_ROW = 150, 58
+_ENTRY_PAGES = ("entry", "entry-battles", "entry-battle")
+
+
+@register.filter
+def rounded(allocation: Sequence[float]) -> list[float]:
+    """An average plan, short enough to label."""
+    return [round(amount, 0 if max(allocation) >= 10 else 1) for amount in allocation]
+
+
+@register.simple_tag(takes_context=True)
+def link_preview(context: template.Context) -> dict[str, Any] | None:
+    """It goes by the address and looks as a stranger, so a page's own context cannot leak."""
+    request: HttpRequest | None = context.get("request")
+    if request is None or request.resolver_match is None:
+        return None
+    preview, stranger, names = previews.SITE, Viewer(), request.resolver_match.kwargs
+    with suppress(Refusal):
+        if "contest" in names and "round" in names:
+            round_ = visibility.find_round(stranger, names["contest"], names["round"])
+            preview = previews.of_round(round_)
+            if request.resolver_match.url_name in _ENTRY_PAGES:
+                preview = previews.of_entry(round_, names["id"])
+        elif "contest" in names:
+            preview = previews.of_contest(visibility.find_contest(stranger, names["contest"]))
+    return {"preview": preview, "image": full_address(request, preview.image_path)}
+
+
+@register.simple_tag(takes_context=True)
+def embed_snippet(context: template.Context, round_: Round) -> str:
+    """The HTML to paste into another site, as plain text. Nothing if it would show nothing."""
+    stranger = Viewer()
+    is_public = visibility.visible_rounds(stranger).filter(pk=round_.pk).exists()
+    if not (is_public and visibility.can_see_field(stranger, round_) and round_.results):
+        return ""
+    snippet = format_html(
+        '<iframe src="{}" title="Leaderboard: {}" width="100%" height="{}"></iframe>',
+        full_address(context["request"], round_.url("embed")),
+        round_.title,
+        _EMBED_FRAME + _EMBED_ROW * min(DEFAULT_ROWS, round_.results.entry_count),
+    )
+    return snippet[:]  # A slice is no longer marked safe, so the page shows it and does not run it.

@@ -1,0 +1,78 @@
+"""What the debrief's charts and sentences share."""
+
+import re
+from collections.abc import Sequence
+
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+
+from contest.domain.errors import NotFound
+from contest.models import Round
+from contest.web.charts import Axis, Chart, Patch
+from contest.web.charts.standalone import Sheet
+from engine.amounts import write_amount
+from engine.analysis.spread import Spread
+from engine.rules import Rules
+
+_SHADES = 10
+_MOST_NAMED_CASTLES, _LONGEST_TICK = 6, 8
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def number(value: float, places: int = 1) -> str:
+    return write_amount(round(value, places) + 0.0)
+
+
+def counted(amount: float, noun: str, places: int = 2) -> str:
+    spelled = number(amount, places)
+    return f"{spelled} {noun}{'' if spelled == '1' else 's'}"
+
+
+def percent(part: float, whole: float = 1) -> str:
+    """A share, which reads as 0% or 100% only when it is."""
+    rounded = round(100 * part / whole)
+    if 0 < part < whole and rounded in (0, 100):
+        return "over 99%" if rounded else "under 1%"
+    return f"{rounded}%"
+
+
+def castle_axis(rules: Rules) -> Axis:
+    """Castles by name where the names fit on a phone, and otherwise by number."""
+    names = rules.castle_names or ()
+    if not 0 < len(names) <= _MOST_NAMED_CASTLES or max(map(len, names)) > _LONGEST_TICK:
+        names = tuple(str(index + 1) for index in range(rules.castle_count))
+    return Axis("Castle", categories=names)
+
+
+def by_castle(values: Sequence[float]) -> list[tuple[float, float]]:
+    return list(enumerate(values))
+
+
+def heat(spread: Spread, rules: Rules) -> list[Patch]:
+    """A column for each castle, darker where more entries are."""
+    fullest, width, patches = max(map(max, spread.counts)), spread.bin_width, []
+    for castle, counts in enumerate(spread.counts):
+        for index, count in enumerate(counts):
+            if shade := round(_SHADES * (count / fullest) ** 0.5):
+                low = index * width - rules.step / 2
+                across = (castle - 0.4, castle + 0.4)
+                patches.append(Patch(across, (low, low + width), "blue", 0.85 * shade / _SHADES))
+    return patches
+
+
+def heat_axis(spread: Spread, rules: Rules) -> Axis:
+    top = len(spread.counts[0]) * spread.bin_width
+    return Axis("Soldiers", low=-rules.step / 2, high=top, whole=rules.step == 1)
+
+
+def download(chart: Chart | None, round_: Round, name: str) -> HttpResponse:
+    if chart is None:
+        raise NotFound("There is no such chart.")
+    sheet = Sheet(chart, source=f"{round_.contest}, {round_}. {round_.contest.credit}")
+    return HttpResponse(
+        _NOT_XML.sub(
+            "", render_to_string("parts/standalone.svg", {"sheet": sheet, "chart": chart})
+        ),
+        content_type="image/svg+xml; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{round_.slug}-{name}.svg"'},
+    )

@@ -1,0 +1,80 @@
+"""What a link says of itself when it is pasted elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.contrib.humanize.templatetags.humanize import ordinal
+from django.urls import reverse
+
+from contest.domain import clock
+from contest.domain.debrief.review import find_debrief
+from contest.domain.leaderboard import Leaderboard
+from contest.domain.visibility import Viewer
+from contest.models import Contest, Round, State
+from contest.web.debrief.drawing import counted
+
+
+@dataclass(frozen=True)
+class Preview:
+    """``bars`` are drawn under the words, and labelled if they are a plan."""
+
+    context: str
+    title: str
+    description: str
+    image: str = ""
+    bars: Sequence[float] = tuple(range(1, 11))
+    is_plan: bool = False
+
+    @property
+    def image_path(self) -> str:
+        return self.image or reverse("site-preview")
+
+
+SITE = Preview(
+    "Blotto Arena",
+    "Colonel Blotto tournaments",
+    "Share out an army among castles, and see how your plan fares against everybody else’s.",
+)
+
+
+def of_contest(contest: Contest) -> Preview:
+    """For a contest that a stranger may see."""
+    return replace(SITE, title=contest.title)
+
+
+def of_round(round_: Round) -> Preview:
+    """For a round that a stranger may see."""
+    rules = round_.rules
+    game = f"{counted(rules.soldiers, 'soldier')}, {rules.castle_count} castles."
+    preview = Preview(
+        round_.contest.title, round_.title, game, round_.url("round-preview"), rules.castles
+    )
+    if round_.is_published and round_.results:
+        best = Leaderboard(round_.results)[:2]
+        if not best:
+            return replace(preview, description=f"{game} Nobody entered.")
+        won = "shared first place" if len(best) > 1 and best[1].rank == 1 else "came first"
+        news = f"{best[0].entry} {won} in a field of {round_.results.entry_count:,}."
+        return replace(preview, description=news, bars=best[0].entry.allocation, is_plan=True)
+    news = "Entries have closed, and the results are to come."
+    if round_.state == State.DRAFT and round_.opens_at:
+        news = f"Opens {clock.spell(round_.opens_at, round_.zone)}."
+    elif round_.state == State.OPEN:
+        until = f" until {clock.spell(round_.closes_at, round_.zone)}" if round_.closes_at else ""
+        news = f"Open for entries{until}."
+    return replace(preview, description=f"{game} {news}")
+
+
+def of_entry(round_: Round, entry_id: int) -> Preview:
+    """Refused unless a stranger may see the entry's result."""
+    debrief = find_debrief(Viewer(), round_, entry_id)
+    standing = debrief.standing
+    return Preview(
+        f"{round_.contest}, {round_}",
+        str(standing.entry),
+        f"{ordinal(standing.rank)} of {debrief.result_set.entry_count:,}: won {standing.wins:,}, "
+        f"tied {standing.ties:,} and lost {standing.losses:,}.",
+        round_.url("entry-preview", entry_id),
+        standing.entry.allocation,
+        is_plan=True,
+    )

@@ -1,0 +1,50 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from contest.domain import visibility
+from contest.domain.debrief.story import cast_of, featured, read_story
+from contest.domain.errors import WrongState
+from contest.domain.leaderboard import Leaderboard
+from contest.models import Job, Round
+from contest.visitors import viewer_of
+from contest.web.base import round_page
+from contest.web.debrief.drawing import download
+from contest.web.debrief.story_charts import StoryCharts
+from engine.analysis.story import LEADERS
+
+_CASTLES_PER_PAGE = 21
+
+
+@round_page
+def round_story(request: HttpRequest, round_: Round) -> HttpResponse:
+    result_set = visibility.find_results(viewer_of(request), round_)
+    story = read_story(result_set)
+    if isinstance(story, Job):
+        return render(request, "debrief/story_pending.html", {"round": round_, "job": story})
+    charts, cast = StoryCharts(story, result_set.rules), cast_of(story, result_set)
+    castles = Paginator(range(result_set.rules.castle_count), _CASTLES_PER_PAGE)
+    page = castles.get_page(request.GET.get("page"))
+    context = {
+        "round": round_,
+        "story": story,
+        "charts": charts,
+        "page": page,
+        "castles": [(f"castle-{index + 1}", charts.castle(index)) for index in page],
+        "podium": [top for top in Leaderboard(result_set)[:2] if top.rank == 1],
+        "popular": [(plan, cast[plan["best_entry"]]) for plan in story["popular"]],
+        "families": [(family, cast[family["best_entry"]]) for family in story["families"]],
+        "cycle": [(v, cast[v["winner_entry"]], cast[v["loser_entry"]]) for v in story["cycle"]],
+        "leaders": min(LEADERS, story["distinct_plans"]),
+        "featured": featured(result_set),
+    }
+    return render(request, "debrief/story.html", context)
+
+
+@round_page
+def story_chart(request: HttpRequest, round_: Round, chart: str) -> HttpResponse:
+    result_set = visibility.find_results(viewer_of(request), round_)
+    story = read_story(result_set)
+    if isinstance(story, Job):
+        raise WrongState("The round’s story is not ready yet.")
+    return download(StoryCharts(story, result_set.rules).named(chart), round_, chart)

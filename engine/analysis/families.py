@@ -1,0 +1,119 @@
+"""Families of strategy: plans that resemble each other, and how they fared against the rest."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine._fight import by_castle, play
+from engine.analysis.effort import Rows, battle_cost, sample
+from engine.analysis.words import castles_in_words
+from engine.plans import Plans
+from engine.rules import Rules
+
+Shapes = NDArray[np.float64]
+
+_MOST_FAMILIES = 6
+_ENTRIES_PER_FAMILY = 4
+_MOST_CELLS_FITTED = 100_000
+_STARTS, _MOST_PASSES = 4, 30
+_MOST_OPERATIONS_PER_MEETING = 60_000_000
+_MOST_CASTLES_IN_A_NAME = 4
+
+
+@dataclass(frozen=True)
+class Family:
+    """``against`` is its share of the match points against each family; None against itself."""
+
+    name: str
+    size: int
+    average: list[float]
+    median_rank: int
+    best_rank: int
+    best_row: int
+    against: list[float | None]
+
+
+def find_families(plans: Plans, ranks: Rows, rules: Rules) -> tuple[list[Family], bool]:
+    """The families, best first, and whether they met in samples. Too small a field has none."""
+    wanted = min(_MOST_FAMILIES, len(plans) // _ENTRIES_PER_FAMILY)
+    if wanted < 2:
+        return [], False
+    block = _MOST_CELLS_FITTED // rules.castle_count
+    centres = _centres(_shapes(plans[sample(len(plans), block)], rules), wanted)
+    blocks = (_shapes(plans[at : at + block], rules) for at in range(0, len(plans), block))
+    labels = np.concatenate([_distances(shapes, centres).argmin(axis=1) for shapes in blocks])
+    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    if len(groups) < 2:
+        return [], False
+    groups.sort(key=lambda rows: (np.median(ranks[rows]), rows[0]))
+
+    most = math.isqrt(_MOST_OPERATIONS_PER_MEETING // battle_cost(rules))
+    teams = [by_castle(plans[rows[sample(len(rows), most)]], rules) for rows in groups]
+    shares: dict[tuple[int, int], float] = {}
+    for a, b in zip(*np.triu_indices(len(groups), 1), strict=True):
+        ours, theirs = play(teams[a], teams[b], rules)
+        shares[a, b] = float((ours > theirs).mean() + (ours == theirs).mean() / 2)
+        shares[b, a] = 1 - shares[a, b]
+
+    families, seen = [], Counter[str]()
+    for index, rows in enumerate(groups):
+        average = plans[rows].mean(axis=0)
+        name = _name(average / rules.army, rules)
+        seen[name] += 1
+        family = Family(
+            name=name if seen[name] == 1 else f"{name} ({seen[name]})",
+            size=len(rows),
+            average=(average / rules.steps_per_soldier).tolist(),
+            median_rank=int(np.sort(ranks[rows])[(len(rows) - 1) // 2]),
+            best_rank=int(ranks[rows].min()),
+            best_row=int(rows[ranks[rows].argmin()]),
+            against=[shares.get((index, other)) for other in range(len(groups))],
+        )
+        families.append(family)
+    return families, any(len(rows) > most for rows in groups)
+
+
+def _shapes(plans: Plans, rules: Rules) -> Shapes:
+    # Roots make 0 against 5 soldiers a larger difference than 25 against 30, as it is in play.
+    shapes: Shapes = np.sqrt(plans / rules.army)
+    return shapes
+
+
+def _distances(shapes: Shapes, centres: Shapes) -> Shapes:
+    gaps = (shapes - centre for centre in centres)
+    return np.column_stack([np.einsum("ij,ij->i", gap, gap) for gap in gaps])
+
+
+def _centres(shapes: Shapes, wanted: int) -> Shapes:
+    """k-means, from a few seeded k-means++ starts."""
+    rng = np.random.default_rng(0)
+    fits = []
+    for _ in range(_STARTS):
+        centres = shapes[[rng.integers(len(shapes))]]
+        while len(centres) < wanted and (far := _distances(shapes, centres).min(axis=1)).any():
+            centres = np.vstack([centres, shapes[rng.choice(len(shapes), p=far / far.sum())]])
+        for _ in range(_MOST_PASSES):
+            labels = _distances(shapes, centres).argmin(axis=1)
+            earlier = centres
+            centres = np.array([shapes[labels == k].mean(axis=0) for k in np.unique(labels)])
+            if np.array_equal(earlier, centres):
+                break
+        fits.append((_distances(shapes, centres).min(axis=1).sum(), centres))
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _name(shares: Shapes, rules: Rules) -> str:
+    """A name for an average plan, given as shares of the army."""
+    if shares.sum() < 0.75:
+        return "Reservists"
+    even, by_value = 1 / len(shares), np.array(rules.castles) / sum(rules.castles)
+    from_even, from_value = np.abs(shares - even).sum(), np.abs(shares - by_value).sum()
+    if min(from_even, from_value) < 0.16:
+        return "Even spreaders" if from_even <= from_value else "Value followers"
+    largest = np.argsort(-shares, kind="stable")[:_MOST_CASTLES_IN_A_NAME]
+    strongholds = largest[shares[largest] >= min(max(1.2 * even, shares.max() / 2), shares.max())]
+    kind = "Stormers" if shares[strongholds].sum() >= 0.75 else "Backers"
+    return f"{kind} of {castles_in_words(sorted(strongholds.tolist()), rules)}"

@@ -1,0 +1,121 @@
+from xml.etree import ElementTree
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from engine.presets import PRESETS
+from engine.rules import Rules
+from tests.factories import (
+    advance,
+    api_url,
+    client_of,
+    enter,
+    import_allocations,
+    make_round,
+    run_queued_jobs,
+)
+from tests.pages import soup, text
+
+NAMED = Rules(castles=(1, 2, 3), soldiers=60, castle_names=("Ford", "<b>Mill", "Keep"))
+
+
+def test_an_entry_learns_what_went_wrong(contest, entrant):
+    round_ = make_round(contest, "open", rules=NAMED)
+    entry = enter(round_, entrant, [30, 20, 10], rationale="Hold the <i>ford</i>")
+    import_allocations(round_, [[5, 21, 34], [5, 21, 34], [0, 0, 60]])
+    advance(round_, "published")
+    client = client_of(entrant)
+    page = client.get(entry.get_absolute_url())
+    assert "ahead of 0% of the other entries" in text(page)
+    assert text(page, "blockquote") == "Hold the <i>ford</i>"
+    assert text(page, "#move .headline") == "Move 25 soldiers from Ford to Keep."
+    assert "2 more match points, and 1st place instead of 4th" in text(page, "#move")
+    assert "Ford. 24 of its 30 soldiers could have left without changing" in text(page)
+    assert "Keep. A lost cause. All 10 could have left" in text(page)
+    assert "2 more soldiers would have taken it from 2 more opponents (67% of them)" in text(page)
+    assert text(page, ".outcome") == "Lost 1 to 5 Lost 1 to 5"
+    assert not soup(page).select("main b, main i")
+
+    battle = client.get(soup(page).select_one(".meetings a")["href"])
+    assert "wins by 4" in text(battle)
+    rival = round_.entries.last()
+    link = soup(client.get(rival.get_absolute_url())).find("a", string="Your battle against it")
+    assert link["href"] == round_.url("entry-battle", entry.pk, rival.pk)
+
+
+def test_the_lists_of_battles_match_the_record(client, contest):
+    round_ = make_round(contest, "published", field=70)
+    standing = round_.results.standings.first()
+    url = round_.url("entry-battles", standing.entry_id)
+    for result, count in (("won", standing.wins), ("tied", standing.ties), ("", 69)):
+        pages = [client.get(url, {"result": result, "page": page}) for page in (1, 2)]
+        assert len({a["href"] for page in pages for a in soup(page).select(".name a")}) == count
+    name = round_.results.standings.last().entry.name
+    assert name in text(client.get(url, {"search": name}), ".name")
+    assert client.get(url, {"result": "\0"}).status_code == 400
+    for missing in (standing.entry_id, 10**30):
+        assert client.get(f"{url}{missing}/").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("rules", "size"),
+    [
+        (Rules(), 0),
+        (Rules(), 1),
+        (Rules(), 2),
+        (Rules(step=0.1, budget="at_most", format="elimination"), 12),
+        (PRESETS["last-negative"].rules, 12),
+        (Rules(castles=tuple(range(1, 101)), soldiers=10**9, race_to=900), 9),
+    ],
+)
+def test_every_page_and_chart_holds_for_any_rules_and_field(client, contest, rules, size):
+    make_round(contest, "published", field=size, rules=rules)
+    round_ = make_round(contest, "published", field=size, rules=rules, title="A <b> & \x01")
+    run_queued_jobs()
+    urls = [round_.url(name) for name in ("story", "embed", "round-preview")]
+    urls.append(api_url(round_, "story/"))
+    for entry in round_.entries.all()[:1]:
+        urls += [round_.url(name, entry.pk) for name in ("entry", "entry-battles", "entry-preview")]
+        urls += [api_url(round_, f"entries/{entry.pk}/{part}/") for part in ("debrief", "battles")]
+    downloads = []
+    for url in urls:
+        assert (page := client.get(url)).status_code == 200, url
+        if "html" in page["Content-Type"]:
+            downloads += [link["href"] for link in soup(page).select("a[download]")]
+    assert bool(downloads) == bool(size)
+    for url in downloads[:6] + downloads[-1:]:
+        chart = client.get(url)
+        assert ElementTree.fromstring(chart.content).tag == "{http://www.w3.org/2000/svg}svg"
+        assert chart["Content-Disposition"].startswith("attachment")
+    assert client.get(round_.url("story-chart", "named")).status_code == 404
+
+
+def test_the_story_waits_for_its_job_and_quotes_only_public_rationales(client, contest):
+    round_ = make_round(contest, "published", field="clean")
+    assert "being worked out" in text(client.get(round_.url("story")))
+    assert client.get(round_.url("story-chart", "field")).status_code == 409
+    run_queued_jobs()
+    zoe = round_.entries.filter(name="Zoë")
+    zoe.update(featured=True, rationale="A fine thought")
+    page = client.get(round_.url("story"))
+    assert "8 entries brought 7 different plans" in text(page)
+    assert "Sent 2 times" in text(page, "#popular")
+    assert text(page, "#featured blockquote") == "A fine thought"
+    zoe.update(rationale_private=True)
+    assert not soup(client.get(round_.url("story"))).select("#featured")
+
+
+def test_query_counts_do_not_grow_with_the_field(client, contest):
+    def counts(size):
+        round_ = make_round(contest, "published", field=size, rules=Rules(soldiers=size))
+        run_queued_jobs()
+        middle = round_.results.standings.all()[size // 2].entry_id
+        urls = [round_.url("story"), round_.url("embed"), round_.url("round") + "?search=plan"]
+        for url in [*urls, round_.url("entry", middle), round_.url("entry-battles", middle)]:
+            client.get(url)
+            with CaptureQueriesContext(connection) as queries:
+                client.get(url)
+            yield len(queries)
+
+    assert list(counts(12)) == list(counts(60))
