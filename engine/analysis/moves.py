@@ -20,7 +20,7 @@ from engine.rules import Rules
 from engine.scoring import Tally
 
 _MOST_PLAIN_PAIRINGS = 20_000_000
-_MOST_OPERATIONS = 1_500_000_000
+_MOST_OPERATIONS = 3_000_000_000
 _FEWEST_TO_SCREEN_ON = 200
 _MOST_MOVES = 12_000
 _MOST_FINALISTS = 24
