@@ -42,10 +42,10 @@ class CastlePoints:
 
 
 def best_by_points(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
-    """The best plan, or else the one given, and a score that no plan passes.
+    """The best plan found, which is no worse than ``plan``, and a score that no plan passes.
 
     Castles are added one at a time. A partial plan is dropped when a cheaper one earns as much,
-    or when it cannot beat ``plan`` even if steps could be traded freely at their going price.
+    or when it cannot beat the best so far even if steps were traded freely at their going price.
     """
     rules = run.rules
     points = CastlePoints(field, rules)
@@ -55,9 +55,13 @@ def best_by_points(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
     ]
     costs = [cost[cost <= rules.army] for cost in costs]
     gains = [points.of(castle, cost) for castle, cost in enumerate(costs)]
-    score = int(points.of(np.arange(len(plan)), plan).sum())
     price = _going_price(costs, gains, rules.army)
     profits = [gain - price * cost for cost, gain in zip(costs, gains, strict=True)]
+    # What the castles want at that price is affordable, and with many castles hard to beat.
+    wanted = [cost[profit.argmax()] for cost, profit in zip(costs, profits, strict=True)]
+    starts = np.array([plan, wanted])
+    scores = points.of(np.arange(len(plan)), starts).sum(axis=1)
+    plan, score = starts[scores.argmax()], int(scores.max())
     ceiling = (price * rules.army + sum(p.max() for p in profits)) * (1 + _ROUNDING)
     allowance = ceiling - score - 1  # The profit that a better plan can afford to forgo.
 

@@ -79,16 +79,25 @@ def test_a_run_that_cannot_start_says_why(arguments, cause):
     assert cause in result.stderr
 
 
+# The bots' clock is replaced by one that moves only when numba compiles something.
+COLD_START = """
+import sys, types
+from numba.core import event
+from contest.management.cli import cli
+from engine.bots import _run
+
+with event.install_recorder("numba:compile") as compiles:
+    _run.time = types.SimpleNamespace(monotonic=lambda: len(compiles.buffer) / 100)
+    cli(sys.argv[1:], standalone_mode=False)
+assert compiles.buffer and "django" not in sys.modules
+"""
+
+
 @pytest.mark.slow
 def test_a_cold_start_compiles_outside_the_time_limit_and_never_loads_django(tmp_path):
-    arguments = [CLEAN, *QUICK, "--method", "exact", "--time-limit", "1.5", "--format", "json"]
-    code = (
-        "import sys; from contest.management.cli import cli;"
-        f"cli({['challenge', *arguments]}, standalone_mode=False);"
-        "assert 'django' not in sys.modules"
-    )
+    arguments = [CLEAN, *QUICK, "--method", "exact", "--time-limit", "0.01", "--format", "json"]
     cold = subprocess.run(
-        [sys.executable, "-c", code],
+        [sys.executable, "-c", COLD_START, "challenge", *arguments],
         cwd=ROOT,
         env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
         capture_output=True,

@@ -52,7 +52,7 @@ def test_the_stacks_find_the_same_best_plan_on_any_thread_count(seed):
 @pytest.mark.parametrize("ranking", ["match_points", "wins", "mean_points"])
 def test_wherever_it_is_stopped_the_bound_is_true(ranking):
     rules = replace(MEDIUM, ranking=ranking)
-    field = random_field(rules, 200, 1)
+    field = random_field(rules, 50, 3)
     best = best_score(field, rules)
     results = [prove(rules, field, checks_allowed=checks) for checks in range(14)]
     bounds = [bound for _, bound in results]
