@@ -32,6 +32,20 @@ def values_matter(rules: Rules) -> bool:
     return _depends_on(rules, "value")
 
 
+def taking_matters(rules: Rules) -> bool:
+    return _depends_on(rules, "won", "lost", "tied", "share")
+
+
+def ignored_keys(rules: Rules) -> list[str]:
+    """Rules that are set, but that the formula gives no way to count."""
+    ignored = {
+        "castle_tie": rules.castle_tie == "split" and not _depends_on(rules, "share"),
+        "capture_margin": rules.capture_margin and not taking_matters(rules),
+        "streak_takes_rest": rules.streak_takes_rest and not taking_matters(rules),
+    }
+    return [key for key, is_ignored in ignored.items() if is_ignored]
+
+
 def formula_meaning(rules: Rules) -> str | None:
     """The formula in words, if it is a preset's, however it is spaced."""
     wanted = _unspaced(rules.formula)
@@ -70,7 +84,7 @@ def _army(rules: Rules) -> str:
 
 
 def _battle(rules: Rules) -> list[str]:
-    if not _depends_on(rules, "won", "lost", "tied", "share"):
+    if not taking_matters(rules):
         return [*_points(rules), _WINNER]
     sentences = [_capture(rules)]
     if rules.streak_takes_rest is not None:

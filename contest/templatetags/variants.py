@@ -10,12 +10,13 @@ from contest.domain.visibility import Viewer
 from contest.models import Round
 from engine.amounts import write_amount
 from engine.battle import Battle, CastleResult
-from engine.describe import FORMULA_LEAD_IN, ranked_by, values_matter
+from engine.describe import FORMULA_LEAD_IN, ranked_by, taking_matters, values_matter
 from engine.formula import VOCABULARY, Word
 from engine.rules import Rules
 
 register = template.Library()
 register.filter(ranked_by)
+register.filter(taking_matters)
 register.filter(values_matter)
 
 _LONGEST_WORD_IN_A_NARROW_COLUMN = 7
@@ -50,14 +51,14 @@ def sees_elimination(viewer: Viewer, round_: Round) -> bool:
 
 @register.filter
 def points(amount: float | None) -> str:
-    """Blank where a formula gives no points to single castles."""
-    return "" if amount is None else write_amount(amount)
+    """To hundredths, unless that would hide it. Blank where a formula gives a castle no points."""
+    return "" if amount is None else write_amount(round(amount, 2) or amount)
 
 
 @register.filter
 def margin(battle: Battle) -> str:
     gap = round(abs(battle.my_points - battle.their_points), 6)
-    return f"{write_amount(gap)} point{'' if gap == 1 else 's'}"
+    return f"{points(gap)} point{'' if points(gap) == '1' else 's'}"
 
 
 @register.filter

@@ -52,9 +52,8 @@ def _story(course: Course, followed: int) -> dict[str, Any]:
     is_large = count > _MOST_ENTRIES_ON_EVEN_AXES
     chart = Chart(
         title="How the ranks moved",
-        summary="Rank by match points among those still in, for the last to stand, "
-        f"the opening leader{' and the entry followed' if followed in runs else ''}. "
-        "A line ends where its entry left.",
+        summary="Rank by match points among those still in. The lines show the top three and the "
+        "opening leader, with any entry that you follow, and end where the entry left.",
         x=Axis("Entries left", low=1, high=count, log=is_large, flipped=True, whole=True),
         y=Axis("Rank", low=1, log=is_large, flipped=True, whole=True),
         series=[*lines, *(Series("", line.points[-1:], "dots", line.tone) for line in lines)],

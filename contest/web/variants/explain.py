@@ -21,7 +21,8 @@ _SIDES = ("red", "blue")
 @round_page
 def round_rules(request: HttpRequest, round_: Round) -> HttpResponse:
     rules = round_.rules
-    context = {"round": round_, "rules": rules, "as_json": _as_json(rules)}
+    as_json = json.dumps(rules.to_dict(), ensure_ascii=False)
+    context = {"round": round_, "rules": rules, "as_json": as_json}
     if request.method == "POST":
         forms = [PlanForm(rules, request.POST, prefix=side) for side in _SIDES]
         if all(form.is_valid() for form in forms):
@@ -41,10 +42,6 @@ def round_rules(request: HttpRequest, round_: Round) -> HttpResponse:
         "address": request.build_absolute_uri(f"{_address(round_, plans)}#battle"),
     }
     return render(request, "rounds/rules.html", context, status=400 if problems else 200)
-
-
-def _as_json(rules: Rules) -> str:
-    return json.dumps(rules.to_dict(), ensure_ascii=False)
 
 
 def _address(round_: Round, plans: list[Plan]) -> str:

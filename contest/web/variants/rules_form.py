@@ -13,7 +13,7 @@ from contest.models import Round
 from contest.web.forms import text_area
 from contest.web.variants.typed_rules import TIE_BREAKS, from_typed, split_numbers, to_typed
 from engine.battle import Battle, explain_battle
-from engine.describe import formula_meaning
+from engine.describe import formula_meaning, ignored_keys
 from engine.formula import VOCABULARY
 from engine.plans import PlanError, parse_plan
 from engine.presets import PRESETS, preset_name
@@ -91,7 +91,7 @@ class RulesForm(forms.Form):
         max_length=Round._meta.get_field("rules_text").max_length,
         widget=text_area(rows=3),
     )
-    ranking = _choice("Rank by", _MEASURES, "A win is 1 match point, and a tie ½.")
+    ranking = _choice("Rank by", _MEASURES, "Match points: win 1, tie ½.")
     first_tie_break = _choice("First tie-break", {"": "None"} | _MEASURES)
     second_tie_break = _choice("Second tie-break", {"": "None"} | _MEASURES)
     format = _choice(
@@ -147,6 +147,13 @@ class RulesForm(forms.Form):
     def summary(self) -> str:
         known = PRESETS.get(self["preset"].value())
         return f"{known.summary}." if known else ""
+
+    def warnings(self) -> list[str]:
+        return [
+            f"“{self.fields[key].label}” has no effect, since the formula does not use "
+            + ("share." if key == "castle_tie" else "won, lost, tied or share.")
+            for key in (ignored_keys(self.playable) if self.playable else [])
+        ]
 
     def worked_battle(self) -> WorkedBattle:
         assert self.playable is not None

@@ -53,3 +53,13 @@ def test_empty_armies_and_a_formula_without_shares():
     read = draw([0] * 10, [0] * 10, rules)
     assert read(".battle-verdict") == ["The battle is a tie."]
     assert set(read("tbody .gain")) == {""}
+
+
+def test_a_formula_that_takes_no_castles_is_not_said_to():
+    assert draw(EVEN, SLOPE, preset("districts"))("tbody th")[-1] == "Castle 10"
+
+
+def test_points_are_rounded_but_a_narrow_win_still_shows():
+    read = draw(EVEN, SLOPE, Rules(formula="1 / 3 + max(mine) / 1000000"))
+    assert read(".battle-score strong") == ["0.33", "0.33"]
+    assert read(".battle-verdict") == ["Bo wins by 0.000009 points."]

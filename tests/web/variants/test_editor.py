@@ -128,6 +128,15 @@ def test_only_a_formula_of_your_own_needs_your_words():
     assert editor(formula="count( mine>number*theirs )", soldiers="50").is_valid()
 
 
+def test_the_editor_warns_of_rules_that_the_formula_ignores(check):
+    def warnings(formula):
+        return text(check(formula=formula, capture_margin="5"), ".preview .warning")
+
+    assert warnings("sum(value * share)") == ""
+    assert warnings("sum(won)").endswith("has no effect, since the formula does not use share.")
+    assert "“Capture margin” has no effect" in warnings("count(mine > 2 * theirs)")
+
+
 def test_the_check_points_at_a_formulas_fault(check):
     page = check(formula=" sum(value\r\n* wun)")
     assert "did you mean “won”?" in text(page, "#id_formula_error")
