@@ -1,16 +1,17 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from contest.api import contests, entries, imports, jobs, leaderboard, rounds
+from contest.api import contests, entries, jobs, leaderboard, rounds
 from contest.api.bots import urls as bots
 from contest.api.debrief import urls as debrief
+from contest.api.exchange import urls as exchange
 from contest.api.hosting import urls as hosting
 from contest.api.puzzles import urls as puzzles
 from contest.api.variants import urls as variants
 
 app_name = "api"
 
-_AREAS = (bots, debrief, hosting, puzzles, variants)
+_AREAS = (bots, debrief, exchange, hosting, puzzles, variants)
 
 round_routes = [
     path("", rounds.OneRound.as_view(), name="round"),
@@ -19,7 +20,6 @@ round_routes = [
     path("reopen/", rounds.Reopen.as_view(), name="reopen"),
     path("score/", rounds.Score.as_view(), name="score"),
     path("publish/", rounds.Publish.as_view(), name="publish"),
-    path("imports/", imports.Imports.as_view(), name="imports"),
     path("my-entry/", entries.MyEntry.as_view(), name="my-entry"),
     path("entries/", entries.Entries.as_view(), name="entries"),
     path("entries/<int:id>/", entries.OneEntry.as_view(), name="entry"),

@@ -21,7 +21,7 @@ from engine.control import Progress
 from engine.plans import Plan, PlanError, parse_plan, to_allocation
 from engine.rules import Rules, RulesError
 
-Source = Literal["guest", "account", "import", "generated", "bot"]
+Source = Literal["guest", "account", "roster", "import", "generated", "bot"]
 T = TypeVar("T")
 
 FORMAT = "blotto-arena-round"
@@ -198,7 +198,7 @@ class _Record:
     @classmethod
     def parse(cls, where: str, data: bytes) -> "_Record":
         try:
-            values = json.loads(data, object_pairs_hook=_unrepeated)
+            values = json.loads(data, object_pairs_hook=unrepeated)
         except (ValueError, RecursionError) as error:
             raise FormatError(f"{where} is not valid JSON: {error}") from error
         return cls(where, values)
@@ -242,7 +242,8 @@ class _Record:
         raise self.wrong(key, "a time with its zone, such as 2030-01-31T18:00:00+00:00")
 
 
-def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For ``json.loads``, which would otherwise keep the last of two values in silence."""
     values = dict(pairs)
     if len(values) < len(pairs):
         raise ValueError("a key appears twice")

@@ -12,6 +12,11 @@ from engine.rules import Rules
 
 Table = tuple[Sequence[str], Iterable[Row]]
 
+ELIMINATION_NOTE = (
+    "Ranks are final, after elimination; wins, ties, losses and mean points are those of the "
+    "opening round robin."
+)
+
 _WRITERS = {"csv": csv_chunks, "xlsx": xlsx_chunks, "json": json_chunks}
 _RIDDLER_QUESTION = "Why did you choose your troop deployment?"
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,13}")
@@ -30,9 +35,10 @@ def spread_allocation(header: Sequence[str], rows: Iterable[Sequence[Any]], rule
     if "allocation" not in header:
         return header, rows
     at = header.index("allocation")
+    blank = [None] * rules.castle_count
     return (
         [*header[:at], *_castle_headers(rules), *header[at + 1 :]],
-        ([*row[:at], *row[at], *row[at + 1 :]] for row in rows),
+        ([*row[:at], *(row[at] or blank), *row[at + 1 :]] for row in rows),
     )
 
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from contest.formats.archive import Archive
 from contest.formats.digest import field_digest
 from engine.amounts import quote
 from engine.control import CancelCheck, Progress
 from engine.plans import stack_plans
-from engine.standings import Standings, score_field
+from engine.scoring import Tally
+from engine.standings import score_field
 
 _MOST_DIFFERENCES_LISTED = 100
 
@@ -46,7 +48,7 @@ def verify(
     unlisted = 0
     if has_standings or archive.round.published_at:
         scored = score_field(plans, rules, threads=threads, progress=progress, cancelled=cancelled)
-        found = _differences(archive, scored)
+        found = standing_differences(archive, scored.ranks, scored.tally)
         listed = list(islice(found, _MOST_DIFFERENCES_LISTED))
         unlisted = sum(1 for _ in found)
         names = _names(archive, {entry for entry, _ in listed})
@@ -54,11 +56,13 @@ def verify(
     return Verdict(len(plans), has_standings, differences, unlisted)
 
 
-def _differences(archive: Archive, scored: Standings) -> Iterator[tuple[int, str]]:
-    tally = scored.tally
-    counts = {"rank": scored.ranks, "wins": tally.wins, "ties": tally.ties, "losses": tally.losses}
+def standing_differences(
+    archive: Archive, ranks: NDArray[np.int64], tally: Tally
+) -> Iterator[tuple[int, str]]:
+    """Each entry, by its number, whose archived standing is not the one given, and how."""
+    counts = {"rank": ranks, "wins": tally.wins, "ties": tally.ties, "losses": tally.losses}
     mean_points = tally.mean_points
-    seen = np.zeros(len(scored.ranks), dtype=bool)
+    seen = np.zeros(len(ranks), dtype=bool)
     rank_above = 0
     for standing in archive.standings():
         index = standing.entry - 1
@@ -80,7 +84,7 @@ def _differences(archive: Archive, scored: Standings) -> Iterator[tuple[int, str
             faults.append("a standing that is listed below a worse one")
         if faults:
             yield standing.entry, f"has {'; '.join(faults)}"
-        seen[index], rank_above = True, scored.ranks[index]
+        seen[index], rank_above = True, ranks[index]
     for missing in np.flatnonzero(~seen):
         yield int(missing) + 1, "has no standing"
 

@@ -1,6 +1,6 @@
 """A header and rows to CSV, xlsx or JSON, in chunks that a response can stream.
 
-A cell is text, a number, a boolean, a time or None. In JSON it may also be a list.
+A cell is text, a number, a boolean, a time, None or a list. Spreadsheets join lists by commas.
 """
 
 import csv
@@ -73,9 +73,11 @@ def to_json(value: object) -> str:
 
 
 def _plain(value: object) -> str | float:
-    """Times and the number types of numpy and the database, as JSON has them."""
+    """Times, lists and the number types of numpy and the database, as text or a number."""
     if isinstance(value, datetime):
         return value.isoformat()
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
     if isinstance(value, Integral):
         return int(value)
     return float(value) if isinstance(value, Real | Decimal) else str(value)

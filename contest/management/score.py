@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from contest.formats.exports import spread_allocation
+from contest.formats.exports import ELIMINATION_NOTE, spread_allocation
 from contest.formats.options import ReadOptions
 from contest.formats.writers import csv_chunks
 from contest.management.files import (
@@ -19,7 +19,7 @@ from contest.management.files import (
     refuse_rejections,
 )
 from contest.management.options import format_option, rules_options
-from contest.management.terminal import print_json, progress_bar
+from contest.management.terminal import print_json, progress_bar, warn
 from engine.plans import to_allocation
 from engine.rules import Rules
 
@@ -59,13 +59,17 @@ def command(
 
     with progress_bar("Scoring") as progress:
         standings = score_field(field.plans, rules, threads=threads, progress=progress)
+    notes = list(field.notes)
+    if standings.elimination:
+        notes.append(ELIMINATION_NOTE)
+        warn(ELIMINATION_NOTE)
     rows = _rows(field, standings, rules, top)
     if output_format == "json":
         print_json(
             {
                 "entries": [dict(zip(_KEYS, row, strict=True)) for row in rows],
                 "rejected": [{"row": r.row, "reason": r.reason} for r in field.rejected],
-                "notes": field.notes,
+                "notes": notes,
             }
         )
     elif output_format == "csv":

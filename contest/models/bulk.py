@@ -1,42 +1,112 @@
-"""Inserting many rows without making a model instance of each, as bulk_create must."""
+"""Writing and deleting many rows without making a model instance of each, as the ORM must."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Self
 
-from django.db import connection, models
+from django.db import DatabaseError, connection, models
+
+Rows = Iterable[Sequence[object]]
 
 
-def insert_rows(
-    template: models.Model, varying: Sequence[str], rows: Iterable[Sequence[object]]
-) -> None:
+def insert_rows(template: models.Model, varying: Sequence[str], rows: Rows) -> None:
     """Insert copies of an unsaved instance that differ in the named fields, in order."""
-    meta = template._meta
-    fields = {field.name: field for field in meta.concrete_fields if not field.primary_key}
-    varied = [fields.pop(name) for name in varying]
-    adapters = [(i, adapt) for i, field in enumerate(varied) if (adapt := _adapter(field))]
-    constants = [
-        field.get_db_prep_save(field.pre_save(template, add=True), connection)
-        for field in fields.values()
-    ]
+    varied = _fields(type(template), varying)
+    constants = _constants(template, varying)
+    complete = ([*row, *constants.values()] for row in _adapted(varied, rows))
+    _write(template._meta.db_table, [*(str(f.column) for f in varied), *constants], complete)
 
-    def complete(row: Sequence[object]) -> list[object]:
-        values = [*row, *constants]
+
+class Staging:
+    """Rows that wait in a temporary table, to be inserted by one quick statement.
+
+    Filling it locks nothing that others need, and it vanishes if the process dies.
+    """
+
+    def __init__(self, model: type[models.Model], varying: Sequence[str]) -> None:
+        self._varying = varying
+        self._fields = _fields(model, varying)
+        self._columns = [str(field.column) for field in self._fields]
+        self._table = f"staging_{secrets.token_hex(8)}"
+        self.count = 0
+
+    def __enter__(self) -> Self:
+        columns = [f"{_quoted([str(f.column)])} {f.db_type(connection)}" for f in self._fields]
+        _execute(
+            f"CREATE TEMP TABLE {self._table} (place integer PRIMARY KEY, {','.join(columns)})"
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(DatabaseError):  # A broken connection takes the table with it.
+            _execute(f"DROP TABLE {self._table}")
+
+    def add(self, rows: Sequence[Sequence[object]]) -> None:
+        numbered = enumerate(_adapted(self._fields, rows), start=self.count)
+        with _without_write_lock():
+            _write(self._table, ["place", *self._columns], ([n, *row] for n, row in numbered))
+        self.count += len(rows)
+
+    def insert_as(self, template: models.Model) -> None:
+        """Like ``insert_rows``, with all the rows added so far."""
+        constants = _constants(template, self._varying)
+        _execute(
+            f"INSERT INTO {_quoted([template._meta.db_table])} "
+            f"({_quoted([*self._columns, *constants])}) "
+            f"SELECT {_quoted(self._columns)}{', %s' * len(constants)} "
+            f"FROM {self._table} ORDER BY place",
+            list(constants.values()),
+        )
+
+
+def delete_rows(rows: models.QuerySet[Any]) -> None:
+    """Delete rows and what depends on them. ``delete`` would first load every one."""
+    for link in rows.model._meta.get_fields(include_hidden=True):
+        if isinstance(link, models.ManyToOneRel):
+            name = link.field.name
+            dependants = link.field.model._base_manager.filter(**{f"{name}__in": rows})
+            if link.on_delete is models.SET_NULL:
+                dependants.update(**{name: None})
+            else:
+                dependants.delete()
+    rows._raw_delete(rows.db)
+
+
+@contextmanager
+def _without_write_lock() -> Iterator[None]:
+    """Many writes to a temporary table as one. ``atomic`` would lock all of SQLite."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    _execute("SAVEPOINT staging")
+    try:
+        yield
+    finally:
+        _execute("RELEASE staging")
+
+
+def _fields(model: type[models.Model], names: Sequence[str]) -> list[models.Field[Any, Any]]:
+    by_name = {field.name: field for field in model._meta.concrete_fields}
+    return [by_name[name] for name in names]
+
+
+def _constants(template: models.Model, varying: Sequence[str]) -> dict[str, Any]:
+    return {
+        str(field.column): field.get_db_prep_save(field.pre_save(template, add=True), connection)
+        for field in template._meta.concrete_fields
+        if not field.primary_key and field.name not in varying
+    }
+
+
+def _adapted(fields: Sequence[models.Field[Any, Any]], rows: Rows) -> Iterator[list[object]]:
+    adapters = [(i, adapt) for i, field in enumerate(fields) if (adapt := _adapter(field))]
+    for row in rows:
+        values = list(row)
         for index, adapt in adapters:
             values[index] = adapt(values[index])
-        return values
-
-    quote = connection.ops.quote_name
-    columns = [quote(str(field.column)) for field in [*varied, *fields.values()]]
-    target = f"{quote(meta.db_table)} ({', '.join(columns)})"
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(complete(row))
-        else:
-            marks = ", ".join(["%s"] * len(columns))
-            cursor.cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", map(complete, rows))
+        yield values
 
 
 def _adapter(field: models.Field[Any, Any]) -> Callable[[Any], object] | None:
@@ -45,3 +115,24 @@ def _adapter(field: models.Field[Any, Any]) -> Callable[[Any], object] | None:
     if isinstance(field, models.DateTimeField):
         return connection.ops.adapt_datetimefield_value
     return None
+
+
+def _write(table: str, columns: Sequence[str], rows: Rows) -> None:
+    target = f"{_quoted([table])} ({_quoted(columns)})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            marks = ", ".join(["%s"] * len(columns))
+            cursor.cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+
+
+def _execute(statement: str, values: Sequence[Any] | None = None) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(map(connection.ops.quote_name, names))

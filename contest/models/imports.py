@@ -1,5 +1,9 @@
+import uuid
+
 from django.db import models
 
+from contest.models.contests import Contest
+from contest.models.jobs import Job
 from contest.models.rounds import Round
 from contest.models.users import User
 
@@ -21,3 +25,67 @@ class ImportBatch(models.Model):
 
     def __str__(self) -> str:
         return self.file_name or f"Import {self.pk}"
+
+
+class BatchFingerprints(models.Model):
+    """Tells whether a later file repeats a batch, without reading the batch's entries."""
+
+    batch = models.OneToOneField(
+        ImportBatch, models.CASCADE, primary_key=True, related_name="fingerprints"
+    )
+    hashes = models.BinaryField(help_text="Eight bytes for each entry.")
+
+    def __str__(self) -> str:
+        return f"Fingerprints of import {self.pk}"
+
+
+class Upload(models.Model):
+    """A file that waits for its organiser or for a worker, which may be on another machine."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    contest = models.ForeignKey(Contest, models.CASCADE, related_name="uploads")
+    round = models.ForeignKey(
+        Round, models.CASCADE, null=True, related_name="uploads", help_text="None for an archive."
+    )
+    file_name = models.CharField(max_length=255, blank=True)
+    size = models.PositiveBigIntegerField()
+    is_used = models.BooleanField(default=False, help_text="Once used, its chunks are deleted.")
+    options = models.JSONField(default=dict)
+    report = models.JSONField(null=True, help_text="What the latest reading found.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    created_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.file_name or "Pasted text"
+
+
+class UploadChunk(models.Model):
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="chunks")
+    content = models.BinaryField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Part of {self.upload}"
+
+
+class RejectedRow(models.Model):
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="rejections", db_index=False)
+    position = models.PositiveIntegerField(help_text="Among the upload's rejections, from 0.")
+    row = models.PositiveIntegerField()
+    reason = models.TextField()
+    cells = models.JSONField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(name="rejection_once", fields=["upload", "position"])
+        ]
+
+    def __str__(self) -> str:
+        return f"Row {self.row}: {self.reason}"

@@ -89,3 +89,10 @@ def test_the_offline_commands_import_nothing_heavy():
         "print({'django', 'numba', 'openpyxl', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
+
+
+def test_an_elimination_says_what_its_records_are():
+    result = score(CLEAN, "--set", "format=elimination", "--format", "json")
+    assert "opening round robin" in json.loads(result.stdout)["notes"][-1]
+    assert "opening round robin" in result.stderr
+    assert "opening round robin" not in score(CLEAN).stderr

@@ -2,4 +2,11 @@
 
 from contest.domain.job_kind import JobKind
 
-JOB_KINDS: dict[str, JobKind] = {}
+PREVIEW, IMPORT, UNDO, IMPORT_ARCHIVE = "preview-import", "import", "undo-import", "import-archive"
+
+JOB_KINDS = {
+    PREVIEW: JobKind("Checking a file", "contest.domain.exchange.intake.run_job"),
+    IMPORT: JobKind("Importing", "contest.domain.exchange.intake.run_job"),
+    UNDO: JobKind("Undoing an import", "contest.domain.exchange.batches.run_job"),
+    IMPORT_ARCHIVE: JobKind("Importing an archive", "contest.domain.exchange.restoring.run_job"),
+}

@@ -1,0 +1,1 @@
+"""Imports, exports, archives and API tokens."""

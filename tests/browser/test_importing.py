@@ -1,0 +1,32 @@
+from playwright.sync_api import expect
+
+from tests.browser.checks import assert_usable
+from tests.reference_data import INPUTS
+
+
+def test_from_a_messy_file_to_a_download_and_back(site, visit):
+    page = visit(f"{site.new_round()}imports/", as_admin=True)
+    assert_usable(page)
+    page.get_by_label("A file").set_input_files(INPUTS / "eight-bad-rows.csv")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_text("soldiers cannot be negative")).to_be_visible()
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    assert_usable(page)
+    with page.expect_download() as rejected:
+        page.get_by_role("link", name="Download the rejected rows").click()
+    assert "-809" in rejected.value.path().read_text()
+    page.get_by_role("button", name="Import 8 entries").click()
+
+    page.get_by_role("link", name="Export", exact=True).click()
+    assert_usable(page)
+    with page.expect_download() as entries:
+        page.get_by_role("link", name="Entries as Excel", exact=True).click()
+    page.get_by_role("link", name="Import", exact=True).click()
+    page.get_by_label("A file").set_input_files(entries.value.path())
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_text("These entries were imported before")).to_be_visible()
+
+    page.get_by_role("link", name="Import", exact=True).click()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("Nothing has been imported")).to_be_visible()
