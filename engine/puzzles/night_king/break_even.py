@@ -57,8 +57,14 @@ def break_even(dead: int, duel: Duel = FAIR) -> BreakEven:
     return break_even_curve([dead], duel)[0]
 
 
-def break_even_curve(deads: Sequence[int], duel: Duel = FAIR) -> tuple[BreakEven, ...]:
-    """The break-even against each army of the dead, in the order given."""
+def break_even_curve(
+    deads: Sequence[int], duel: Duel = FAIR, *, most_living: int = MAX_RECURRENCE_LIVING
+) -> tuple[BreakEven, ...]:
+    """The break-even against each army of the dead, in the order given.
+
+    For changed duels the search stops at ``most_living``, which bounds the work.
+    """
+    most_living = whole_number("most_living", most_living, 1, MAX_RECURRENCE_LIVING)
     if len(deads) > MAX_CURVE_POINTS:
         raise TooLarge(f"A curve has up to {MAX_CURVE_POINTS} armies", "dead")
     deads = [whole_number("dead", dead, 0, MAX_DEAD) for dead in deads]
@@ -67,9 +73,9 @@ def break_even_curve(deads: Sequence[int], duel: Duel = FAIR) -> tuple[BreakEven
 
     found = {dead: _result(dead, "never") for dead in deads if _is_hopeless(dead, duel)}
     # The work grows with the square of the living, so a small table is tried first.
-    for most_living in (MAX_RECURRENCE_LIVING // 10, MAX_RECURRENCE_LIVING):
+    for rows in sorted({min(most_living, MAX_RECURRENCE_LIVING // 10), most_living}):
         if wanted := [n for n in deads if n not in found or found[n].status == "past_limit"]:
-            table = recurrence_table(most_living, wanted, duel)
+            table = recurrence_table(rows, wanted, duel)
             found |= {n: _read(odds, n, duel) for n, odds in zip(wanted, table.T, strict=True)}
     return tuple(found[dead] for dead in deads)
 

@@ -6,8 +6,8 @@ from math import sqrt
 from statistics import NormalDist
 
 import numpy as np
-from numba import njit
 
+from engine._jit import kernel
 from engine.control import CancelCheck, Cancelled, Progress, thread_count
 from engine.puzzles.errors import whole_number
 from engine.puzzles.night_king.battle import FAIR, MAX_SEED, Duel, check_armies, check_simulation
@@ -52,7 +52,7 @@ def simulate(
         # A stream belongs to a batch, not to a thread.
         random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(first,)))
         count = min(batch, battles - first)
-        return int(_fight(random, count, living, dead, float(destroys), float(destroys + raises)))
+        return _fight(random, count, living, dead, float(destroys), float(destroys + raises))
 
     firsts = range(0, battles, batch)
     wins = 0
@@ -77,7 +77,7 @@ def _wilson_low(wins: int, battles: int) -> float:
     return (wins + _Z_95**2 / 2 - reach) / (battles + _Z_95**2)
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel
 def _fight(
     random: np.random.Generator,
     battles: int,

@@ -219,3 +219,8 @@ def test_negatives_and_non_numbers_are_refused_by_name(bad):
 def test_oversize_is_refused(work):
     with pytest.raises(TooLarge):
         work()
+
+
+def test_the_search_for_changed_duels_stops_where_it_is_told():
+    found = break_even_curve([20, 21], Duel(rise=0), most_living=20)
+    assert [(even.status, even.living) for even in found] == [("exact", 20), ("past_limit", None)]

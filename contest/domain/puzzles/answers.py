@@ -1,0 +1,106 @@
+"""Answering anybody's questions without letting anybody tie up the server."""
+
+import hashlib
+import json
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.core.cache.backends.locmem import LocMemCache
+from django.utils import timezone
+
+from contest.domain import jobs
+from contest.domain.errors import Invalid, TooOften
+from contest.domain.limits import RateLimit
+from contest.domain.puzzles import PUZZLE
+from contest.models import Job, JobState
+from contest.models.jobs import ACTIVE
+from engine.control import Progress
+from engine.puzzles.errors import PuzzleError
+from engine.rules import RulesError
+
+# Three each for a lecture hall of 300 behind one address. Shared and stored answers are free.
+NEW_JOBS = RateLimit("new puzzle calculations from your network", most=900, seconds=600)
+MOST_UNFINISHED = 40
+MOST_KEPT = 500
+KEPT_FOR = timedelta(days=7)
+FAILURE_STANDS_FOR = timedelta(minutes=1)
+
+Data = dict[str, Any]
+
+# Not the site's cache, where a flood of puzzles would push out the sign-in limits.
+remembered = LocMemCache("puzzles", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 200}})
+_desks = threading.BoundedSemaphore(2)
+_DESK_WAIT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Question(ABC):
+    """Its fields are checked already, and are JSON, so that a job can carry them."""
+
+    @abstractmethod
+    def is_quick(self) -> bool:
+        """Whether solving takes well under a second, and no numba."""
+
+    @abstractmethod
+    def solve(self, progress: Progress) -> Data: ...
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The data, or else the job that is working on it or has just failed."""
+
+    data: Data | None = None
+    job: Job | None = None
+
+
+@contextmanager
+def engine_refusals() -> Iterator[None]:
+    try:
+        yield
+    except (PuzzleError, RulesError) as error:
+        message = str(error)
+        raise Invalid(f"{message[0].upper()}{message[1:]}.", error.key) from error
+
+
+def ask(question: Question, address: str) -> Answer:
+    """From memory, from an earlier job, worked out here if it is quick, or else as a new job."""
+    params = {"question": type(question).__name__, "terms": asdict(question)}
+    key = hashlib.sha256(json.dumps(params, sort_keys=True).encode()).hexdigest()
+    if data := remembered.get(key):
+        return Answer(data)
+    job = Job.objects.filter(kind=PUZZLE, key=key).first()
+    if job and job.state == JobState.DONE:
+        remembered.set(key, job.result)
+        return Answer(job.result)
+    if job and (job.finished_at is None or job.finished_at > timezone.now() - FAILURE_STANDS_FOR):
+        return Answer(job=job)
+    if data := _solve_here(question):
+        remembered.set(key, data)
+        return Answer(data)
+    return Answer(job=_start(params, key, address))
+
+
+def _solve_here(question: Question) -> Data | None:
+    """Only two of a process's threads ever work on puzzles, however many people ask."""
+    if not _desks.acquire(timeout=_DESK_WAIT_SECONDS):
+        return None
+    try:
+        return question.solve(lambda share: None) if question.is_quick() else None
+    finally:
+        _desks.release()
+
+
+def _start(params: Data, key: str, address: str) -> Job:
+    puzzles = Job.objects.filter(kind=PUZZLE)
+    if puzzles.filter(state__in=ACTIVE).count() >= MOST_UNFINISHED:
+        raise TooOften("Too many puzzles are waiting to be worked out. Try again in a minute.")
+    NEW_JOBS.spend(address)
+    ended = puzzles.exclude(state__in=ACTIVE)
+    newest = ended.filter(created_at__gt=timezone.now() - KEPT_FOR).values("pk")[: MOST_KEPT - 1]
+    ended.exclude(pk__in=newest).only("pk").delete()
+    return jobs.enqueue(PUZZLE, params=params, key=key)

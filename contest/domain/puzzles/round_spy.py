@@ -1,0 +1,86 @@
+"""The spy against a published round: each entry's price, and whether dear plans did well."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from contest.domain import jobs, visibility
+from contest.domain.errors import Invalid, WrongState
+from contest.domain.fields import ScoredField, scored_field
+from contest.domain.lease import Lease
+from contest.domain.puzzles import SPY_STUDY
+from contest.domain.puzzles.answers import Answer, Data, engine_refusals
+from contest.domain.puzzles.spy import describe_attack
+from contest.domain.visibility import Viewer
+from contest.models import Entry, ResultSet, Round
+from engine.control import Progress
+from engine.plans import to_allocation
+from engine.puzzles.spy.attack import cheapest_attack, check_game
+from engine.puzzles.spy.field import attack_costs, check_field, summarise
+
+TOPIC = "spy"
+
+_MOST_SPECKS = 1_500
+_HARDEST_LISTED = 5
+
+
+def attack_on_entry(entry: Entry, round_: Round) -> Data:
+    """Whether the caller may see the entry is not asked."""
+    _require_published(round_)
+    with engine_refusals():
+        check_game(round_.rules)
+    plan = tuple(entry.plan)
+    return describe_attack(plan, cheapest_attack(plan, round_.rules), round_.rules)
+
+
+def find_study(viewer: Viewer, round_: Round) -> Answer:
+    """The study of the round's current results. Its job is for organisers' eyes alone."""
+    result_set = visibility.find_results(viewer, round_)
+    _require_published(round_)
+    _check(result_set)
+    if analysis := result_set.analyses.filter(topic=TOPIC).first():
+        return Answer(analysis.data)
+    key = str(result_set.pk)
+    job = round_.jobs.filter(kind=SPY_STUDY, key=key).first()
+    params = {"result_set": result_set.pk}
+    return Answer(job=job or jobs.enqueue(SPY_STUDY, round_=round_, params=params, key=key))
+
+
+def study_round(lease: Lease) -> None:
+    result_set = ResultSet.objects.get(pk=lease.job.params["result_set"])
+    try:
+        _check(result_set)
+    except Invalid as refusal:  # Nothing has gone wrong, and the round's page gives the reason.
+        lease.finish({"skipped": str(refusal)})
+        return
+    data = _study(scored_field(result_set), lease.stage("Attacking every plan"))
+    with lease.holding():
+        result_set.analyses.update_or_create(topic=TOPIC, defaults={"data": data})
+        lease.finish({"entries": result_set.entry_count})
+
+
+def _require_published(round_: Round) -> None:
+    if not round_.is_published:
+        raise WrongState("The spy visits a round once its results are published.")
+
+
+def _check(result_set: ResultSet) -> None:
+    with engine_refusals():
+        check_field(result_set.rules, result_set.entry_count)
+    if not result_set.entry_count:
+        raise Invalid("The round had no entries to spy on.")
+
+
+def _study(field: ScoredField, progress: Progress) -> Data:
+    costs = attack_costs(field.plans, field.rules, progress=progress)
+
+    def rows(chosen: np.ndarray) -> list[Data]:
+        needed = to_allocation(costs[chosen], field.rules)
+        columns = field.entry_ids[chosen].tolist(), field.ranks[chosen].tolist(), needed
+        names = "entry", "rank", "soldiers_needed"
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    return asdict(summarise(costs, field.ranks, field.rules)) | {
+        "hardest": rows(np.lexsort((field.ranks, -costs))[:_HARDEST_LISTED]),
+        "sample": rows(np.argsort(field.ranks)[:: -(-len(field) // _MOST_SPECKS)]),
+    }

@@ -1,0 +1,185 @@
+"""What visitors can ask the spy. Answers are in soldiers, and count castles from zero."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Self
+
+from contest.domain.errors import Invalid
+from contest.domain.puzzles.answers import Answer, Data, Question, ask, engine_refusals
+from engine.control import Progress
+from engine.plans import Plan, PlanError, parse_plan, to_allocation
+from engine.puzzles.spy import defence as defences
+from engine.puzzles.spy.attack import Attack, cheapest_attack, check_game, in_soldiers
+from engine.puzzles.spy.greedy import check_greedy, greedy_defence
+from engine.rules import MAX_SOLDIERS, Rules
+
+GAME_KEYS = ("castles", "soldiers", "step", "castle_tie", "capture_margin")
+SEARCH_SECONDS = 6
+CURVE_SECONDS = 4
+MOST_GREEDY_CASTLES = 13
+
+# Read only to be refused: ignoring them would give the answer to another game.
+UNPLAIN_KEYS = ("formula", "race_to", "streak_takes_rest")
+_MOST_STATES_OF_A_SMALL_GAME = 20_000
+
+
+def split_list(text: str) -> list[str]:
+    return text.split(",") if "," in text else text.split()
+
+
+def read_game(typed: Mapping[str, str]) -> Rules:
+    """The game that an address describes. What it leaves out is standard."""
+    keys = (*GAME_KEYS, *UNPLAIN_KEYS)
+    given: Data = {key: text for key in keys if (text := typed.get(key, "").strip())}
+    if "castles" in given:
+        given["castles"] = split_list(given["castles"].strip(","))
+    if len(margins := split_list(given.get("capture_margin", ""))) > 1:
+        given["capture_margin"] = margins
+    with engine_refusals():
+        rules = Rules.from_dict(given)
+        check_game(rules)
+    return rules
+
+
+def write_game(rules: Rules) -> dict[str, str]:
+    """The opposite of ``read_game``, for rules that the spy takes."""
+    standard = Rules().to_dict()
+    return {
+        key: ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        for key, value in rules.to_dict().items()
+        if key in GAME_KEYS and value != standard.get(key)
+    }
+
+
+def read_defence(text: str, rules: Rules) -> Plan:
+    """Soldiers for each castle. A blank is none, and some of the army may be still to place."""
+    cells = [cell.strip() or 0 for cell in split_list(text)]
+    try:
+        return parse_plan(cells, replace(rules, budget="at_most"))
+    except PlanError as error:
+        raise Invalid(f"{error}.", "defence") from error
+
+
+def attack_on(defence: Plan, rules: Rules, address: str) -> Answer:
+    if _is_small(rules):  # Cheaper to work out than to look up.
+        return Answer(describe_attack(defence, cheapest_attack(defence, rules), rules))
+    return ask(CheapestAttack(rules.to_dict(), list(defence)), address)
+
+
+def describe_attack(defence: Plan, attack: Attack, rules: Rules) -> Data:
+    return {
+        "defence": to_allocation(defence, rules),
+        "attack": to_allocation(attack.plan, rules),
+        "outcomes": list(attack.outcomes),
+        "soldiers_needed": attack.soldiers_needed,
+        "points": attack.points,
+        "defender_points": attack.defender_points,
+    }
+
+
+def _is_small(rules: Rules) -> bool:
+    return rules.castle_count * sum(rules.castles) <= _MOST_STATES_OF_A_SMALL_GAME
+
+
+@dataclass(frozen=True)
+class _AboutGame(Question):
+    game: Data
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.from_dict(self.game)
+
+
+@dataclass(frozen=True)
+class CheapestAttack(_AboutGame):
+    defence: list[int]
+
+    def is_quick(self) -> bool:
+        return True
+
+    def solve(self, progress: Progress) -> Data:
+        rules = self.rules
+        return describe_attack(tuple(self.defence), cheapest_attack(self.defence, rules), rules)
+
+
+@dataclass(frozen=True)
+class BestDefence(_AboutGame):
+    """With its proof, and the spy's number for armies up to twice the size."""
+
+    @classmethod
+    def of(cls, rules: Rules) -> Self:
+        return cls(rules.to_dict())
+
+    def is_quick(self) -> bool:
+        return self.rules == Rules()
+
+    def solve(self, progress: Progress) -> Data:
+        rules = self.rules
+        best = defences.best_defence(
+            rules, time_limit=SEARCH_SECONDS, progress=lambda share: progress(0.6 * share)
+        )
+        armies = [min(max(rules.soldiers * tenths // 10, 1), MAX_SOLDIERS) for tenths in range(21)]
+        curve = defences.spy_curve(
+            rules,
+            armies,
+            time_limit=CURVE_SECONDS,
+            progress=lambda share: progress(0.6 + 0.4 * share),
+        )
+        return describe_attack(best.defence, best.attack, rules) | {
+            "upper_bound": best.upper_bound,
+            "exact": best.exact,
+            "basis": best.basis,
+            "rests_on": best.rests_on,
+            "certificate": _certificate(best, rules) if best.basis == "certificate" else None,
+            "curve": [
+                asdict(point) | {"defence": to_allocation(point.defence, rules)} for point in curve
+            ],
+        }
+
+
+def _certificate(best: defences.BestDefence, rules: Rules) -> Data:
+    checked = best.verification
+    return {
+        "lines": [
+            asdict(line) | {"margin": margin}
+            for line, margin in zip(best.certificate, checked.margins, strict=True)
+        ],
+        "attacks": checked.attacks,
+        "times_taken": checked.times_taken,
+        "times_tied": checked.times_tied,
+        "total_cost": in_soldiers(checked.total_cost, rules),
+    }
+
+
+@dataclass(frozen=True)
+class GreedyDefence(_AboutGame):
+    @classmethod
+    def of(cls, rules: Rules) -> Self:
+        if rules.castle_count > MOST_GREEDY_CASTLES:
+            raise Invalid(
+                f"The winning sets and the greedy defence are shown for up to "
+                f"{MOST_GREEDY_CASTLES} castles, not {rules.castle_count}.",
+                "castles",
+            )
+        with engine_refusals():
+            check_greedy(rules)
+        return cls(rules.to_dict())
+
+    def is_quick(self) -> bool:
+        return _is_small(self.rules)
+
+    def solve(self, progress: Progress) -> Data:
+        rules = self.rules
+        greedy = greedy_defence(rules)
+        return {
+            "sets": [asdict(winning) for winning in greedy.sets],
+            "steps": [
+                asdict(step)
+                | {
+                    "defence": to_allocation(step.defence, rules),
+                    "set_cost": in_soldiers(step.set_cost, rules),
+                    "attack_cost": in_soldiers(step.attack_cost, rules),
+                }
+                for step in greedy.steps
+            ],
+        }

@@ -1,0 +1,81 @@
+// Puzzle pages without reloads. The server draws every answer, and the address holds the state.
+import { playGreedy } from "./greedy.js";
+
+const TYPING_PAUSE = 120;
+const JOB_PAUSE = 700;
+
+const each = (selector, improve) => document.querySelectorAll(selector).forEach(improve);
+
+function remember(state) {
+  const address = new URL(location);
+  for (const [key, value] of Object.entries(state)) address.searchParams.set(key, value);
+  address.search = address.search.replaceAll("%2C", ",");
+  history.replaceState(null, "", address);
+}
+
+function ownState(form) {
+  const values = {};
+  for (const input of form.querySelectorAll("input[name]:not([data-kept])")) {
+    // A number box hides what is not a number, which must not pass for an empty castle.
+    (values[input.name] ??= []).push(input.validity.badInput ? "?" : input.value);
+  }
+  return values;
+}
+
+// A form's [data-swap] elements are replaced by those in the server's new drawing of it.
+function redrawInPlace(form) {
+  let timer;
+  let latest = 0;
+
+  async function redraw() {
+    const turn = ++latest;
+    const address = new URL(location);
+    address.searchParams.set("part", form.dataset.part);
+    const html = await fetch(address).then((response) => response.text(), () => "");
+    if (turn !== latest) return;
+    const drawing = new DOMParser().parseFromString(html, "text/html");
+    const fresh = drawing.querySelectorAll(`[data-part="${form.dataset.part}"] [data-swap]`);
+    if (!fresh.length) return location.reload();
+    for (const part of fresh) document.getElementById(part.id).replaceChildren(...part.childNodes);
+    if (form.querySelector("[data-job]")) timer = setTimeout(redraw, JOB_PAUSE);
+  }
+
+  function send(pause) {
+    clearTimeout(timer);
+    latest++;
+    timer = setTimeout(() => {
+      remember(ownState(form));
+      redraw();
+    }, pause);
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    send(0);
+  });
+  if ("asTyped" in form.dataset) form.addEventListener("input", () => send(TYPING_PAUSE));
+}
+
+const changed = (input) => input.dispatchEvent(new Event("input", { bubbles: true }));
+
+each("[data-needs-script]", (element) => (element.hidden = false));
+each("[data-needs-no-script]", (element) => (element.hidden = true));
+each("form[data-part]", redrawInPlace);
+each("[data-greedy]", (box) => playGreedy(box, remember));
+
+each("[data-nudge]", (button) =>
+  button.addEventListener("click", () => {
+    const input = button.closest(".castle").querySelector("input");
+    input.stepUp(Number(button.dataset.nudge));
+    changed(input);
+  }),
+);
+
+each("[data-fill]", (link) =>
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const inputs = link.closest("form").querySelectorAll(".castle input");
+    link.dataset.fill.split(",").forEach((soldiers, castle) => (inputs[castle].value = soldiers));
+    changed(inputs[0]);
+  }),
+);

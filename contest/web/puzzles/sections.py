@@ -1,0 +1,51 @@
+"""What the puzzle pages share. Each is a stack of sections, and its address holds its state."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from contest.domain.errors import Invalid, Refusal
+from contest.domain.puzzles.answers import Answer, Data
+from contest.models import Job
+
+
+@dataclass(frozen=True)
+class Section:
+    """An answer, or why there is none yet. One refusal leaves the rest of the page standing."""
+
+    data: Data | None = None
+    job: Job | None = None
+    refusal: Refusal | None = None
+
+
+def attempt(answer: Callable[[], Answer]) -> Section:
+    try:
+        found = answer()
+    except Refusal as refusal:
+        return Section(refusal=refusal)
+    return Section(found.data, found.job)
+
+
+def typed_in(request: HttpRequest, keys: Iterable[str]) -> dict[str, str]:
+    """The page's state. A repeated key, as from a row of boxes, becomes a list with commas."""
+    return {key: ",".join(request.GET.getlist(key)) for key in keys if key in request.GET}
+
+
+def text_field(label: str, help_text: str, **attrs: str) -> forms.CharField:
+    """The domain checks what is typed, so the field only shows it."""
+    widget = forms.TextInput({"autocomplete": "off", **attrs})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+def refuse(request: HttpRequest, template: str, form: forms.Form, refusal: Invalid) -> HttpResponse:
+    """The page with only its form, which keeps what was typed."""
+    if refusal.field in form.fields and refusal.field not in form.errors:
+        form.add_error(refusal.field, str(refusal))
+    return render(request, template, {"form": form, "refusal": refusal}, status=refusal.status)
+
+
+def status_of(*sections: Section) -> int:
+    return max(section.refusal.status if section.refusal else 200 for section in sections)
