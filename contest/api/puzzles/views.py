@@ -36,7 +36,7 @@ _BATTLE = [
 
 def _puzzle(name: str, shape: type[shapes.Shape], *parameters: Any) -> Callable[[Any], Any]:
     responses = {200: shape, 202: JobStartedSerializer}
-    return extend_schema(operation_id=name, parameters=parameters, responses=responses)
+    return extend_schema(operation_id=name, parameters=list(parameters), responses=responses)
 
 
 class PuzzleView(View):
