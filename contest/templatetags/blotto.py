@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from django import template
@@ -45,6 +46,11 @@ def in_fours(code: str) -> str:
 @register.filter
 def without_scheme(address: str) -> str:
     return address.partition("://")[2].rstrip("/")
+
+
+@register.filter
+def is_local(address: str) -> bool:
+    return urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 @register.filter

@@ -1,0 +1,63 @@
+"""A real server signs somebody in through a small OpenID Connect provider on loopback."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import pytest
+import requests
+
+from tests.pages import form_values, soup
+from tests.sites import Site
+
+pytestmark = pytest.mark.slow
+
+
+class Provider(BaseHTTPRequestHandler):
+    def do_GET(self):
+        base, url = f"http://127.0.0.1:{self.server.server_port}", urlsplit(self.path)
+        if url.path == "/authorize":
+            asked = dict(parse_qsl(url.query))
+            back = urlencode({"code": "one-time-code", "state": asked["state"]})
+            self.answer({}, 302, Location=f"{asked['redirect_uri']}?{back}")
+        elif url.path == "/userinfo" and self.headers["Authorization"] == "Bearer granted":
+            self.answer({"sub": "42", "preferred_username": "student", "email": "s@example.org"})
+        else:
+            routes = {"authorization": "authorize", "token": "token", "userinfo": "userinfo"}
+            self.answer({f"{k}_endpoint": f"{base}/{v}" for k, v in routes.items()})
+
+    def do_POST(self):
+        sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        if (sent["code"], sent["client_secret"]) == ("one-time-code", "the secret"):
+            self.answer({"access_token": "granted"})
+        else:
+            self.answer({"error": "invalid_grant"}, 400)
+
+    def answer(self, body, status=200, **headers):
+        self.send_response(status)
+        for name, value in ({"Content-Type": "application/json"} | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+
+def test_signing_in_through_a_provider_makes_an_account(tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as provider:
+        threading.Thread(target=provider.serve_forever, daemon=True).start()
+        settings = {
+            "BLOTTO_OIDC_URL": f"http://127.0.0.1:{provider.server_port}",
+            "BLOTTO_OIDC_NAME": "University login",
+            "BLOTTO_OIDC_CLIENT_ID": "blotto",
+            "BLOTTO_OIDC_CLIENT_SECRET": "the secret",
+        }
+        with Site(tmp_path, **settings) as site, requests.Session() as browser:
+            server = site.serve()
+            page = soup(browser.get(f"{site.url}/accounts/login/"))
+            link = next(a for a in page.select("main a") if "University login" in a.text)
+            confirm = browser.get(site.url + link["href"])
+            browser.post(confirm.url, form_values(confirm))
+            account = browser.get(f"{site.url}/account/data/").json()["account"]
+        provider.shutdown()
+    assert (account["username"], account["email"]) == ("student", "s@example.org")
+    assert "one-time-code" not in server.log
