@@ -26,7 +26,8 @@ class CastleReview:
     """Amounts are in soldiers and the rest are counts of opponents.
 
     Without the ``spare`` soldiers, ``spare_changes`` results at the castle would be worse. With
-    ``short_by`` more, it would be taken from ``would_take`` more opponents.
+    ``short_by`` more, it would be taken from ``would_take`` more opponents. ``surplus`` is
+    how many more soldiers it had than it needed, on average, when it took the castle.
     """
 
     label: str
@@ -35,6 +36,7 @@ class CastleReview:
     won: int
     tied: int
     lost: int
+    surplus: float
     spare: float
     spare_changes: int
     short_by: float
@@ -52,6 +54,8 @@ def review_castles(plan: Plans, garrisons: Integers, rules: Rules) -> list[Castl
 def _review(castle: int, mine: int, theirs: Plans, rules: Rules) -> CastleReview:
     needed, count = rules.leads_needed[castle], len(theirs)
     won, unbeaten = map(int, np.searchsorted(theirs, [mine - needed + 1, mine + needed]))
+
+    surplus = mine - needed - float(theirs[:won].mean()) if won else 0
 
     # How many steps may leave before each of the closest results changes.
     allowed = count * SPARE_PERCENT // 100
@@ -76,6 +80,7 @@ def _review(castle: int, mine: int, theirs: Plans, rules: Rules) -> CastleReview
         won=won,
         tied=unbeaten - won,
         lost=count - unbeaten,
+        surplus=surplus / rules.steps_per_soldier,
         spare=spared,
         spare_changes=int((slack < spare).sum()),
         short_by=lacking,

@@ -8,7 +8,7 @@ import numpy as np
 from engine._fight import Integers
 from engine.rules import Rules
 
-_MOST_BINS = 50
+_MOST_BINS = 64
 _SHARE_BEFORE_LAST_BIN = 0.99
 
 

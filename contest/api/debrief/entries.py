@@ -31,6 +31,7 @@ class CastleReviewSerializer(s.Serializer[Any]):
     won = s.IntegerField()
     tied = s.IntegerField()
     lost = s.IntegerField()
+    surplus = s.FloatField(help_text="The mean of its unneeded soldiers in its wins here.")
     spare = s.FloatField(help_text="Soldiers who could have left with little effect.")
     spare_changes = s.IntegerField(help_text="The results here that their leaving would change.")
     short_by = s.FloatField(help_text="0 unless a few more soldiers would have done much.")

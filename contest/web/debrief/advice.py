@@ -40,11 +40,15 @@ class Advice:
     def chart(self) -> Chart:
         mine, spread = [castle.soldiers for castle in self.review.castles], self.review.spread
         gaps = [soldiers - median for soldiers, median in zip(mine, spread.medians, strict=True)]
-        summary = "The darker the blue, the more opponents sent that many soldiers."
-        for gap, word in ((max(gaps), "above"), (min(gaps), "below")):
-            if gap > 0 if word == "above" else gap < 0:
-                place = self._place(gaps.index(gap))
-                summary += f" The plan is furthest {word} the middle of the field at {place}."
+        extremes = [
+            f"furthest {word} the middle of the field at {self._place(gaps.index(gap))}"
+            for gap, word in ((max(*gaps, 0), "above"), (min(*gaps, 0), "below"))
+            if gap
+        ]
+        summary = (
+            f"The plan is {', and '.join(extremes) or 'in the very middle of the field'}. "
+            "The darker the blue, the more opponents sent that many soldiers."
+        )
         return Chart(
             "The plan against the field",
             summary,
@@ -103,7 +107,15 @@ class Advice:
     def wasted(self) -> list[tuple[str, str]]:
         least = handful(self.rules) / self.rules.steps_per_soldier
         castles = sorted(self.review.castles, key=lambda castle: -castle.spare)[:_MOST_REMARKS]
-        return [(castle.label, self._waste(castle)) for castle in castles if castle.spare >= least]
+        remarks = {castle.label: self._waste(castle) for castle in castles if castle.spare >= least}
+        widest = max(self.review.castles, key=lambda castle: castle.surplus * castle.won)
+        if widest.surplus >= least:
+            remarks.setdefault(
+                widest.label,
+                f"When it won here, it had {counted(widest.surplus, 'soldier', 1)} more than it "
+                "needed, on average.",
+            )
+        return list(remarks.items())
 
     def short(self) -> list[tuple[str, str]]:
         castles = [castle for castle in self.review.castles if castle.short_by]

@@ -65,10 +65,10 @@ def heat_axis(spread: Spread, rules: Rules) -> Axis:
     return Axis("Soldiers", low=-rules.step / 2, high=top, whole=rules.step == 1)
 
 
-def download(chart: Chart | None, round_: Round, name: str) -> HttpResponse:
+def download(chart: Chart | None, round_: Round, name: str, of: str = "") -> HttpResponse:
     if chart is None:
         raise NotFound("There is no such chart.")
-    sheet = Sheet(chart, source=f"{round_.contest}, {round_}. {round_.contest.credit}")
+    sheet = Sheet(chart, source=f"{of}{round_.contest}, {round_}. {round_.contest.credit}")
     return HttpResponse(
         _NOT_XML.sub(
             "", render_to_string("parts/standalone.svg", {"sheet": sheet, "chart": chart})

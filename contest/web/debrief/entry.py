@@ -44,7 +44,7 @@ def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
 def entry_chart(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     debrief = find_debrief(viewer_of(request), round_, id)
     chart = Advice(debrief, debrief.review).chart() if debrief.review else None
-    return download(chart, round_, f"entry-{id}")
+    return download(chart, round_, f"entry-{id}", of=f"{debrief.standing.entry}, in ")
 
 
 @round_page

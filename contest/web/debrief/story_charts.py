@@ -69,12 +69,14 @@ class StoryCharts:
             (place * spread.bin_width, 100 * count / entries)
             for place, count in enumerate(spread.counts[index])
         ]
+        width = number(spread.bin_width, 2)
+        bands = "" if spread.bin_width == self.rules.step else f", in bands of {width}"
         ends = (-spread.bin_width / 2, (len(bars) - 0.5) * spread.bin_width)
         return Chart(
             f"{self.rules.castle_label(index)}, worth {self.rules.castles[index]:,}",
             f"The middle entry sent {number(spread.medians[index], 2)}; "
             f"{percent(spread.empty[index], entries)} sent nobody.",
-            Axis("Soldiers", *ends, whole=self.rules.step == 1),
+            Axis(f"Soldiers{bands}", *ends, whole=self.rules.step == 1),
             Axis("Entries", unit="%"),
             [Series("Share of entries", bars, "bars", "blue")],
             height=110,
@@ -156,7 +158,7 @@ class StoryCharts:
         ]
         return Chart(
             title,
-            f"{opening} {' and '.join(changes) or 'much the same numbers to every castle'}.",
+            f"{opening} {', and '.join(changes) or 'much the same numbers to every castle'}.",
             castle_axis(self.rules),
             Axis("Soldiers, on average"),
             [

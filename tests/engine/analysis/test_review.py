@@ -96,6 +96,7 @@ def test_spare_soldiers_and_near_misses():
         np.array([30, 20, 10]), in_order(by_castle(opponents, rules)), rules
     )
     assert (first.won, first.tied, first.spare, first.spare_changes) == (99, 1, 24, 2)
+    assert (first.surplus, third.surplus) == (pytest.approx((98 * 24 + 1) / 99), 0)
     assert (first.short_by, second.short_by, second.would_take) == (0, 2, 98)
     assert (third.lost, third.spare, third.spare_changes, third.short_by) == (100, 10, 0, 0)
 

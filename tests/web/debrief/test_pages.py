@@ -80,7 +80,8 @@ def test_every_page_and_chart_holds_for_any_rules_and_field(client, contest, rul
         urls += [api_url(round_, f"entries/{entry.pk}/{part}/") for part in ("debrief", "battles")]
     downloads = []
     for url in urls:
-        assert (page := client.get(url)).status_code == 200, url
+        page = client.get(url)
+        assert page.status_code == 200, url
         if "html" in page["Content-Type"]:
             downloads += [link["href"] for link in soup(page).select("a[download]")]
     assert bool(downloads) == bool(size)
