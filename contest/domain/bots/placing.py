@@ -1,0 +1,156 @@
+"""The place that a plan would have taken in a scored round. Nobody's result changes.
+
+Places are worked out from the result set in hand, so they follow every rescoring and correction.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from contest.domain import jobs
+from contest.domain.bots import REPLAY
+from contest.domain.errors import TooOften, WrongState
+from contest.domain.fields import ScoredField, scored_field
+from contest.domain.lease import Lease
+from contest.domain.limits import RateLimit
+from contest.models import Job, JobState, ResultSet
+from contest.models.jobs import ACTIVE
+from engine.battle import battle_field
+from engine.control import Control, Progress
+from engine.elimination import eliminate
+from engine.plans import Plan
+from engine.ranking import place_on_joining
+from engine.rules import Rules
+from engine.scoring import Tally
+
+REPLAYS = RateLimit("eliminations to play out", most=60, seconds=3_600)
+MOST_REPLAYS_WAITING = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placing:
+    """``entries`` counts the newcomer too.
+
+    Under elimination the record and ``opening_place`` are those of the opening round robin, and
+    ``place`` is None until a large round has been played out again.
+    """
+
+    place: int | None
+    opening_place: int | None
+    entries: int
+    wins: int
+    ties: int
+    losses: int
+    mean_points: float
+
+    @property
+    def top_percent(self) -> int | None:
+        """The smallest whole percentage of the field that includes this place."""
+        return self.place and -(-100 * self.place // self.entries)
+
+
+def most_replayed_at_once(rules: Rules) -> int:
+    """The largest elimination that a request plays out for itself."""
+    return 10_000 // max(rules.castle_count, 10) // (1 if rules.is_plain else 5)
+
+
+def place(plan: Sequence[int], result_set: ResultSet) -> Placing:
+    placing = _at_once(tuple(plan), result_set, result_set.created_at)
+    if placing.place is None and (kept := result_set.analyses.filter(topic=_topic(plan)).first()):
+        return replace(placing, place=kept.data["place"])
+    return placing
+
+
+def place_bot(plan: Sequence[int], result_set: ResultSet) -> Placing:
+    """As ``place``, but a large elimination starts to play out by itself. A round has few bots."""
+    placing = place(plan, result_set)
+    if placing.place is None:
+        last = latest_replay(plan, result_set)
+        if last is None or last.state == JobState.DONE:
+            _enqueue(plan, result_set)
+    return placing
+
+
+def request_replay(plan: Sequence[int], result_set: ResultSet, *, party: str) -> Job | None:
+    """Play out an elimination for a visitor, unless the plan's place is known already."""
+    if place(plan, result_set).place is not None:
+        return None
+    last = latest_replay(plan, result_set)
+    if last and last.is_active:
+        return last
+    if Job.objects.filter(kind=REPLAY, state__in=ACTIVE).count() >= MOST_REPLAYS_WAITING:
+        raise TooOften("Other eliminations are being played out. Try again in a minute.")
+    REPLAYS.spend(party)
+    return _enqueue(plan, result_set)
+
+
+def latest_replay(plan: Sequence[int], result_set: ResultSet) -> Job | None:
+    return Job.objects.filter(kind=REPLAY, key=_key(plan, result_set)).first()
+
+
+def replay(lease: Lease) -> None:
+    """The job that plays out a large elimination with one more entry."""
+    plan = tuple(lease.job.params["plan"])
+    result_set = ResultSet.objects.filter(pk=lease.job.params["result_set"]).first()
+    if result_set is None:
+        raise WrongState("The round has been scored again since.")
+    progress = lease.stage("Playing out every stage")
+    outcome = {"place": _final_place(plan, scored_field(result_set), progress)}
+    with lease.holding():
+        result_set.analyses.get_or_create(topic=_topic(plan), defaults={"data": outcome})
+        lease.finish(outcome)
+
+
+def _enqueue(plan: Sequence[int], result_set: ResultSet) -> Job:
+    # It names no round, so that the visitor who asked for it may watch it.
+    params = {"result_set": result_set.pk, "plan": list(plan)}
+    return jobs.enqueue(REPLAY, params=params, key=_key(plan, result_set))
+
+
+def _topic(plan: Sequence[int]) -> str:
+    return f"joined:{hashlib.sha256(repr(list(plan)).encode()).hexdigest()[:32]}"
+
+
+def _key(plan: Sequence[int], result_set: ResultSet) -> str:
+    return f"{result_set.pk}:{_topic(plan)}"
+
+
+@lru_cache(maxsize=1_024)
+def _at_once(plan: Plan, result_set: ResultSet, _created_at: object) -> Placing:
+    field = scored_field(result_set)
+    record = battle_field(plan, field.plans, field.rules).tally
+    rank = place_on_joining(plan, field.plans, field.tally, field.rules)
+    placing = Placing(
+        place=rank,
+        opening_place=None,
+        entries=len(field) + 1,
+        wins=int(record.wins[0]),
+        ties=int(record.ties[0]),
+        losses=int(record.losses[0]),
+        mean_points=float(record.mean_points[0]),
+    )
+    if field.rules.format == "round_robin":
+        return placing
+    is_small = len(field) <= most_replayed_at_once(field.rules)
+    return replace(
+        placing, opening_place=rank, place=_final_place(plan, field) if is_small else None
+    )
+
+
+def _final_place(plan: Plan, field: ScoredField, progress: Progress | None = None) -> int:
+    """Add the newcomer's battles to the stored round robin, and run the stages from there."""
+    battles = battle_field(plan, field.plans, field.rules)
+    theirs, mine, outcomes = field.tally, battles.tally, battles.outcomes
+    opening = Tally(
+        np.append(theirs.wins + (outcomes < 0), mine.wins),
+        np.append(theirs.ties + (outcomes == 0), mine.ties),
+        np.append(theirs.losses + (outcomes > 0), mine.losses),
+        np.append(theirs.points + battles.their_points, mine.points),
+        theirs.point_scale,
+    )
+    plans = np.vstack([field.plans, plan])
+    leavers = eliminate(plans, opening, field.rules, Control(1, progress)).leaving_order
+    return len(plans) - int(np.flatnonzero(leavers == len(field))[0])

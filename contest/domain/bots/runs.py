@@ -1,0 +1,160 @@
+"""Starting, repeating and withdrawing bots' runs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from contest.domain import audit, entries, jobs, rounds
+from contest.domain.bots import BREED, training
+from contest.domain.errors import Invalid, TooOften, WrongState
+from contest.domain.limits import RateLimit
+from contest.domain.validation import assign
+from contest.domain.visibility import Viewer
+from contest.models import JobState, Round, State, User
+from contest.models.bots import BotRole, BotRun
+from contest.models.jobs import ACTIVE
+from engine.bots.settings import BotSettings, check_training
+
+MAX_TIME_LIMIT = 1_800
+MAX_UNFINISHED = 6
+MAX_IN_ROLE = 10
+LAUNCHES = RateLimit("bot runs", most=100, seconds=3_600)
+
+
+def read_settings(given: Mapping[str, Any]) -> BotSettings:
+    """Checked settings. Those that are missing or None take their defaults."""
+    chosen = {key: value for key, value in given.items() if value is not None}
+    if chosen.get("time_limit", 0) > MAX_TIME_LIMIT:
+        raise Invalid(f"The time limit is at most {MAX_TIME_LIMIT:,} seconds.", "time_limit")
+    with training.refusing_bad_settings():
+        return BotSettings.from_dict(chosen)
+
+
+def role_now(round_: Round) -> BotRole:
+    """How a bot that is launched now would take part."""
+    before_close = round_.state in (State.DRAFT, State.OPEN)
+    return BotRole.COMPETITOR if before_close else BotRole.CHALLENGER
+
+
+def usual_training(round_: Round) -> list[Round]:
+    return [round_] if role_now(round_) == BotRole.CHALLENGER else training.earlier_rounds(round_)
+
+
+def launch(
+    round_: Round,
+    viewer: Viewer,
+    settings: BotSettings,
+    *,
+    role: str | None = None,
+    addresses: Sequence[str] | None = None,
+    name: str = "",
+) -> BotRun:
+    """Start a competitor or a challenger, for a viewer who organises the round."""
+    assert viewer.user is not None
+    with rounds.locked(round_):
+        role = role or role_now(round_)
+        require_timely(round_, role)
+        if settings.method == "self-play":
+            sources = []
+        elif addresses is None:
+            sources = usual_training(round_)
+        else:
+            sources = training.choose(viewer, addresses, round_.rules, round_)
+        run = prepare(round_, role, settings, sources)
+        assign(run, {"name": name.strip() or run.name})
+        start(run, viewer.user)
+        audit.record(round_, f"launched a {role} bot", by=viewer.user, detail=run.name)
+    return run
+
+
+def repeat(run: BotRun, *, by: User) -> BotRun:
+    """Make the same search of the same entries again. A repeat takes no part in the round."""
+    if run.plan is None:
+        raise WrongState("Only a run that has found its champion can be repeated.")
+    training.names(run)
+    same = ("round", "owner", "name", "rules_data", "settings_data", "training", "snapshot")
+    again = BotRun(role=BotRole.REPEAT, original=run.original or run)
+    for field in same:
+        setattr(again, field, getattr(run, field))
+    start(again, by)
+    return again
+
+
+def withdraw(run: BotRun, *, by: User) -> None:
+    """Take a competitor out of an open round, or take a challenger off show."""
+    round_ = run.round
+    assert round_ is not None
+    with rounds.locked(round_):
+        run.refresh_from_db(fields=["entry", "plan", "withdrawn"])
+        if run.withdrawn:
+            return
+        if run.role == BotRole.COMPETITOR and run.entry:
+            entries.require_open(round_, timezone.now())
+            run.entry.delete()
+            run.entry = None
+            rounds.entries_changed(round_)
+        elif run.role != BotRole.CHALLENGER or run.plan is None:
+            raise WrongState("Only a competitor that has entered, or a challenger, can withdraw.")
+        run.withdrawn = True
+        run.save(update_fields=["entry", "withdrawn"])
+        audit.record(round_, f"withdrew a {run.role} bot", by=by, detail=run.name)
+
+
+def can_withdraw(run: BotRun) -> bool:
+    if run.round and run.entry_id:
+        return run.round.takes_entries(timezone.now())
+    return run.role == BotRole.CHALLENGER and run.plan is not None and not run.withdrawn
+
+
+def require_timely(round_: Round, role: str) -> None:
+    if role == BotRole.COMPETITOR:
+        entries.require_open(round_, timezone.now())
+    elif role == BotRole.CHALLENGER and role_now(round_) != role:
+        raise WrongState("A challenger is bred against a closed round, and this one is not closed.")
+
+
+def prepare(round_: Round, role: str, settings: BotSettings, sources: Sequence[Round]) -> BotRun:
+    return BotRun(
+        round=round_,
+        role=role,
+        name=default_name(settings),
+        rules_data=round_.rules.to_dict(),
+        settings_data=settings.to_dict(),
+        training=[training.source_of(source) for source in sources],
+    )
+
+
+def default_name(settings: BotSettings) -> str:
+    return f"{settings.method.capitalize()} bot"
+
+
+@transaction.atomic
+def start(run: BotRun, by: User) -> None:
+    """Store a new run and queue it, if it can work and its user has room."""
+    with training.refusing_bad_settings():
+        check_training(run.rules, run.settings, [source["entries"] for source in run.training])
+    User.objects.select_for_update(no_key=True).get(pk=by.pk)  # So that counts cannot race.
+    require_room(run, by)
+    LAUNCHES.spend(str(by.pk))
+    run.job = jobs.enqueue(BREED, round_=run.round, by=by)
+    run.save()
+
+
+def require_room(run: BotRun, user: User | None) -> None:
+    """Whether the other runs of its round and of its user leave room for this one."""
+    others = BotRun.objects.exclude(pk=run.pk or 0)
+    if run.role in (BotRole.COMPETITOR, BotRole.CHALLENGER):
+        peers = others.filter(round=run.round, role=run.role, withdrawn=False)
+        given_up = [JobState.FAILED, JobState.CANCELLED]
+        if peers.exclude(job__state__in=given_up).count() >= MAX_IN_ROLE:
+            raise WrongState(f"A round has at most {MAX_IN_ROLE} {run.role}s. Withdraw one first.")
+    if (
+        user
+        and others.filter(job__created_by=user, job__state__in=ACTIVE).count() >= MAX_UNFINISHED
+    ):
+        raise TooOften(
+            f"One person can have at most {MAX_UNFINISHED} bots waiting or running. "
+            "Let some finish, or cancel them."
+        )

@@ -1,0 +1,207 @@
+"""Which entries a bot may learn from, and keeping hold of them so that a run can be repeated.
+
+A champion can be a near copy of a training entry. So a bot that will be shown in a contest learns
+only from what all of that contest's readers may see: its own rounds, and public contests.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from contest.domain import visibility
+from contest.domain.errors import Invalid, WrongState
+from contest.domain.fields import current_field, pack_arrays, scored_field, unpack_arrays
+from contest.domain.visibility import Viewer
+from contest.formats.digest import field_digest
+from contest.models import ResultSet, Round, State, Visibility
+from contest.models.bots import BotRun
+from engine.bots.settings import LIMITS, BotError, check_round
+from engine.plans import Plans
+from engine.rules import Rules
+
+MAX_ROUNDS = LIMITS["training_rounds"][1]
+_MOST_OFFERED_FROM_ELSEWHERE = 30
+_ADDRESS = re.compile(r"([\w-]+)/([\w-]+)", re.ASCII)
+_GONE = "A round that this bot trains on has been deleted, or is no longer public."
+
+
+class Source(TypedDict):
+    """One training field. Without ``result_set``, the run's snapshot holds its plans."""
+
+    entries: int
+    round: NotRequired[int]
+    result_set: NotRequired[int]
+    name: NotRequired[str]
+
+
+@dataclass(frozen=True)
+class Described:
+    """A training field, for one reader. ``round`` is None for a file, or if it is not theirs."""
+
+    name: str
+    entries: int
+    round: Round | None
+
+
+@contextmanager
+def refusing_bad_settings() -> Iterator[None]:
+    try:
+        yield
+    except BotError as error:
+        raise Invalid(f"{error}.", error.key) from error
+
+
+def address_of(round_: Round) -> str:
+    return f"{round_.contest.slug}/{round_.slug}"
+
+
+def earlier_rounds(round_: Round) -> list[Round]:
+    """The contest's published rounds before this one that could train a bot for it."""
+    earlier = _published(round_.contest.rounds.filter(pk__lt=round_.pk))
+    return _usable(round_.rules, earlier)[-MAX_ROUNDS:]
+
+
+def offered_rounds(viewer: Viewer, round_: Round) -> list[Round]:
+    """Other rounds to offer: this contest's, then the latest of public contests."""
+    others = _published(visibility.visible_rounds(viewer)).exclude(pk=round_.pk)
+    public = others.filter(contest__visibility=Visibility.PUBLIC).exclude(contest=round_.contest)
+    latest = list(public.order_by("-pk")[:_MOST_OFFERED_FROM_ELSEWHERE])
+    return _usable(round_.rules, [*others.filter(contest=round_.contest), *reversed(latest)])
+
+
+def choose(
+    viewer: Viewer, addresses: Sequence[str], rules: Rules, host: Round | None = None
+) -> list[Round]:
+    """The rounds at these addresses, oldest first, for a bot that will be shown in ``host``."""
+    if len(addresses) > MAX_ROUNDS:
+        raise Invalid(f"A bot trains on at most {MAX_ROUNDS} rounds.", "training")
+    chosen = {_find(viewer, address) for address in addresses}
+    for round_ in chosen:
+        if round_ == host:
+            if round_.state in (State.DRAFT, State.OPEN):
+                raise Invalid("A competitor cannot train on the round that it enters.", "training")
+        elif not round_.is_published:
+            raise Invalid(f"“{round_}” is not published, so no bot can train on it.", "training")
+        elif host and not _open_to_readers_of(host).filter(pk=round_.pk).exists():
+            raise Invalid(
+                f"“{round_.contest}” is not public, and a bot’s plan can give away the entries "
+                "that it trained on. Choose rounds of this contest or of a public one.",
+                "training",
+            )
+        with refusing_bad_settings():
+            check_round(rules, round_.rules, f"“{round_}”")
+    return sorted(chosen, key=lambda round_: round_.pk)
+
+
+def source_of(round_: Round) -> Source:
+    if round_.is_published and round_.results:
+        results = round_.results
+        return Source(round=round_.pk, result_set=results.pk, entries=results.entry_count)
+    return Source(round=round_.pk, entries=round_.entries.counted().count())
+
+
+def pack(fields: Sequence[Plans], rules: Rules) -> bytes:
+    narrow = np.min_scalar_type(rules.army)
+    return pack_arrays(**{f"field_{n}": field.astype(narrow) for n, field in enumerate(fields)})
+
+
+def load(run: BotRun) -> list[Plans]:
+    """The run's fields. The first load of a sealed round sets a snapshot for the caller to save."""
+    host = run.round
+    if host and run.snapshot is None and any("result_set" not in s for s in run.training):
+        run.snapshot = pack([current_field(host).plans], run.rules)
+    kept = [] if run.snapshot is None else list(unpack_arrays(run.snapshot).values())
+    fields = []
+    for source in run.training:
+        plans = _published_plans(source["result_set"]) if "result_set" in source else kept.pop(0)
+        source["entries"] = len(plans)
+        if host and source["round"] == host.pk:
+            run.digest = field_digest(plans, run.rules)
+        fields.append(plans)
+    return fields
+
+
+def names(run: BotRun) -> list[str]:
+    """What the rationale calls the fields. Refuses if one may no longer be used.
+
+    A rationale is kept for good, so it names no other contest, which could yet become private.
+    """
+    allowed = (
+        _open_to_readers_of(run.round)
+        if run.round
+        else visibility.visible_rounds(Viewer(run.owner))
+    )
+    described = _describe(run, allowed)
+    if any("round" in s and not d.round for s, d in zip(run.training, described, strict=True)):
+        raise WrongState(_GONE)
+    used = [field for field in described if field.entries]
+    if run.round is None:
+        return [field.name for field in used]
+    own = [f.name for f in used if f.round and f.round.contest_id == run.round.contest_id]
+    others = len(used) - len(own)
+    elsewhere = "a round of another contest" if others == 1 else f"{others} rounds from elsewhere"
+    return [*own, elsewhere] if others else own
+
+
+def describe(viewer: Viewer, run: BotRun) -> list[Described]:
+    allowed = visibility.visible_rounds(viewer)
+    if run.round:
+        allowed = allowed.filter(pk__in=_open_to_readers_of(run.round))
+    return _describe(run, allowed)
+
+
+def _describe(run: BotRun, allowed: QuerySet[Round]) -> list[Described]:
+    rounds = allowed.in_bulk([source["round"] for source in run.training if "round" in source])
+    described = []
+    for source in run.training:
+        round_ = rounds.get(source.get("round"))
+        if round_ is None:
+            name = source.get("name", "A round that is no longer public")
+        elif run.round and round_.contest_id == run.round.contest_id:
+            name = round_.title
+        else:
+            name = f"{round_} ({round_.contest})"
+        described.append(Described(name, source["entries"], round_))
+    return described
+
+
+def _open_to_readers_of(host: Round) -> QuerySet[Round]:
+    shared = Q(contest=host.contest_id) | Q(contest__visibility=Visibility.PUBLIC)
+    return Round.objects.filter(shared).select_related("contest")
+
+
+def _find(viewer: Viewer, address: str) -> Round:
+    slugs = _ADDRESS.fullmatch(address)
+    if slugs is None:
+        raise Invalid("Name each training round as contest-slug/round-slug.", "training")
+    visible = visibility.visible_rounds(viewer)
+    if round_ := visible.filter(contest__slug=slugs[1], slug=slugs[2]).first():
+        return round_
+    raise Invalid(f"There is no round at {address[:200]}.", "training")
+
+
+def _published(rounds: QuerySet[Round]) -> QuerySet[Round]:
+    with_entries = rounds.filter(state=State.PUBLISHED, results__entry_count__gt=0)
+    return with_entries.select_related("contest", "results")
+
+
+def _usable(rules: Rules, rounds: Sequence[Round] | QuerySet[Round]) -> list[Round]:
+    usable = []
+    for round_ in rounds:
+        try:
+            check_round(rules, round_.rules, round_.title)
+        except BotError:
+            continue
+        usable.append(round_)
+    return usable
+
+
+def _published_plans(result_set_id: int) -> Plans:
+    if result_set := ResultSet.objects.filter(pk=result_set_id).first():
+        return scored_field(result_set).plans
+    raise WrongState(_GONE)

@@ -1,0 +1,14 @@
+from django import template
+
+from contest.domain.bots import showcase
+from contest.web.bots.practice import practice_url
+
+register = template.Library()
+register.filter("challengers", showcase.challengers)
+register.simple_tag(practice_url)
+
+
+@register.filter
+def spaced(key: str) -> str:
+    """A key, such as a ranking measure's, as words."""
+    return key.replace("_", " ")

@@ -1,0 +1,98 @@
+"""The forms only read numbers; the domain decides which are allowed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from contest.domain.bots import runs, studies, training
+from contest.formats.text import MAX_NAME_LENGTH
+from contest.models import Round
+from contest.models.bots import BotRole
+from engine.bots.settings import LIMITS, METHODS, BotSettings
+
+_DEFAULTS = BotSettings()
+
+
+def _count(key: str, help_text: str) -> forms.IntegerField:
+    least, most = LIMITS[key]
+    return forms.IntegerField(
+        required=False,
+        help_text=help_text.format(f"{least:,} to {most:,}"),
+        widget=forms.NumberInput({"min": least, "max": most}),
+    )
+
+
+class StudyForm(forms.Form):
+    seed = _count("seed", "The same seed gives the same plan.")
+    time_limit = forms.FloatField(
+        label="Time limit in seconds",
+        initial=studies.DEFAULT_TIME_LIMIT,
+        help_text=f"Up to {runs.MAX_TIME_LIMIT:,}. It then stops, with the best plan so far.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial.setdefault("seed", _DEFAULTS.seed)
+
+    def settings(self) -> BotSettings:
+        return runs.read_settings({key: self.cleaned_data.get(key) for key in _DEFAULTS.to_dict()})
+
+
+class _RoundsField(forms.MultipleChoiceField):
+    def valid_value(self, value: str) -> bool:
+        return True  # The domain can say what is wrong with a round that was not on offer.
+
+
+class LaunchForm(StudyForm):
+    # Sent back, so that a competitor's form never starts a challenger after the close.
+    role = forms.ChoiceField(
+        choices=[(role.value, role.label) for role in (BotRole.COMPETITOR, BotRole.CHALLENGER)],
+        widget=forms.HiddenInput,
+    )
+    method = forms.ChoiceField(
+        choices=[(name, f"{name.capitalize()}. {text}.") for name, text in METHODS.items()],
+        widget=forms.RadioSelect,
+    )
+    training = _RoundsField(
+        label="Training rounds",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Published rounds of this contest and of public ones are offered, if they have "
+        "the same castles and army. Self-play uses none.",
+    )
+    name = forms.CharField(
+        required=False, max_length=MAX_NAME_LENGTH, help_text="Left blank, it follows the method."
+    )
+    population = _count("population", "From {}. Left blank, it suits the rules.")
+    generations = _count("generations", "From {}. Left blank, it suits the rules.")
+
+    def __init__(self, round_: Round, offered: Sequence[Round], *args: Any) -> None:
+        role, usual = runs.role_now(round_), runs.usual_training(round_)
+        if role == BotRole.CHALLENGER:
+            method, offered = "genetic", [round_, *offered]
+        else:
+            method = "forecast" if usual else "self-play"
+        initial = {
+            "role": role,
+            "method": method,
+            "training": [training.address_of(each) for each in usual],
+            "time_limit": _DEFAULTS.time_limit,
+        }
+        super().__init__(*args, initial=initial)
+        field = self.fields["training"]
+        assert isinstance(field, _RoundsField)
+        field.choices = [(training.address_of(each), _label(each, round_)) for each in offered]
+        if not round_.rules.is_plain:
+            self.fields["method"].help_text = (
+                "The exact search does not hold under this round’s rules, where a castle’s "
+                "points depend on more than who won it."
+            )
+
+
+def _label(offered: Round, host: Round) -> str:
+    if offered == host:
+        return f"{offered} (this round)"
+    entries = training.source_of(offered)["entries"]
+    place = "" if offered.contest_id == host.contest_id else f", {offered.contest}"
+    return f"{offered}{place} ({entries:,} {'entry' if entries == 1 else 'entries'})"

@@ -1,0 +1,56 @@
+from collections.abc import Sequence
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from contest.domain import visibility
+from contest.domain.bots import placing
+from contest.domain.bots.practice import try_plan
+from contest.domain.errors import Invalid, Refusal
+from contest.models import Round
+from contest.visitors import address_of, viewer_of
+from contest.web.base import round_page
+from contest.web.plan_form import PlanForm
+from engine.plans import to_allocation
+from engine.rules import Rules
+
+
+def practice_url(round_: Round, allocation: Sequence[float]) -> str:
+    return f"{round_.url('practice')}?plan={'-'.join(map(str, allocation))}"
+
+
+@round_page
+def practice(request: HttpRequest, round_: Round) -> HttpResponse:
+    """The plan is in the address, so that a result can be shared. A POST asks for a replay."""
+    results = visibility.find_results(viewer_of(request), round_)
+    form = PlanForm(results.rules, _typed(request, results.rules))
+    context: dict[str, object] = {"round": round_, "result_set": results, "form": form}
+    if form.is_valid():
+        plan = form.cleaned_data["plan"]
+        address = practice_url(round_, to_allocation(plan, results.rules))
+        if request.method == "POST":
+            try:
+                placing.request_replay(plan, results, party=address_of(request))
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+            return redirect(address)
+        trial = try_plan(plan, results)
+        context |= {
+            "trial": trial,
+            "path": address,
+            "address": request.build_absolute_uri(address),
+            "job": None if trial.placing.place else placing.latest_replay(plan, results),
+        }
+    return render(request, "bots/practice.html", context)
+
+
+def _typed(request: HttpRequest, rules: Rules) -> dict[str, str] | None:
+    """The form's own fields, or the same spelled out from a shared address."""
+    if "plan" not in request.GET:
+        typed = {key: request.GET.get(key, "") for key in request.GET if key.startswith("castle_")}
+        return typed or None
+    cells = request.GET.get("plan", "").split("-")
+    if len(cells) != rules.castle_count:
+        raise Invalid(f"The plan in this address needs {rules.castle_count} numbers, with hyphens.")
+    return {f"castle_{number}": cell for number, cell in enumerate(cells, start=1)}

@@ -1,0 +1,42 @@
+"""Small, quick bots."""
+
+from contest.domain import results, rounds, runner
+from contest.domain.bots import runs, training
+from contest.domain.visibility import Viewer
+from contest.models.bots import BotRun
+from engine.bots.settings import BotSettings
+
+QUICK = {"population": 6, "generations": 3}
+
+
+def quick(**settings):
+    return BotSettings(**QUICK | settings)
+
+
+def launch(round_, *sources, role=None, name="", **settings):
+    viewer = Viewer(round_.contest.organisers.first())
+    addresses = [training.address_of(source) for source in sources] or None
+    return runs.launch(round_, viewer, quick(**settings), role=role, addresses=addresses, name=name)
+
+
+def finish(run):
+    runner.run(run.job_id)
+    return BotRun.objects.get(pk=run.pk)
+
+
+def breed(round_, *sources, **settings):
+    run = finish(launch(round_, *sources, **settings))
+    assert (run.state, run.job.error) == ("done", "")
+    return run
+
+
+def correct(round_, entry):
+    """Disqualify an entry of a published round, and publish the correction."""
+    with rounds.locked(round_):
+        round_.entries.filter(pk=entry.pk).update(
+            disqualified_at=round_.published_at, disqualified_reason="Late"
+        )
+        rounds.entries_changed(round_)
+    by = round_.contest.organisers.first()
+    runner.run_to_end(results.request_correction(round_, by=by, reason="A late entry"))
+    round_.refresh_from_db()
