@@ -95,7 +95,11 @@ assert compiles.buffer and "django" not in sys.modules
 
 @pytest.mark.slow
 def test_a_cold_start_compiles_outside_the_time_limit_and_never_loads_django(tmp_path):
-    arguments = [CLEAN, *QUICK, "--method", "exact", "--time-limit", "0.01", "--format", "json"]
+    # Nothing beats every plan, so the proof has real work to do.
+    field = tmp_path / "every-plan.csv"
+    field.write_text("".join(f"{a},{b},{6 - a - b}\n" for a in range(7) for b in range(7 - a)))
+    game = [str(field), "--set", "castles=[1,2,3]", "--set", "soldiers=6", "--method", "exact"]
+    arguments = [*game, *QUICK, "--time-limit", "0.01", "--format", "json"]
     cold = subprocess.run(
         [sys.executable, "-c", COLD_START, "challenge", *arguments],
         cwd=ROOT,
@@ -103,4 +107,4 @@ def test_a_cold_start_compiles_outside_the_time_limit_and_never_loads_django(tmp
         capture_output=True,
         check=True,
     )
-    assert json.loads(cold.stdout) == as_json(CLEAN, "--method", "exact")
+    assert json.loads(cold.stdout) == as_json(*game)
