@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, Self
 
 from django.db import DatabaseError, connection, models
@@ -113,7 +114,7 @@ def _adapter(field: models.Field[Any, Any]) -> Callable[[Any], object] | None:
     if isinstance(field, models.JSONField):
         return json.JSONEncoder(separators=(",", ":")).encode
     if isinstance(field, models.DateTimeField):
-        return connection.ops.adapt_datetimefield_value
+        return lru_cache(1)(connection.ops.adapt_datetimefield_value)  # Often one for all rows.
     return None
 
 

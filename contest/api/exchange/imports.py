@@ -22,13 +22,7 @@ from contest.domain.errors import Invalid
 from contest.domain.exchange import archives, batches, intake, uploads
 
 
-class UploadView(View):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        uploads.refuse_long_request(request.META.get("CONTENT_LENGTH"))
-        super().initial(request, *args, **kwargs)
-
-
-class Imports(UploadView):
+class Imports(View):
     serializer_class = BatchSerializer
     parser_classes = [LargeJSONParser, parsers.MultiPartParser]
 
@@ -79,7 +73,7 @@ class OneImport(View):
         return job_started(job) if job else Response(status=204)
 
 
-class Archives(UploadView):
+class Archives(View):
     serializer_class = ArchiveSerializer
     parser_classes = [parsers.MultiPartParser]
 

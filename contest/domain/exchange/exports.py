@@ -18,6 +18,8 @@ from contest.formats.rows import Column, Rejection
 from contest.formats.writers import CONTENT_TYPES, Row, csv_chunks
 from contest.models import Entry, ResultSet, Round, Standing
 from contest.models.imports import Upload
+from engine.plans import to_allocation
+from engine.rules import Rules
 
 _ROWS_PER_FETCH = 2_000
 _RECORD = ("wins", "ties", "losses", "mean_points")
@@ -63,23 +65,23 @@ def caveat(result_set: ResultSet | None) -> str | None:
 
 
 def _leaderboard(viewer: Viewer, round_: Round) -> layouts.Table:
-    result_set = visibility.find_results(viewer, round_)
+    result_set, rules = visibility.find_results(viewer, round_), round_.rules
 
     def rows() -> Iterator[Row]:
         for standing in _standings(result_set, result_set.standings.select_related("entry")):
             entry = standing.entry
-            entry.round = round_
             record = [getattr(standing, key) for key in _RECORD]
-            yield [standing.rank, *_public(entry), *record, entry.labels]
+            yield [standing.rank, *_public(entry, rules), *record, entry.labels]
 
     header = ["rank", "id", "name", "allocation", "rationale", *_RECORD, "labels"]
     return _with_caveat((header, rows()), result_set)
 
 
 def _entries(viewer: Viewer, round_: Round) -> layouts.Table:
+    rules = round_.rules
     return (
         ["id", "name", "allocation", "rationale", "submitted_at", "labels"],
-        ([*_public(e), e.submitted_at, e.labels] for e in _field(round_)),
+        ([*_public(e, rules), e.submitted_at, e.labels] for e in _field(round_)),
     )
 
 
@@ -174,8 +176,8 @@ def _archive(round_: Round) -> Iterator[bytes]:
     return archive_chunks(about, entries(), standings())
 
 
-def _public(entry: Entry) -> list[object]:
-    return [entry.pk, entry.name, entry.allocation, entry.public_rationale]
+def _public(entry: Entry, rules: Rules) -> list[object]:
+    return [entry.pk, entry.name, to_allocation(entry.plan, rules), entry.public_rationale]
 
 
 def _with_caveat(table: layouts.Table, result_set: ResultSet | None) -> layouts.Table:

@@ -21,23 +21,14 @@ from contest.models.jobs import ACTIVE
 KEPT_FOR = timedelta(days=1)
 MOST_BYTES_WAITING = 2_000_000_000
 _CHUNK_BYTES = 1_000_000
-_ROOM_FOR_OTHER_FIELDS = 100_000
 _GONE = "The upload has been used, discarded or kept too long. Send the file again."
-
-
-def refuse_long_request(content_length: str | None) -> None:
-    """Judge a request by its header, before any of its body is read."""
-    try:
-        length = int(content_length or 0)
-    except ValueError:
-        return  # Django reads no body then.
-    _refuse_large(length - _ROOM_FOR_OTHER_FIELDS)
 
 
 def receive(subject: Contest | Round, file: IO[bytes], file_name: str, *, by: User) -> Upload:
     """Keep entries that are meant for a round, or an archive that is meant for a contest."""
     size = file.seek(0, io.SEEK_END)
-    _refuse_large(size)
+    if size > limits.MAX_FILE_BYTES:
+        raise TooLarge(f"The file is larger than the limit of {limits.MAX_FILE_BYTES:,} bytes.")
     forget_stale()
     waiting = Upload.objects.filter(created_by=by, is_used=False).aggregate(bytes=Sum("size"))
     if (waiting["bytes"] or 0) + size > MOST_BYTES_WAITING:
@@ -99,8 +90,3 @@ def forget_stale() -> None:
     stale = Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
     for upload in stale.exclude(job__state__in=ACTIVE).only("pk"):
         upload.delete()
-
-
-def _refuse_large(size: int) -> None:
-    if size > limits.MAX_FILE_BYTES:
-        raise TooLarge(f"The file is larger than the limit of {limits.MAX_FILE_BYTES:,} bytes.")

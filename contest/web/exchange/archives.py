@@ -7,11 +7,10 @@ from django.shortcuts import redirect, render
 from contest.domain.exchange import archives, uploads
 from contest.models import Contest, JobState
 from contest.web.base import own_contest_page, signed_in
-from contest.web.exchange.forms import ArchiveForm, takes_files
+from contest.web.exchange.forms import ArchiveForm
 from contest.web.forms import posted, refusals_on
 
 
-@takes_files
 @own_contest_page
 def send(request: HttpRequest, contest: Contest) -> HttpResponse:
     form = ArchiveForm(posted(request), request.FILES or None)

@@ -7,11 +7,10 @@ from typing import IO, Any
 from django import forms
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from contest.domain.errors import TooLarge
-from contest.domain.exchange import uploads
 from contest.formats import limits
 from contest.formats.layout import castle_roles
 from contest.formats.options import ROLES
@@ -26,17 +25,16 @@ _AUTOMATIC = ("", "Work it out")
 _MOST_COLUMNS_OFFERED = 300
 
 
-def takes_files(view: View) -> View:
-    """Refuse an overlong request before the CSRF check, which would read all of it."""
+def takes_pasted_text(view: View) -> View:
+    """Explain overlong text. The CSRF check meets it first, so that check is moved in here."""
     protected = csrf_protect(view)
 
     @functools.wraps(view)
     def check(request: HttpRequest, **address: Any) -> HttpResponseBase:
-        uploads.refuse_long_request(request.META.get("CONTENT_LENGTH"))
         try:
             return protected(request, **address)
         except RequestDataTooBig:
-            request.POST = type(request.GET)()  # Or showing the refusal would read it again.
+            request.POST = QueryDict()  # Or showing the refusal would read it again.
             raise TooLarge(
                 f"Pasted text is limited to {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes. "
                 "Save it as a file, and upload that."

@@ -13,11 +13,11 @@ from contest.domain.exchange import UNDO, batches, intake, uploads
 from contest.formats.options import ReadOptions
 from contest.models import JobState, Round
 from contest.web.base import own_round_page, page_of, signed_in
-from contest.web.exchange.forms import OptionsForm, UploadForm, takes_files
+from contest.web.exchange.forms import OptionsForm, UploadForm, takes_pasted_text
 from contest.web.forms import posted, refusals_on
 
 
-@takes_files
+@takes_pasted_text
 @own_round_page
 def all_imports(request: HttpRequest, round_: Round) -> HttpResponse:
     form = UploadForm(posted(request), request.FILES or None)
