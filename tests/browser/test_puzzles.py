@@ -10,7 +10,7 @@ def test_building_a_defence_and_stepping_the_greedy_one(visit):
     verdict, placed = page.locator("#verdict"), page.locator("[data-shows=soldiers]")
     expect(verdict).to_contain_text("The spy needs 43")
     page.get_by_role("button", name="More at Castle 10").click()
-    expect(verdict).to_contain_text("1 too many")
+    expect(verdict).to_contain_text("1 soldier too many")
     page.locator("#try").get_by_role("link", name="The best").click()
     expect(verdict).to_contain_text("No defence does better")
     page.locator("#defence-10").fill("9")

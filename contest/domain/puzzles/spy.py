@@ -10,16 +10,16 @@ from engine.control import Progress
 from engine.plans import Plan, PlanError, parse_plan, to_allocation
 from engine.puzzles.spy import defence as defences
 from engine.puzzles.spy.attack import Attack, cheapest_attack, check_game, in_soldiers
-from engine.puzzles.spy.greedy import check_greedy, greedy_defence
+from engine.puzzles.spy.greedy import greedy_defence
 from engine.rules import MAX_SOLDIERS, Rules
 
 GAME_KEYS = ("castles", "soldiers", "step", "castle_tie", "capture_margin")
 SEARCH_SECONDS = 6
 CURVE_SECONDS = 4
-MOST_GREEDY_CASTLES = 13
 
 # Read only to be refused: ignoring them would give the answer to another game.
 UNPLAIN_KEYS = ("formula", "race_to", "streak_takes_rest")
+_GREEDY_SIZES = ((10, 1_000), (13, 200))
 _MOST_STATES_OF_A_SMALL_GAME = 20_000
 
 
@@ -155,14 +155,10 @@ def _certificate(best: defences.BestDefence, rules: Rules) -> Data:
 class GreedyDefence(_AboutGame):
     @classmethod
     def of(cls, rules: Rules) -> Self:
-        if rules.castle_count > MOST_GREEDY_CASTLES:
-            raise Invalid(
-                f"The winning sets and the greedy defence are shown for up to "
-                f"{MOST_GREEDY_CASTLES} castles, not {rules.castle_count}.",
-                "castles",
-            )
-        with engine_refusals():
-            check_greedy(rules)
+        # Every step lists its cheapest sets, so larger games would make pages of megabytes.
+        if not any(rules.castle_count <= c and rules.soldiers <= s for c, s in _GREEDY_SIZES):
+            sizes = ", or ".join(f"{c} castles and {s:,} soldiers" for c, s in _GREEDY_SIZES)
+            raise Invalid(f"The winning sets and the greedy defence are shown for up to {sizes}.")
         return cls(rules.to_dict())
 
     def is_quick(self) -> bool:

@@ -39,7 +39,7 @@ def _scatter(study: Data) -> Chart:
     shown = "every entry" if len(specks) == study["entries"] else f"{len(specks):,} entries"
     return Chart(
         "Rank against the spy’s price",
-        f"A speck for {shown}, from the top of the leaderboard to the bottom.",
+        f"A speck for {shown}, best at the top. The hardest to spy on are in gold.",
         Axis("Soldiers a spy needs", low=0),
         Axis("Rank", low=1, flipped=True, whole=True),
         [

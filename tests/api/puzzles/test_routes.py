@@ -88,8 +88,6 @@ def test_sample_battles_follow_their_seed():
         ("spy/best-defence/?soldiers=1e99", "soldiers"),
         ("spy/best-defence/?castles=1,%00", "castles"),
         ("spy/best-defence/?castles=" + "999983,7," * 20, "castles"),
-        ("spy/greedy-defence/?soldiers=1001", "soldiers"),
-        ("spy/greedy-defence/?castles=" + "1," * 14, "castles"),
         ("night-king/odds/", "dead"),
         ("night-king/odds/?dead=10001", "dead"),
         ("night-king/odds/?dead=5&living=-1", "living"),
@@ -105,6 +103,13 @@ def test_sample_battles_follow_their_seed():
 def test_bad_input_is_refused_by_name(route, field):
     response = get(route)
     assert (response.status_code, list(response.json()["fields"])) == (400, [field])
+
+
+@pytest.mark.parametrize(("castles", "soldiers"), [(10, 1001), (11, 201), (14, 10)])
+def test_a_greedy_defence_too_large_to_show_is_refused(castles, soldiers):
+    response = get(f"spy/greedy-defence/?castles={'1,' * castles}&soldiers={soldiers}")
+    assert response.status_code == 400
+    assert "or 13 castles and 200 soldiers" in response.json()["detail"]
 
 
 def test_a_round_is_spied_on_only_once_published(contest, organiser_api):
