@@ -79,7 +79,7 @@ class OptionsForm(forms.Form):
         help_text="A person is an email address, or else a name.",
     )
     encoding = forms.CharField(
-        required=False, help_text="If accents look wrong: windows-1250, say."
+        required=False, help_text="Such as windows-1250."
     )
     time_zone = forms.CharField(required=False, help_text="Of timestamps that name none.")
     date_order = forms.ChoiceField(
