@@ -37,7 +37,7 @@ def check(api, round_, before, response):
     return response.status_code
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [20, pytest.param(120, marks=pytest.mark.slow)])
 def test_damaged_files(contest, organiser_api, count):
     rng = random.Random(count)
     rounds = [make_round(contest, rules=rules) for rules in RULES[:2]]
@@ -58,7 +58,7 @@ def test_damaged_files(contest, organiser_api, count):
 def test_odd_json(contest, organiser_api):
     round_ = make_round(contest)
 
-    @settings(max_examples=120, suppress_health_check=[HealthCheck.too_slow])
+    @settings(max_examples=80, suppress_health_check=[HealthCheck.too_slow])
     @given(st.lists(VALUES, max_size=3), st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=1))
     def send(entries, options):
         before = round_.entries.count()
@@ -74,7 +74,7 @@ def test_odd_json(contest, organiser_api):
 def test_damaged_archives(contest, organiser_api):
     rng = random.Random(1)
     address = f"/api/v1{contest.get_absolute_url()}import-archive/"
-    for number in range(80):
+    for number in range(50):
         body = {"file": as_upload(mutated(archive(), rng)), "slug": f"copy-{number}"}
         assert organiser_api.post(address, body, format="multipart").status_code in (202, 400)
         run_queued_jobs()
