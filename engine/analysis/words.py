@@ -7,7 +7,7 @@ from engine.rules import Rules
 
 
 def castles_in_words(indices: Sequence[int], rules: Rules) -> str:
-    """Such as "castle 4", "castles 4, 5 and 9", "castles 4 to 7", or the their names. Give them in order."""
+    """Such as "castles 4, 5 and 9", "castles 4 to 7", or their names. Give them in order."""
     names = [rules.castle_names[i] if rules.castle_names else str(i + 1) for i in indices]
     listed = names[0] if len(names) == 1 else _listed(names)
     if not rules.castle_names and len(names) > 2 and indices[-1] - indices[0] == len(names) - 1:

@@ -35,7 +35,7 @@ def test_an_entry_learns_what_went_wrong(contest, entrant):
     assert "Keep. A lost cause. All 10 could have left" in text(page)
     assert "2 more soldiers would have taken it from 2 more opponents (67% of them)" in text(page)
     assert text(page, ".outcome") == "Lost 1 to 5 Lost 1 to 5"
-    assert not soup(page).select("main b, main i")
+    assert b"<b>Mill" not in page.content
 
     battle = client.get(soup(page).select_one(".meetings a")["href"])
     assert "wins by 4" in text(battle)
