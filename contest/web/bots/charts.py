@@ -19,7 +19,7 @@ def fitness_chart(run: BotRun) -> Chart | None:
         "Fitness by generation",
         f"In generation {count:,} the best plan had {best} {measure} against {opponents}, "
         f"and the mean was {mean}.",
-        Axis("Generation", low=1, whole=True),
+        Axis("Generation", low=1, high=count, whole=True),
         y,
         [
             Series("Best", [(n + 1, run.history[n][0]) for n in shown]),

@@ -83,6 +83,8 @@ class LaunchForm(StudyForm):
         field = self.fields["training"]
         assert isinstance(field, _RoundsField)
         field.choices = [(training.address_of(each), _label(each, round_)) for each in offered]
+        if not offered:
+            field.help_text = "There is no suitable published round yet, so use self-play."
         if not round_.rules.is_plain:
             self.fields["method"].help_text = (
                 "The exact search does not hold under this round’s rules, where a castle’s "
