@@ -17,6 +17,7 @@ from tests.domain.bots.helpers import breed, correct, finish, launch, quick
 from tests.factories import EVEN, SLOPE, advance, import_allocations, make_round, run_queued_jobs
 
 SMALL = Rules(castles=(1, 2, 3, 4), soldiers=12)
+TYPICAL = ("riddler", "riddler-open", "three-in-a-row", "clear-lead", "narrow-double")
 KNOCKOUT = Rules(format="elimination", draw_seed=7)
 
 
@@ -33,7 +34,10 @@ def facts(found):
 @pytest.mark.parametrize(
     "rules",
     [
-        *map(preset, PRESETS),
+        *(
+            pytest.param(preset(name), id=name, marks=[] if name in TYPICAL else pytest.mark.slow)
+            for name in PRESETS
+        ),
         KNOCKOUT,
         Rules(format="elimination", race_to=20),
         Rules(castles=(1, 2, 3), soldiers=5, ranking="wins", tie_breaks=("mean_points",)),
