@@ -3,6 +3,7 @@
 Triggers keep it true however a row is written. A new entry is only put in a queue, so that imports
 and their undoing stay fast, and ``catch_up`` indexes the queue. A change or a deletion takes effect
 in the same transaction. The index holds words and ids alone, and can always be made again.
+Its tables lack the app's prefix so that restoring a backup does not take them for the site's data.
 """
 
 import unicodedata
@@ -15,8 +16,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from numpy.typing import NDArray
 
 _WATCHED = "name, rationale, rationale_private, rationale_hidden"
-_TRIGGERS = ("contest_search_added", "contest_search_changed", "contest_search_removed")
-_QUEUE = """CREATE TABLE contest_search_queue
+_TRIGGERS = ("entry_search_added", "entry_search_changed", "entry_search_removed")
+_QUEUE = """CREATE TABLE entry_search_queue
     (round_id bigint, id bigint, PRIMARY KEY (round_id, id))"""
 
 
@@ -25,55 +26,55 @@ def _text(row: str) -> str:
     return f"({row}.name || ' ' || CASE WHEN {withheld} THEN '' ELSE {row}.rationale END)"
 
 
-_OLD_IN_QUEUE = "contest_search_queue WHERE round_id = old.round_id AND id = old.id"
+_OLD_IN_QUEUE = "entry_search_queue WHERE round_id = old.round_id AND id = old.id"
 _OLD_IS_INDEXED = f"NOT EXISTS (SELECT 1 FROM {_OLD_IN_QUEUE})"
 # An FTS5 table that keeps no copy of the text has to be told what it is to forget.
-_FORGET_OLD = f"""INSERT INTO contest_search (contest_search, rowid, words)
+_FORGET_OLD = f"""INSERT INTO entry_search (entry_search, rowid, words)
     SELECT 'delete', old.id, {_text("old")} WHERE {_OLD_IS_INDEXED}"""
 
 _SQLITE = [
     f"{_QUEUE} WITHOUT ROWID",
-    """CREATE VIRTUAL TABLE contest_search
+    """CREATE VIRTUAL TABLE entry_search
     USING fts5(words, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')""",
-    """CREATE TRIGGER contest_search_added AFTER INSERT ON contest_entry BEGIN
-    INSERT INTO contest_search_queue VALUES (new.round_id, new.id); END""",
-    f"""CREATE TRIGGER contest_search_changed AFTER UPDATE OF {_WATCHED} ON contest_entry
+    """CREATE TRIGGER entry_search_added AFTER INSERT ON contest_entry BEGIN
+    INSERT INTO entry_search_queue VALUES (new.round_id, new.id); END""",
+    f"""CREATE TRIGGER entry_search_changed AFTER UPDATE OF {_WATCHED} ON contest_entry
     WHEN {_text("old")} <> {_text("new")} AND {_OLD_IS_INDEXED} BEGIN {_FORGET_OLD};
-    INSERT INTO contest_search (rowid, words) VALUES (new.id, {_text("new")}); END""",
-    f"""CREATE TRIGGER contest_search_removed AFTER DELETE ON contest_entry BEGIN
+    INSERT INTO entry_search (rowid, words) VALUES (new.id, {_text("new")}); END""",
+    f"""CREATE TRIGGER entry_search_removed AFTER DELETE ON contest_entry BEGIN
     {_FORGET_OLD}; DELETE FROM {_OLD_IN_QUEUE}; END""",
 ]
 
 _POSTGRESQL = [
     _QUEUE,
-    "CREATE TABLE contest_search (id bigint PRIMARY KEY, words tsvector NOT NULL)",
-    "CREATE INDEX contest_search_gin ON contest_search USING gin (words)",
+    "CREATE TABLE entry_search (id bigint PRIMARY KEY, words tsvector NOT NULL)",
+    "CREATE INDEX entry_search_gin ON entry_search USING gin (words)",
     # Punctuation goes first, or the parser would drop <tags> and keep a.b as one word.
-    r"""CREATE FUNCTION contest_search_words(text) RETURNS tsvector LANGUAGE sql IMMUTABLE AS $$
+    r"""CREATE FUNCTION entry_search_words(text) RETURNS tsvector LANGUAGE sql IMMUTABLE AS $$
     SELECT strip(to_tsvector('pg_catalog.simple', regexp_replace(
         regexp_replace(normalize($1, NFD), '[\u0300-\u036f]', '', 'g'),
         '[!-/:-@[-`{-~]', ' ', 'g'))) $$""",
-    """CREATE FUNCTION contest_search_added() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-    INSERT INTO contest_search_queue SELECT round_id, id FROM added ON CONFLICT DO NOTHING;
+    """CREATE FUNCTION entry_search_added() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO entry_search_queue SELECT round_id, id FROM added ON CONFLICT DO NOTHING;
     RETURN NULL; END $$""",
-    """CREATE TRIGGER contest_search_added AFTER INSERT ON contest_entry
-    REFERENCING NEW TABLE AS added EXECUTE FUNCTION contest_search_added()""",
+    """CREATE TRIGGER entry_search_added AFTER INSERT ON contest_entry
+    REFERENCING NEW TABLE AS added EXECUTE FUNCTION entry_search_added()""",
     # It writes even for a queued entry, so that a catch-up that read the old text cannot win.
-    f"""CREATE FUNCTION contest_search_changed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    f"""CREATE FUNCTION entry_search_changed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     IF {_text("old")} <> {_text("new")} THEN
-        INSERT INTO contest_search VALUES (new.id, contest_search_words({_text("new")}))
+        INSERT INTO entry_search VALUES (new.id, entry_search_words({_text("new")}))
         ON CONFLICT (id) DO UPDATE SET words = excluded.words;
     END IF; RETURN NULL; END $$""",
-    """CREATE TRIGGER contest_search_changed AFTER UPDATE ON contest_entry
-    FOR EACH ROW EXECUTE FUNCTION contest_search_changed()""",
-    """CREATE FUNCTION contest_search_removed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-    IF TG_OP = 'TRUNCATE' THEN TRUNCATE contest_search, contest_search_queue; RETURN NULL; END IF;
-    DELETE FROM contest_search_queue WHERE (round_id, id) IN (SELECT round_id, id FROM removed);
-    DELETE FROM contest_search WHERE id IN (SELECT id FROM removed); RETURN NULL; END $$""",
-    """CREATE TRIGGER contest_search_removed AFTER DELETE ON contest_entry
-    REFERENCING OLD TABLE AS removed EXECUTE FUNCTION contest_search_removed()""",
-    """CREATE TRIGGER contest_search_emptied AFTER TRUNCATE ON contest_entry
-    EXECUTE FUNCTION contest_search_removed()""",
+    """CREATE TRIGGER entry_search_changed AFTER UPDATE ON contest_entry
+    FOR EACH ROW EXECUTE FUNCTION entry_search_changed()""",
+    """CREATE FUNCTION entry_search_removed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF TG_OP = 'TRUNCATE' THEN TRUNCATE entry_search, entry_search_queue; RETURN NULL; END IF;
+    DELETE FROM entry_search_queue WHERE (round_id, id) IN (SELECT round_id, id FROM removed);
+    DELETE FROM entry_search WHERE id IN (SELECT id FROM removed); RETURN NULL; END $$""",
+    """CREATE TRIGGER entry_search_removed AFTER DELETE ON contest_entry
+    REFERENCING OLD TABLE AS removed EXECUTE FUNCTION entry_search_removed()""",
+    """CREATE TRIGGER entry_search_emptied AFTER TRUNCATE ON contest_entry
+    EXECUTE FUNCTION entry_search_removed()""",
 ]
 
 
@@ -81,14 +82,14 @@ def remove(database: BaseDatabaseWrapper) -> None:
     if database.vendor == "sqlite":
         drops = [f"DROP TRIGGER IF EXISTS {name}" for name in _TRIGGERS]
     else:
-        drops = [f"DROP FUNCTION IF EXISTS {', '.join(_TRIGGERS)}, contest_search_words CASCADE"]
-    drops += [f"DROP TABLE IF EXISTS {name}" for name in ("contest_search", "contest_search_queue")]
+        drops = [f"DROP FUNCTION IF EXISTS {', '.join(_TRIGGERS)}, entry_search_words CASCADE"]
+    drops += [f"DROP TABLE IF EXISTS {name}" for name in ("entry_search", "entry_search_queue")]
     _run(database, drops)
 
 
 def rebuild(database: BaseDatabaseWrapper) -> None:
     """Start afresh, with every entry in the queue."""
-    queue_all = "INSERT INTO contest_search_queue SELECT round_id, id FROM contest_entry"
+    queue_all = "INSERT INTO entry_search_queue SELECT round_id, id FROM contest_entry"
     with transaction.atomic(database.alias):
         remove(database)
         _run(database, [*(_SQLITE if database.vendor == "sqlite" else _POSTGRESQL), queue_all])
@@ -115,25 +116,25 @@ def mend() -> None:
 
 
 def queued(round_id: int) -> int:
-    return int(_value("SELECT count(*) FROM contest_search_queue WHERE round_id = %s", round_id))
+    return int(_value("SELECT count(*) FROM entry_search_queue WHERE round_id = %s", round_id))
 
 
 def catch_up(round_id: int, most: int) -> None:
     """Index up to ``most`` of a round's queued entries, in one transaction."""
-    batch = "SELECT id FROM contest_search_queue WHERE round_id = %s ORDER BY id LIMIT %s"
-    dequeue = f"DELETE FROM contest_search_queue WHERE round_id = %s AND id IN ({batch})"
+    batch = "SELECT id FROM entry_search_queue WHERE round_id = %s ORDER BY id LIMIT %s"
+    dequeue = f"DELETE FROM entry_search_queue WHERE round_id = %s AND id IN ({batch})"
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute(
-                f"""INSERT INTO contest_search (rowid, words)
+                f"""INSERT INTO entry_search (rowid, words)
                 SELECT id, {_text("e")} FROM contest_entry e WHERE id IN ({batch}) ORDER BY id""",
                 [round_id, most],
             )
             cursor.execute(dequeue, [round_id, round_id, most])
         else:
             cursor.execute(
-                f"""WITH taken AS ({dequeue} RETURNING id) INSERT INTO contest_search
-                SELECT id, contest_search_words({_text("e")}) FROM contest_entry e
+                f"""WITH taken AS ({dequeue} RETURNING id) INSERT INTO entry_search
+                SELECT id, entry_search_words({_text("e")}) FROM contest_entry e
                 WHERE id = ANY (ARRAY(SELECT id FROM taken)) ON CONFLICT DO NOTHING""",
                 [round_id, round_id, most],
             )
@@ -142,9 +143,9 @@ def catch_up(round_id: int, most: int) -> None:
 def settle() -> None:
     """After much indexing, spare PostgreSQL's searches the wait for its next vacuum."""
     if connection.vendor == "postgresql":
-        _value("SELECT gin_clean_pending_list('contest_search_gin'::regclass)")
+        _value("SELECT gin_clean_pending_list('entry_search_gin'::regclass)")
         if not connection.in_atomic_block:
-            _run(connection, ["VACUUM (ANALYZE, SKIP_LOCKED) contest_search, contest_search_queue"])
+            _run(connection, ["VACUUM (ANALYZE, SKIP_LOCKED) entry_search, entry_search_queue"])
 
 
 def matching(text: str, first_id: int, last_id: int) -> NDArray[np.int64]:
@@ -156,14 +157,14 @@ def matching(text: str, first_id: int, last_id: int) -> NDArray[np.int64]:
         return np.zeros(0, np.int64)
     if connection.vendor == "sqlite":
         wanted = " ".join(f'"{word}"*' for word in words)
-        query = """SELECT group_concat(rowid) FROM contest_search
-            WHERE contest_search MATCH %s AND rowid BETWEEN %s AND %s"""
+        query = """SELECT group_concat(rowid) FROM entry_search
+            WHERE entry_search MATCH %s AND rowid BETWEEN %s AND %s"""
     else:
         wanted = _value(
             """SELECT string_agg(quote_literal(lexeme) || ':*', ' & ')
-            FROM unnest(contest_search_words(%s))""",
+            FROM unnest(entry_search_words(%s))""",
             " ".join(words),
         )
-        query = """SELECT string_agg(id::text, ',') FROM contest_search
+        query = """SELECT string_agg(id::text, ',') FROM entry_search
             WHERE words @@ %s::tsquery AND id BETWEEN %s AND %s"""
     return np.fromstring(_value(query, wanted, first_id, last_id) or "", np.int64, sep=",")
