@@ -8,8 +8,9 @@ MAX_UPLOAD_BYTES = MAX_FILE_BYTES + 1_000_000  # The file, and the form around i
 
 
 def takes_files(path: str) -> bool:
-    """Importing routes are known by their pattern, which no visitor's slug can change."""
+    """Judged by the route's pattern, which no visitor's slug can change."""
     try:
-        return "import" in resolve(path).route
+        route = resolve(path).route
     except Resolver404:
         return False
+    return "import" in route or route == "api/v1/challenges/"

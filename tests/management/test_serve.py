@@ -2,13 +2,17 @@
 
 import re
 import signal
+import socket
 from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
 
+import pytest
 import requests
 
 from tests.factories import EVEN, SLOPE
 from tests.reference_data import EXPECTED, riddler_dir
 from tests.sites import Site, records, wait_for
+from tests.stack.servers import free_port
 
 
 def test_the_demo_has_a_labelled_published_round_and_an_open_one(site):
@@ -69,3 +73,33 @@ def test_only_the_first_run_makes_an_account_and_its_password_is_random(tmp_path
 
         assert "password" not in fresh.serve().log
         assert fresh.api("GET", route)["state"] == "draft"
+
+
+def test_a_large_body_is_refused_unread_unless_it_is_an_import(site):
+    route = f"/api/v1/{site.new_round()}"
+    head = f"POST {route}open/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 400000000"
+    with socket.create_connection(("127.0.0.1", urlsplit(site.url).port), timeout=60) as connection:
+        connection.sendall(f"{head}\r\n\r\n".encode())
+        assert b" 413 " in connection.recv(4096)
+    # With no token, the route's own refusal shows that the body got through.
+    assert requests.post(f"{site.url}{route}imports/", bytes(20_000_000)).status_code == 401
+
+
+def test_proxy_headers_mean_nothing_by_default(site):
+    url = f"{site.url}/api/v1/contests/demo/rounds/?page_size=1"
+    page = requests.get(url, headers={"X-Forwarded-Proto": "https"}).json()
+    assert page["next"].startswith(site.url)
+    assert requests.get(f"{site.url}/readyz").ok
+
+
+@pytest.mark.slow
+def test_in_production_it_trusts_its_proxy_and_logs_no_password(tmp_path):
+    with Site(tmp_path, BLOTTO_URL="https://localhost", BLOTTO_PROXY_COUNT="1") as public:
+        port = free_port()
+        log = public.serve("--port", str(port)).log
+        assert public.password is None
+        assert "blotto changepassword admin" in log
+        for scheme, status in (("https", 200), ("http", 301)):
+            headers = {"X-Forwarded-Proto": scheme}
+            home = requests.get(f"http://127.0.0.1:{port}/", headers=headers, allow_redirects=False)
+            assert home.status_code == status

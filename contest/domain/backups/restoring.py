@@ -133,8 +133,8 @@ def _fill(rebuilt: dict[str, tables.Table], backup: ZipFile, manifest: Manifest)
     for name, table in rebuilt.items():
         with backup.open(member_of(name)) as lines:
             tables.write_lines(table, manifest.columns[name], lines)
-        if table._base_manager.count() != manifest.rows[name]:
-            raise ValueError(f"{name} should have {manifest.rows[name]:,} rows")
+        if table._base_manager.count() < manifest.rows[name]:
+            raise ValueError(f"rows are missing from {name}")
     connection.check_constraints()
     with connection.cursor() as cursor:
         for statement in operations.sequence_reset_sql(no_style(), list(rebuilt.values())):

@@ -1,0 +1,101 @@
+"""Whatever a release wrote, every later one opens. generate.py stores each release's files."""
+
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import requests
+
+from contest.formats.archive import Archive
+from contest.formats.verification import verify
+from tests.factories import EVEN
+from tests.reference_data import EXPECTED
+from tests.sites import Site, records
+from tests.stack.conftest import postgres  # noqa: F401
+
+RELEASES = sorted(facts.parent for facts in Path(__file__).parent.glob("*/facts.json"))
+every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def facts_of(release):
+    return json.loads((release / "facts.json").read_text())
+
+
+def unpack(release, folder):
+    data = folder / "data"
+    data.mkdir()
+    packed = (release / "blotto.sqlite3.gz").read_bytes()
+    (data / "blotto.sqlite3").write_bytes(gzip.decompress(packed))
+    (data / "secret-key").write_text(facts_of(release)["secret_key"])
+    return data
+
+
+def assert_everything_works(site, release):
+    facts = facts_of(release)
+    site.token = facts["token"]
+    assert site.password is None
+    assert records(site.leaderboard(facts["published"])) == EXPECTED["clean_csv_standings"]
+    assert "Zoë" in requests.get(site.url + facts["guest_link"]).text
+    assert "Sign out" in requests.get(site.url, cookies={"sessionid": facts["session"]}).text
+    # New rows need ids that the old ones do not have.
+    site.new_round()
+    site.api("PUT", f"{facts['open']}my-entry/", 201, json={"allocation": EVEN})
+    assert site.api("GET", f"{facts['open']}entries/")["count"] == 2
+
+
+def test_a_release_is_stored():
+    assert RELEASES
+
+
+@every_release
+def test_its_round_archive_verifies(release):
+    with (release / "round.zip").open("rb") as stream:
+        verdict = verify(Archive(stream))
+    assert (verdict.entries, verdict.has_standings, list(verdict.differences)) == (8, True, [])
+
+
+@pytest.mark.slow
+@every_release
+def test_its_database_is_served(release, tmp_path):
+    unpack(release, tmp_path)
+    with Site(tmp_path) as site:
+        site.serve()
+        assert_everything_works(site, release)
+
+
+@pytest.mark.slow
+@every_release
+def test_its_backup_moves_from_sqlite_into_postgresql(release, tmp_path, postgres):  # noqa: F811
+    with Site(tmp_path, DATABASE_URL=postgres.new_database()) as site:
+        site.run("restore", release / "backup.zip")
+        site.serve()
+        assert_everything_works(site, release)
+
+
+@pytest.mark.slow
+def test_a_database_that_is_behind_is_copied_and_its_backup_is_brought_up_to_date(tmp_path):
+    def is_behind(database):
+        with closing(sqlite3.connect(database)) as connection:
+            latest = "SELECT 1 FROM django_migrations WHERE app = 'knox' AND name LIKE '0009%'"
+            return not connection.execute(latest).fetchall()
+
+    data = unpack(RELEASES[-1], tmp_path)
+    with Site(tmp_path) as site:
+        site.run("migrate", "knox", "0008", "--skip-checks")
+        site.run("backup", "older.zip")
+        server = site.serve()
+        [copy] = (data / "copies").iterdir()
+        assert str(copy) in server.log
+        assert (is_behind(copy), is_behind(data / "blotto.sqlite3")) == (True, False)
+
+        route = site.new_round()
+        server.stop()
+        site.run("restore", "older.zip", "--replace")
+        assert not is_behind(data / "blotto.sqlite3")
+        with closing(sqlite3.connect(data / "blotto.sqlite3")) as connection:
+            slugs = [slug for (slug,) in connection.execute("SELECT slug FROM contest_contest")]
+        assert len(slugs) == 2
+        assert route.split("/")[1] not in slugs
