@@ -19,7 +19,7 @@ _PRIVATE = [
         r"(\?)[\w.%-]{1,64}=[^\s'\"]*",  # A query string: sign-in codes, and where to go next.
         r"(://)[^/\s]{1,512}(?=@)",
         r"(\b(?:Token|Bearer|Basic) )[\w.~+/=-]{20,}",
-        r"(\b(?:password|secret|token)=)[^\s&]+",
+        r"(\b(?:password|secret|token|sessionid)=)[^\s&]+",
         r"(DETAIL: +(?:Key \([^)]*\)=|Failing row contains )).*",  # PostgreSQL quotes the row.
     )
 ]

@@ -1,5 +1,6 @@
 """Starting Django, for the commands that need the site's database."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -55,6 +56,7 @@ def production_role(name: str) -> Iterator[None]:
                 f"`blotto {name}` needs CELERY_BROKER_URL. Without a broker, use `blotto serve`."
             )
         require_migrated()
+        logging.captureWarnings(True)
         yield
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import requests
 
-from tests.factories import SLOPE, plan_fields
 from tests.pages import form_values
 from tests.reference_data import INPUTS, ROOT
 from tests.sites import Site
@@ -28,7 +27,8 @@ def generate(site, folder):
 
     open_round = site.new_round()
     site.api("POST", f"{open_round}open/")
-    receipt = submit(requests.Session(), site, open_round, plan_fields(SLOPE, name="Zoë"))
+    plan = {f"castle_{number}": 2 * number - 1 for number in range(1, 11)}
+    receipt = submit(requests.Session(), site, open_round, plan | {"name": "Zoë"})
     admin = requests.Session()
     submit(admin, site, "accounts/login/", {"login": "admin", "password": site.password})
     facts = {

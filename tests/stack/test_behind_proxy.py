@@ -150,7 +150,7 @@ def test_no_log_holds_a_secret_even_when_things_go_wrong(live):
     lines = [json.loads(line) for line in logs.splitlines()]
     loggers = {line.get("logger") for line in lines if "[private]" in line.get("message", "")}
     assert loggers >= {"gunicorn.error", "django.request", "django.security.csrf"}
-    assert any(line.get("route") == "/entry/<slug:key>/" for line in lines)
+    assert any(line.get("route") == "/entry/[private]/" for line in lines)
     secret_key = (live.folder / "data/secret-key").read_text()
     secrets = [key, live.token, live.password, secret_key, METRICS_TOKEN, DATABASE_PASSWORD]
     assert [secret for secret in (*secrets, *guest.cookies.values()) if secret in logs] == []

@@ -70,7 +70,7 @@ def restore_backup(stream: IO[bytes], *, replace: bool) -> Restored:
         rebuilt = _build_tables(migrations)
         with _damage_refused():
             _fill(rebuilt, backup, manifest)
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        _migrate_onwards()
     return Restored(manifest, secret_key)
 
 
@@ -126,8 +126,22 @@ def _build_tables(migrations: set[tuple[str, str]]) -> dict[str, tables.Table]:
     return tables.tables_of(executor.migrate(targets=None, plan=plan))
 
 
+def _migrate_onwards() -> None:
+    def settle(action: str, *_: object) -> None:
+        if action == "apply_success":  # PostgreSQL alters no table that has checks pending.
+            connection.check_constraints()
+
+    executor: Any = MigrationExecutor(connection, settle)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    # Nothing is left to apply, but the command also makes permissions and the cache's table.
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
 def _fill(rebuilt: dict[str, tables.Table], backup: ZipFile, manifest: Manifest) -> None:
     operations = connection.ops
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:  # A migration that adds a key leaves it immediate.
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
     # A migration may have made rows of its own, which the backup holds too.
     operations.execute_sql_flush(operations.sql_flush(no_style(), list(rebuilt)))
     for name, table in rebuilt.items():
