@@ -7,10 +7,10 @@ import pytest
 from django.apps import apps
 from django.db import connection, connections
 
-from contest.domain.backups.restoring import restore_backup
+from contest.domain.backups.restoring import holds_data, restore_backup
 from contest.domain.backups.saving import write_backup
 from contest.domain.errors import Invalid, WrongState
-from contest.models import Contest, Entry
+from contest.models import Contest, Entry, search_index
 from tests.factories import api_of, client_of, enter, make_contest, make_round
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -50,8 +50,12 @@ def restore(stream, replace=True):
     return restore_backup(stream, replace=replace)
 
 
+def test_a_database_that_is_only_migrated_holds_no_data():
+    assert not holds_data()
+
+
 def test_every_value_of_every_model_comes_back(contest, organiser, settings):
-    make_round(contest, "published", field="clean")
+    published = make_round(contest, "published", field="clean")
     enter(make_round(contest, "open"), name="Zoë 🏰", rationale='a\\N\t"b"\n\\.\u2028c')
     client_of(organiser), api_of(organiser)
     before, saved = everything(), backup()
@@ -63,6 +67,7 @@ def test_every_value_of_every_model_comes_back(contest, organiser, settings):
 
     assert restore(saved).secret_key == settings.SECRET_KEY
     assert everything() == before
+    assert search_index.queued(published.pk) == 8
     assert make_contest(organiser).pk > contest.pk
 
 

@@ -28,6 +28,7 @@ from contest.domain.backups.manifest import (
     member_of,
 )
 from contest.domain.errors import Invalid, WrongState
+from contest.models import search_index
 
 _FILLED_BY_MIGRATING = ("auth_permission", "django_content_type", "django_migrations")
 _DAMAGE = (BadZipFile, EOFError, KeyError, TypeError, ValidationError, ValueError, zlib.error)
@@ -43,6 +44,8 @@ def holds_data() -> bool:
     disposable = {*_FILLED_BY_MIGRATING, settings.CACHES["default"]["LOCATION"]}
     with connection.cursor() as cursor:
         for name in _site_tables() - disposable:
+            if name.startswith("contest_search"):  # Even an empty index has rows on SQLite.
+                continue
             cursor.execute(f"SELECT 1 FROM {connection.ops.quote_name(name)} LIMIT 1")
             if cursor.fetchall():
                 return True
@@ -112,6 +115,7 @@ def _site_tables() -> set[str]:
 
 
 def _drop_tables() -> None:
+    search_index.remove(connection)  # Its triggers queue the restored entries again.
     with connection.schema_editor() as editor:
         for name in _site_tables():
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
