@@ -10,5 +10,5 @@ def assert_usable(page):
         for found in Axe().run(page).response["violations"]
         if found["impact"] in ("serious", "critical")
     ]
-    assert findings == [], page.url
+    assert not findings, f"{page.url}: {findings}"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

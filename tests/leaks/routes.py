@@ -1,0 +1,106 @@
+"""Who may read each route. A route that is missing here fails the walk.
+
+``R/`` stands for a round's address, ``C/`` for a contest's, and ``{…}`` for what world.py fills in.
+"""
+
+import re
+
+from django.urls import get_resolver
+
+ANYONE = """
+    /  /new-contest/  /join/  /healthz  /readyz  /metrics  /preview.png  /check-rules/
+    /puzzles/  /puzzles/spy/  /puzzles/night-king/  /account/  /account/data/  /account/tokens/
+    /api/v1/contests/  /api/v1/schema/  /api/v1/challenges/  /api/v1/tokens/  /api/v1/account/
+    /api/v1/account/delete/  /api/v1/join/  /api/v1/take-seat/
+    /api/v1/puzzles/spy/attack/  /api/v1/puzzles/spy/best-defence/
+    /api/v1/puzzles/spy/greedy-defence/  /api/v1/puzzles/night-king/odds/
+    /api/v1/puzzles/night-king/samples/  /api/v1/puzzles/night-king/simulation/
+    /api/v1/rules/presets/  /api/v1/rules/vocabulary/  /api/v1/rules/check/  /api/v1/rules/fight/
+"""
+
+# Whoever may see the contest, and for a round's routes, that the round exists.
+VISITORS = """
+    /C/  /C/season/  /R/  /R/rules/  /R/deadline.ics  /R/my-entry/  /R/forget-entry/  /R/preview.png
+    /api/v1/C/  /api/v1/C/rounds/  /api/v1/C/season/
+    /api/v1/R/  /api/v1/R/entries/  /api/v1/R/my-entry/  /api/v1/R/corrections/
+"""
+
+# The field and all that is derived from it: organisers, and visitors once it is published.
+FIELD = """
+    /R/leaderboard/  /R/elimination/  /R/story/  /R/story/{chart}.svg  /R/spy/  /R/practice/
+    /R/embed/  /R/exports/{name}.{extension}
+    /R/entries/{id}/  /R/entries/{id}/chart.svg  /R/entries/{id}/preview.png
+    /R/entries/{id}/battles/  /R/entries/{id}/battles/{opponent}/
+    /R/bots/  /R/bots/{id}/  /R/bots/{id}/chart/
+    /api/v1/R/leaderboard/  /api/v1/R/elimination/  /api/v1/R/story/  /api/v1/R/spy/
+    /api/v1/R/practice/  /api/v1/R/exports/{name}.{extension}
+    /api/v1/R/entries/{id}/  /api/v1/R/entries/{id}/debrief/  /api/v1/R/entries/{id}/spy/
+    /api/v1/R/entries/{id}/battles/  /api/v1/R/entries/{id}/battles/{opponent}/
+    /api/v1/R/bots/  /api/v1/R/bots/{id}/  /api/v1/R/challengers/  /api/v1/R/best-plan/
+    /api/v1/R/backtest/
+"""
+
+ORGANISERS = """
+    /C/settings/  /C/log/  /C/delete/  /C/new-round/  /C/import-archive/  /C/import-archive/{id}/
+    /C/people/  /C/people/remove-organiser/  /C/people/join-code/  /C/people/roster.csv
+    /C/people/roster/{id}/
+    /R/manage/  /R/projector/  /R/settings/  /R/log/  /R/delete/
+    /R/open/  /R/close/  /R/reopen/  /R/score/  /R/publish/  /R/correct/
+    /R/entries/  /R/entries/rule/  /R/entries/{id}/rationale/  /R/flags/{id}/dismiss/
+    /R/imports/  /R/imports/{id}/undo/  /R/exports/
+    /R/uploads/{id}/  /R/uploads/{id}/import/  /R/uploads/{id}/discard/
+    /R/bots/launch/  /R/bots/best-plan/  /R/bots/backtest/  /R/bots/{id}/repeat/
+    /R/bots/{id}/withdraw/
+    /jobs/{id}/cancel/  /jobs/{id}/retry/  /account/tokens/{id}/revoke/
+    /api/v1/C/delete/  /api/v1/C/join-code/  /api/v1/C/log/  /api/v1/C/import-archive/
+    /api/v1/C/organisers/  /api/v1/C/organisers/{username}/
+    /api/v1/C/roster/  /api/v1/C/roster/{id}/  /api/v1/C/roster/{id}/link/
+    /api/v1/R/open/  /api/v1/R/close/  /api/v1/R/reopen/  /api/v1/R/score/  /api/v1/R/publish/
+    /api/v1/R/clone/  /api/v1/R/status/  /api/v1/R/jobs/
+    /api/v1/R/disqualify/  /api/v1/R/reinstate/  /api/v1/R/flags/  /api/v1/R/flags/{id}/dismiss/
+    /api/v1/R/entries/{id}/rationale/  /api/v1/R/entries/{id}/revisions/
+    /api/v1/R/imports/  /api/v1/R/imports/{id}/  /api/v1/R/uploads/{id}/rejected.csv
+    /api/v1/R/bots/{id}/repeat/  /api/v1/R/bots/{id}/withdraw/
+    /api/v1/jobs/{id}/  /api/v1/jobs/{id}/cancel/  /api/v1/jobs/{id}/retry/  /api/v1/tokens/{id}/
+    /api/v1/challenges/{id}/  /api/v1/challenges/{id}/cancel/  /api/v1/challenges/{id}/repeat/
+"""
+
+# These answer to the secret in the address. The walk tries them with one that is nearly right.
+KEY_HOLDERS = "/entry/{key}/  /invitation/{key}/  /join/{code}/"
+
+AUDIENCES = {
+    route: audience
+    for audience, routes in {
+        "anyone": ANYONE,
+        "visitors": VISITORS,
+        "field": FIELD,
+        "organisers": ORGANISERS,
+        "key holders": KEY_HOLDERS,
+    }.items()
+    for route in routes.split()
+}
+
+_LIBRARIES = ("/admin/", "/accounts/")
+
+
+def _patterns(patterns, prefix="/"):
+    for pattern in patterns:
+        if hasattr(pattern, "url_patterns"):
+            yield from _patterns(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern)
+
+
+def site_routes():
+    """Every route of our own, in the spelling above."""
+    for route in _patterns(get_resolver().url_patterns):
+        if not route.startswith(_LIBRARIES):
+            route = re.sub(r"<\w+:(\w+)>", r"{\1}", route)
+            route = route.replace("contests/{contest}/rounds/{round}/", "R/")
+            yield route.replace("contests/{contest}/", "C/")
+
+
+def library_pages():
+    """The admin's and allauth's pages that take no argument. tests/test_admin.py has the rest."""
+    routes = _patterns(get_resolver().url_patterns)
+    return [r for r in routes if r.startswith(_LIBRARIES) and "<" not in r and "jsi18n" not in r]

@@ -1,0 +1,144 @@
+"""Every route, as everybody, in every state of a round: nothing sealed or private gets out."""
+
+import io
+import re
+import zipfile
+from contextlib import contextmanager
+
+import pytest
+from django.db import connection, transaction
+
+from tests.factories import api_url
+from tests.leaks.routes import AUDIENCES, library_pages, site_routes
+from tests.leaks.world import NEVER_PUBLIC, SEALED, World
+
+OUTSIDERS = ("stranger", "guest", "entrant", "rival organiser", "operator")
+QUICK = [("scored", "public")]
+WORLDS = [
+    pytest.param(
+        state, visibility, marks=[] if (state, visibility) in QUICK else [pytest.mark.slow]
+    )
+    for state in ("draft", "open", "closed", "scored", "published")
+    for visibility in ("public", "private")
+]
+# Lists that answer anybody who sees the round, but hold nothing until they may see the field.
+EMPTY_WHEN_SEALED = {"/api/v1/R/bots/"}
+BOOKKEEPING = ("contest_cache", "contest_ratewindow", "django_session")
+
+
+def body_of(response):
+    content = b"".join(response.streaming_content) if response.streaming else response.content
+    if content.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        content = b"".join(archive.read(name) for name in archive.namelist())
+    return f"{response.headers}{content.decode(errors='replace')}"
+
+
+def found(secrets, body):
+    return {what for what, pattern in secrets.items() if re.search(rf"(?<![\w.]){pattern}", body)}
+
+
+def is_refusal(response):
+    to_sign_in = response.status_code == 302 and response.url.startswith("/accounts/login/")
+    return to_sign_in or response.status_code in (401, 403, 404, 405)
+
+
+@contextmanager
+def undone_writes():
+    """The statements of the block that changed a row, which are then rolled back."""
+    writes = []
+
+    def watch(execute, sql, params, many, context):
+        result = execute(sql, params, many, context)
+        changes = sql.startswith(("UPDATE", "DELETE")) and context["cursor"].rowcount
+        if (changes or sql.startswith("INSERT")) and not any(t in sql for t in BOOKKEEPING):
+            writes.append(sql)
+        return result
+
+    with transaction.atomic(), connection.execute_wrapper(watch):
+        yield writes
+        transaction.set_rollback(True)
+
+
+def every_address(world, audiences):
+    for route, audience in AUDIENCES.items():
+        if audience in audiences:
+            yield from ((route, audience, address) for address in world.addresses(route))
+
+
+def test_the_walk_knows_every_route():
+    assert set(site_routes()) == set(AUDIENCES)
+
+
+@pytest.mark.parametrize(("state", "visibility"), WORLDS)
+def test_nothing_sealed_or_private_leaks(db, state, visibility):
+    # Elimination has every page that a round robin has, and one more.
+    world, faults = World(state, visibility, "elimination"), []
+    # The site's own pages hold nothing of a round, so some worlds are enough for them.
+    everything = set(AUDIENCES.values()) - ({"anyone"} if state in ("open", "closed") else set())
+    for route, audience, address in every_address(world, everything):
+        for who in OUTSIDERS:
+            response = world.clients[who].get(address)
+            if leaked := found(world.secrets_from(who), body_of(response)):
+                faults.append(f"{who} reads {leaked} at {address}")
+            if world.may_read(who, audience, address) or is_refusal(response):
+                continue
+            is_empty = route in EMPTY_WHEN_SEALED and response.json()["count"] == 0
+            says_wrong_code = audience == "key holders" and "No contest has" in response.text
+            if not (is_empty or says_wrong_code):
+                faults.append(f"{who} gets {response.status_code} at {address}")
+    assert faults == []
+
+
+@pytest.mark.parametrize(("state", "visibility"), WORLDS)
+def test_no_outsider_can_change_anything(db, state, visibility):
+    world, faults = World(state, visibility), []
+    everything = {
+        **dict.fromkeys(["title", "slug", "reason", "name", "people", "text"], "taken"),
+        **{"confirmation": world.contest.slug, "username": "victimuser", "hidden": True},
+        **{"entries": [world.entry.pk], "method": "self-play"},
+    }
+    for route, _, address in every_address(world, {"visitors", "field", "organisers"}):
+        if route.endswith(("my-entry/", "/R/forget-entry/", "practice/")) or route == "/R/":
+            continue  # Entering and practising are anybody's to do.
+        is_api = route.startswith("/api/")
+        for who in ("stranger", "entrant", "rival organiser"):
+            for method in ("post", "put", "patch", "delete") if is_api else ("post",):
+                send = getattr(world.clients[who], method)
+                options = {"content_type": "application/json"} if is_api else {}
+                with undone_writes() as writes:
+                    response = send(address, everything, **options)
+                if writes or (is_api and not is_refusal(response)):
+                    faults.append(f"{who} {method} {address}: {response.status_code} {writes}")
+    assert faults == []
+
+
+def test_the_walk_can_see_what_it_looks_for(db):
+    """The organiser finds every secret by the same means, and every address is a real one."""
+    world, seen, missing = World("published", "public", "elimination"), set(), []
+    secrets = SEALED | NEVER_PUBLIC | world.keys
+    for route, _, address in every_address(world, {"visitors", "field", "organisers"}):
+        response = world.clients["organiser"].get(address)
+        seen |= found(secrets, body_of(response))
+        if response.status_code in (403, 404) and route != "/api/v1/R/my-entry/":
+            missing.append(address)
+    assert (set(secrets) - seen, missing) == (set(), [])
+
+
+def test_search_does_not_betray_what_it_may_not_show(db):
+    world = World("published", "public")
+
+    def matches(word):
+        url = api_url(world.round, f"leaderboard/?search={word}")
+        return world.clients["stranger"].get(url).json()["count"]
+
+    assert matches("sealedwords") == 1
+    for word in ("privatewords", "hiddenwords", "earlierwords", "imported", "victimuser", "Cheat"):
+        assert matches(word) == 0, word
+
+
+def test_the_libraries_pages_show_an_operator_no_entry(db):
+    world = World("scored", "private")
+    secrets = SEALED | world.keys | {k: v for k, v in NEVER_PUBLIC.items() if "rationale" in k}
+    for address in library_pages():
+        assert found(secrets, body_of(world.clients["operator"].get(address))) == set(), address

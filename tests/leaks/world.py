@@ -1,0 +1,197 @@
+"""A round full of marked secrets, and the people who might go looking for them."""
+
+import io
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+from django.test import Client
+from django.utils import timezone
+
+from contest.domain import entries, moderation, roster, tokens
+from contest.domain.bots import challenges
+from contest.domain.entries import Submission
+from contest.domain.exchange import exports, uploads
+from contest.domain.roster import Person
+from contest.domain.visibility import Viewer
+from contest.models import Contest, Round
+from engine.rules import Rules
+from tests.domain.bots.helpers import breed, quick
+from tests.factories import (
+    advance,
+    api_of,
+    api_url,
+    client_of,
+    make_contest,
+    make_round,
+    make_user,
+    run_queued_jobs,
+)
+
+# An army so large that a plan's numbers can be told from every other number on a page.
+RULES = Rules(castles=(2, 3, 4), soldiers=10**6)
+
+
+def plan(first):
+    return [first, 0, RULES.soldiers - first]
+
+
+def number(value):
+    return f"{value // 1000},?{value % 1000}"
+
+
+SEALED = {"name": "Sealedname", "rationale": "sealedwords", "plan": number(271_828)}
+NEVER_PUBLIC = {
+    "private rationale": "privatewords",
+    "hidden rationale": "hiddenwords",
+    "earlier rationale": "earlierwords",
+    "earlier plan": number(314_159),
+    "username": "victimuser",
+    "account email": "victim@example",
+    "imported email": "imported@example",
+    "roster name": "Rostername",
+    "reason for disqualifying": "rulingwords",
+    "rejected row": "Rejectedname",
+    "file name": "secretfile",
+}
+CONTEST_TITLE = "Secretsociety"
+
+
+class World:
+    def __init__(self, state, visibility, format_=None):
+        self.state, self.visibility = state, visibility
+        self.organiser, self.victim = (
+            make_user(),
+            make_user("victimuser", email="victim@example.org"),
+        )
+        self.contest = make_contest(self.organiser, title=CONTEST_TITLE, admission="join_code")
+        self.round = make_round(
+            self.contest,
+            "open",
+            rules=replace(RULES, format=format_) if format_ else RULES,
+            closes_at=timezone.now() + timedelta(days=1),
+        )
+        self.clients = {name: self._client(name) for name in ("stranger", "guest", "entrant")}
+        self._fill_the_field()
+        self._use_every_feature()
+        self._arrive_at(state)
+        rival = make_user()
+        make_contest(rival)
+        self.clients |= {
+            "rival organiser": client_of(rival),
+            "operator": client_of(make_user(is_staff=True, is_superuser=True)),
+            "organiser": client_of(self.organiser),
+        }
+        self.keys = {
+            "join code": f"{self.contest.join_code[:4]} ?{self.contest.join_code[4:]}",
+            "personal link": self.seat.key,
+        }
+
+    def _client(self, name):
+        client = client_of(make_user()) if name == "entrant" else Client()
+        if name != "stranger":
+            client.get(f"/join/{self.contest.join_code}/")
+            client.post(self.round.get_absolute_url(), {"castle_1": RULES.soldiers, "name": name})
+            assert self.round.entries.filter(name=name).exists()
+        return client
+
+    def _fill_the_field(self):
+        self.contest.memberships.create(user=self.victim)
+        for first, why in ((314_159, "earlierwords"), (271_828, "sealedwords")):
+            sent = Submission("Sealedname", plan(first), why)
+            self.entry = entries.submit_as_known(Viewer(self.victim), self.round, sent)
+        file = (
+            "Name,Email,Castle 1,Castle 2,Castle 3,Rationale\n"
+            "Quiet,imported@example.org,1000000,0,0,privatewords\n"
+            "Rude,,0,1000000,0,hiddenwords\n"
+            "Cheat,,0,0,1000000,\n"
+            "Rejectedname,,1,1,1,\n"
+        )
+        upload = io.BytesIO(file.encode())
+        upload.name = "secretfile.csv"
+        sent = {"file": upload, "skip_invalid": True}
+        api = api_of(self.organiser)
+        assert (
+            api.post(api_url(self.round, "imports/"), sent, format="multipart").status_code == 201
+        )
+        upload.seek(0)
+        client_of(self.organiser).post(self.round.url("imports"), {"file": upload})
+        self.upload = self.round.uploads.first()
+
+    def _use_every_feature(self):
+        by, named = self.organiser, lambda name: self.round.entries.filter(name=name)
+        self.private, self.hidden = named("Quiet").get(), named("Rude").get()
+        moderation.present_rationale(self.private, by=by, featured=True)
+        entries.keep_rationale_private(self.private, True)
+        moderation.present_rationale(self.hidden, by=by, hidden=True)
+        moderation.disqualify(self.round, named("Cheat"), reason="rulingwords", by=by)
+        (self.seat,) = roster.add_people(self.contest, [Person("Rostername")], by=by)
+        self.archive = uploads.receive(self.contest, io.BytesIO(b"PK"), "secretfile.zip", by=by)
+        self.token = tokens.issue_token(by)
+        self.challenge = challenges.start(Viewer(by), RULES, quick(method="self-play"), [], [])
+
+    def _arrive_at(self, state):
+        if state not in ("draft", "open"):
+            advance(self.round, "closed")
+        self.bot = breed(
+            self.round, method="self-play" if state in ("draft", "open") else "genetic"
+        )
+        if (
+            state == "draft"
+        ):  # No draft can gather entries like this, but it may hold imported ones.
+            Round.objects.update(state="draft", opens_at=None)
+        advance(self.round, state)
+        run_queued_jobs()
+        self.flag = self.round.flags.create(signature="x", description="A sign", reviewed_at=None)
+        Contest.objects.filter(pk=self.contest.pk).update(visibility=self.visibility)
+
+    def addresses(self, route):
+        """Each real address that a route stands for."""
+        route = route.replace("/R/", self.round.get_absolute_url())
+        route = route.replace("/C/", self.contest.get_absolute_url())
+        owner = re.search(r"([\w-]+)/\{id\}", route)
+        fillings = [{"id": id_} for id_ in self._ids(owner[1])] if owner else [{}]
+        if "{extension}" in route:
+            fillings = [{"name": "archive", "extension": "zip"}]
+            kinds = ("csv", "json", "xlsx")
+            fillings += [{"name": name, "extension": e} for name in exports.TABLES for e in kinds]
+        constant = {
+            "opponent": self.round.entries.get(name="guest").pk,
+            "chart": "castle-1",
+            "username": self.organiser.username,
+            "key": self.seat.key[:-1],
+            "code": self.contest.join_code[:-1],
+        }
+        query = "?plan=0-0-1000000" if route.endswith("practice/") else ""
+        return [route.format(**constant, **filling) + query for filling in fillings]
+
+    def _ids(self, collection):
+        return {
+            "entries": [self.entry.pk, self.private.pk, self.hidden.pk],
+            "bots": [self.bot.pk],
+            "challenges": [self.challenge.pk],
+            "flags": [self.flag.pk],
+            "import-archive": [self.archive.pk],
+            "imports": [self.round.imports.get().pk],
+            "jobs": [self.bot.job_id],
+            "roster": [self.seat.pk],
+            "tokens": [tokens.id_of(self.token)],
+            "uploads": [self.upload.pk],
+        }[collection]
+
+    def sees_contest(self, who):
+        return self.visibility != "private" or who in ("guest", "entrant", "organiser")
+
+    def may_read(self, who, audience, address):
+        if who == "organiser" or audience == "anyone":
+            return True
+        sees = self.sees_contest(who) and (self.state != "draft" or "/rounds/week" not in address)
+        if audience == "field" and "gradebook" not in address:
+            return sees and self.state == "published"
+        return sees and audience == "visitors"
+
+    def secrets_from(self, who):
+        secrets = NEVER_PUBLIC | self.keys
+        if self.state != "published" or not self.sees_contest(who):
+            secrets |= SEALED
+        return secrets if self.sees_contest(who) else secrets | {"title": CONTEST_TITLE}
