@@ -138,6 +138,15 @@ class Site:
         self.api("POST", f"{route}publish/")
         return route
 
+    def listed(self, route):
+        """The rows of every page."""
+        page = self.api("GET", f"{route}?page_size=1000")
+        rows = page["results"]
+        while page["next"]:
+            page = self.api("GET", page["next"].partition("/api/v1/")[2])
+            rows += page["results"]
+        return rows
+
     def leaderboard(self, route):
         return self.api("GET", f"{route}leaderboard/?page_size=1000")["results"]
 

@@ -1,0 +1,43 @@
+"""The tests of a file share their servers. Whatever one test kills is started for the next."""
+
+import shutil
+
+import pytest
+
+from tests.needs import lacking
+from tests.stack.faults.setups import SETTINGS, EmbeddedSetup, ProductionSetup
+from tests.stack.servers import Redis
+
+pytest.register_assert_rewrite("tests.stack.faults.checks")
+
+
+@pytest.fixture(scope="module")
+def _embedded(tmp_path_factory):
+    with EmbeddedSetup(tmp_path_factory.mktemp("embedded"), **SETTINGS) as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def _production(tmp_path_factory, postgres):
+    if shutil.which("redis-server") is None:
+        lacking("redis-server is not installed")
+    folder = tmp_path_factory.mktemp("production")
+    with Redis() as redis, ProductionSetup(folder, postgres, redis, workers=2, **SETTINGS) as site:
+        yield site
+
+
+@pytest.fixture
+def embedded(_embedded):
+    _embedded.revive()
+    return _embedded
+
+
+@pytest.fixture
+def production(_production):
+    _production.revive()
+    return _production
+
+
+@pytest.fixture(params=["embedded", "production"])
+def either(request):
+    return request.getfixturevalue(request.param)

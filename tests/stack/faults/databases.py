@@ -1,0 +1,162 @@
+"""A test's own connection to a site's database, for looking inside it and for getting in the way.
+
+Triggers stop the site at an exact write, so a fault strikes in mid-work at any speed.
+"""
+
+import sqlite3
+import time
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import psycopg
+
+from tests.sites import wait_for
+
+
+class Database:
+    def rows(self, query, *values):
+        connection = self.connect()
+        try:
+            cursor = connection.execute(query.replace("?", self.placeholder), values)
+            return cursor.fetchall() if cursor.description else []
+        finally:
+            connection.close()
+
+    def value(self, query, *values):
+        return self.rows(query, *values)[0][0]
+
+    def job(self, job_id, columns="state, attempts"):
+        [row] = self.rows(f"SELECT {columns} FROM contest_job WHERE id = ?", self.uuid(job_id))
+        return row
+
+    def round_id(self, route):
+        return self.value(
+            "SELECT r.id FROM contest_round r JOIN contest_contest c ON c.id = r.contest_id"
+            " WHERE c.slug = ?",
+            route.split("/")[1],
+        )
+
+    def count(self, table, route):
+        return self.value(f"SELECT count(*) FROM {table} WHERE round_id = ?", self.round_id(route))
+
+    def times_of(self, action, route):
+        query = "SELECT at FROM contest_auditevent WHERE action = ? AND round_id = ?"
+        return [self.moment(at) for (at,) in self.rows(query, action, self.round_id(route))]
+
+
+class PostgresDatabase(Database):
+    placeholder, utc = "%s", "+00"
+
+    def __init__(self, url):
+        self.url = url
+
+    def connect(self):
+        return psycopg.connect(self.url, autocommit=True)
+
+    def uuid(self, text):
+        return text
+
+    def moment(self, stored):
+        return stored
+
+    @contextmanager
+    def _trigger(self, table, statement):
+        def define(body):
+            self.rows(
+                f"CREATE OR REPLACE FUNCTION on_{table}() RETURNS trigger LANGUAGE plpgsql"
+                f" AS $$ BEGIN {body}; RETURN NULL; END $$"
+            )
+
+        define(statement)
+        self.rows(
+            f"CREATE OR REPLACE TRIGGER fault AFTER INSERT ON {table} EXECUTE FUNCTION on_{table}()"
+        )
+        try:
+            yield
+        finally:
+            define("NULL")  # Dropping the trigger would wait for the stalled transaction.
+
+    def refusing(self, table):
+        """Every insert into a table fails."""
+        return self._trigger(table, "RAISE disk_full")
+
+    @contextmanager
+    def stalling(self, table):
+        """Whoever inserts into a table hangs there, uncommitted. Yields a way to wait for that."""
+        key = f"hashtext('{table}')"
+        gate = self.connect()
+        try:
+            gate.execute(f"SELECT pg_advisory_lock({key})")
+            with self._trigger(table, f"PERFORM pg_advisory_xact_lock_shared({key})"):
+                yield lambda count=1: self._wait_for_waiters(
+                    count, f"wait_event = 'advisory' AND query LIKE '%%{table}%%'"
+                )
+        finally:
+            gate.close()
+
+    @contextmanager
+    def holding(self, route):
+        """Hold a round's lock, so that requests line up. Yields a way to wait for that."""
+        with self.connect() as holder, holder.transaction():
+            lock = "SELECT 1 FROM contest_round WHERE id = %s FOR NO KEY UPDATE"
+            holder.execute(lock, [self.round_id(route)])
+            yield lambda count: self._wait_for_waiters(count, "wait_event_type = 'Lock'")
+
+    def _wait_for_waiters(self, count, which):
+        query = (
+            f"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND {which}"
+        )
+        wait_for(lambda: self.value(query) >= count, f"{count} blocked connections")
+
+
+class SqliteDatabase(Database):
+    placeholder, utc = "?", ""
+
+    def __init__(self, path):
+        self.path = path
+
+    def connect(self, timeout=60):
+        return sqlite3.connect(self.path, timeout, isolation_level=None)
+
+    def uuid(self, text):
+        return text.replace("-", "")
+
+    def moment(self, stored):
+        return datetime.fromisoformat(stored).replace(tzinfo=UTC)
+
+    @contextmanager
+    def _trigger(self, table, statement):
+        self.rows(f"CREATE TRIGGER fault AFTER INSERT ON {table} BEGIN {statement}; END")
+        try:
+            yield
+        finally:
+            self.rows("DROP TRIGGER fault")
+
+    def refusing(self, table):
+        return self._trigger(table, "SELECT RAISE(ABORT, 'the disk is full')")
+
+    @contextmanager
+    def stalling(self, table):
+        """The writer spins for ever, so the block must end by killing it."""
+        forever = "WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n FROM up) SELECT n FROM up"
+        with self._trigger(table, f"SELECT count(*) FROM ({forever})"):
+            yield lambda: wait_for(self._is_stuck, "a write that never ends")
+
+    @contextmanager
+    def holding(self, route):
+        holder = self.connect()
+        try:
+            holder.execute("BEGIN IMMEDIATE")
+            yield lambda count: time.sleep(0.5)  # SQLite does not say who is waiting.
+        finally:
+            holder.close()
+
+    def _is_stuck(self):
+        probe = self.connect(timeout=2)
+        try:
+            probe.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            return True
+        finally:
+            probe.close()
+        return False

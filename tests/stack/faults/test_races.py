@@ -1,0 +1,104 @@
+"""People acting at the same moment, on real servers."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.sites import wait_for
+from tests.stack.faults.checks import (
+    assert_finishes,
+    assert_no_results,
+    assert_sound,
+    close_and_check,
+)
+from tests.stack.faults.traffic import (
+    ONE_PIECE,
+    PRESET,
+    Stream,
+    call,
+    closed_round,
+    entry_file,
+    open_round,
+    together,
+)
+from tests.stack.guests import Guest
+
+pytestmark = pytest.mark.slow
+
+
+SECOND_ORGANISER = """
+from contest.domain.tokens import issue_token
+from contest.models import Contest, Organiser, User
+user = User.objects.create_user("second")
+Organiser.objects.create(contest=Contest.objects.get(slug={slug!r}), user=user)
+print(issue_token(user))
+"""
+
+
+def test_two_organisers_press_every_button_at_once(either):
+    route = either.new_round(preset=PRESET)
+    script = SECOND_ORGANISER.format(slug=route.split("/")[1])
+    tokens = either.token, either.run("shell", "-v", "0", "-c", script).stdout.strip()
+
+    def both_press(button, **options):
+        presses = [
+            lambda t=token: call(either, f"{route}{button}/", t, **options) for token in tokens
+        ]
+        answers = together(either, route, *presses)
+        assert [answer.text for answer in answers if not answer.ok] == []
+        return [answer.json() for answer in answers]
+
+    file, entries = entry_file(ONE_PIECE)
+    both_press("open")
+    imports = both_press("imports", files={"file": file})
+    assert sorted(answer["imported"] for answer in imports) == [0, ONE_PIECE]
+    both_press("close")
+    for answer in both_press("score"):
+        assert_finishes(either, answer["job"])
+    both_press("publish")
+    for action in ("opened the round", "closed the round", "published the results"):
+        assert len(either.db.times_of(action, route)) == 1
+    assert_sound(either, route, entries)
+
+
+@pytest.mark.parametrize("closed_by", ["button", "deadline"])
+def test_submissions_and_an_import_race_the_close(either, closed_by):
+    route = open_round(either)
+    file, imported = entry_file(ONE_PIECE)
+    slow_guest = Guest(either.url, route, "Slow")
+    slow_guest.load_form()
+
+    def close():
+        if closed_by == "button":
+            return call(either, f"{route}close/").ok
+        # A loaded machine may find a near deadline already past, and refuse it.
+        soon = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
+        return call(either, route, method="PATCH", json={"closes_at": soon}).ok
+
+    with Stream(either, route, width=4) as stream:
+        answer, closed = together(
+            either, route, lambda: call(either, f"{route}imports/", files={"file": file}), close
+        )
+        wait_for(lambda: closed or close(), "the close to be accepted")
+        wait_for(lambda: len(stream.refused) >= stream.width, "guests to be turned away")
+    slow_guest.submit()
+    assert (answer.status_code, slow_guest.receipt) == (201, None)
+    assert not stream.errors + stream.unanswered
+    close_and_check(either, route, stream.acknowledged | imported)
+
+
+def test_an_import_races_publication(either):
+    route, entries = closed_round(either, ONE_PIECE)
+    either.score(route)
+    file, more = entry_file(20)
+    published, imported = together(
+        either,
+        route,
+        lambda: call(either, f"{route}publish/"),
+        lambda: call(either, f"{route}imports/", files={"file": file}),
+    )
+    assert (published.status_code, imported.status_code) in [(200, 409), (409, 201)]
+    if imported.ok:
+        assert_no_results(either, route)
+        either.score(route)
+    assert_sound(either, route, entries | more if imported.ok else entries)
