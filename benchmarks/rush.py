@@ -175,9 +175,8 @@ def main() -> None:
     parser.add_argument("--time-limit", type=positive, default=600, help="seconds for each crowd")
     parser.add_argument("--setup", choices=SETUPS, help="only this one")
     options = parser.parse_args()
-    print(
-        f"{options.clients} clients make {options.submissions:,} submissions, as {options.readers} read."
-    )
+    print(f"{options.clients} clients make {options.submissions:,} submissions,", end=" ")
+    print(f"while {options.readers} read a leaderboard.")
     failed = False
     for name in [options.setup] if options.setup else SETUPS:
         print(f"\n{name.capitalize()}")

@@ -9,12 +9,14 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from contest.domain import entries, results, rounds
+from contest.domain import entries, jobs, lease, results, rounds, runner
 from contest.domain.entries import Submission
 from contest.domain.errors import Refusal, TooOften, WrongState
 from contest.domain.limits import RateLimit
+from contest.domain.shards import playing
+from contest.domain.sweep import sweep
 from contest.models import Round
-from tests.factories import SLOPE, enter, import_file, make_round
+from tests.factories import SLOPE, enter, import_allocations, import_file, make_round
 from tests.reference_data import INPUTS
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -79,3 +81,43 @@ def test_a_rate_limit_is_exact_under_contention(contest):
     outcomes = at_once(make_round(contest), [lambda _: limit.spend("one address")] * 8)
     assert sum(isinstance(o, TooOften) for o in outcomes) == 5
     limit.spend("another address")
+
+
+def test_workers_the_sweep_and_an_organiser_never_deadlock_over_shards(
+    contest, organiser, monkeypatch, caplog
+):
+    monkeypatch.setattr(playing, "shards_for", lambda _: 6)
+    monkeypatch.setattr(runner, "_lanes", {})  # As if each thread were a machine.
+    round_ = make_round(contest, "closed", field=30)
+    job = results.request_scoring(round_, by=organiser)
+    runner.run(job.pk)
+    shard = job.shards.first()
+
+    def import_one(round_):
+        import_allocations(round_, [SLOPE])
+
+    def meddle(_):
+        jobs.cancel(job)
+        jobs.retry(job)
+        runner.run(job.pk)
+
+    work = [lambda _: runner.work(shard.pk)] * 3
+    at_once(round_, [*work, meddle, import_one, lambda _: sweep(), lambda _: runner.work(job.pk)])
+    runner.run_to_end(results.request_scoring(round_, by=organiser))
+    round_.refresh_from_db()
+    assert round_.results.standings.count() == 31
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
+
+
+def test_work_goes_on_when_a_progress_report_cannot_reach_the_database(
+    contest, organiser, monkeypatch
+):
+    job = results.request_scoring(make_round(contest, "closed"), by=organiser)
+    held = lease.Lease.claim(job.pk)
+    report = held.stage("Fighting")
+    monkeypatch.setattr(lease, "_REPORT_SECONDS", 0)
+    connection.connection.close()  # Behind Django's back, as a restart does.
+    report(0.25)
+    report(0.5)
+    job.refresh_from_db()
+    assert (job.state, job.progress) == ("running", 0.5)

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from contest.domain import jobs, results, rounds, runner
+from contest.domain import health, jobs, results, rounds, runner
 from contest.domain.fields import Field
 from contest.domain.lease import Lease
 from contest.domain.shards import playing
@@ -91,6 +91,7 @@ def test_waiting_for_shards_costs_no_attempt_however_long_it_takes(job):
     sweep()
     job.refresh_from_db()
     assert job.state == "running"
+    assert health.scheduler_lag() < timedelta(hours=1)
     finish(job)
     assert job.attempts == 1
 

@@ -45,7 +45,8 @@ def follow(scoring_id: UUID) -> None:
         if scoring is None:
             return
         news = _news(scoring)
-        row.update(**news)
+        # The health check reads a running job's lease to see whether the sweep is keeping up.
+        row.update(lease_ends_at=timezone.now(), **news)
         if "state" in news:
             jobs.cancel_unfinished(scoring.shards.all())
         if news.get("state") == JobState.QUEUED:

@@ -39,6 +39,11 @@ class Database:
     def count(self, table, route):
         return self.value(f"SELECT count(*) FROM {table} WHERE round_id = ?", self.round_id(route))
 
+    def bring_deadline_to_now(self, route):
+        """Stands in for waiting: a real deadline near enough to wait for can pass too soon."""
+        now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}{self.utc}"
+        self.rows("UPDATE contest_round SET closes_at = ? WHERE id = ?", now, self.round_id(route))
+
     def times_of(self, action, route):
         query = "SELECT at FROM contest_auditevent WHERE action = ? AND round_id = ?"
         return [self.moment(at) for (at,) in self.rows(query, action, self.round_id(route))]
@@ -60,7 +65,7 @@ class PostgresDatabase(Database):
         return stored
 
     @contextmanager
-    def _trigger(self, table, statement):
+    def _trigger(self, table, statement, on="INSERT", when="true"):
         def define(body):
             self.rows(
                 f"CREATE OR REPLACE FUNCTION on_{table}() RETURNS trigger LANGUAGE plpgsql"
@@ -69,7 +74,8 @@ class PostgresDatabase(Database):
 
         define(statement)
         self.rows(
-            f"CREATE OR REPLACE TRIGGER fault AFTER INSERT ON {table} EXECUTE FUNCTION on_{table}()"
+            f"CREATE OR REPLACE TRIGGER fault AFTER {on} ON {table}"
+            f" FOR EACH ROW WHEN ({when}) EXECUTE FUNCTION on_{table}()"
         )
         try:
             yield
@@ -81,18 +87,24 @@ class PostgresDatabase(Database):
         return self._trigger(table, "RAISE disk_full")
 
     @contextmanager
-    def stalling(self, table):
-        """Whoever inserts into a table hangs there, uncommitted. Yields a way to wait for that."""
+    def stalling(self, table, **event):
+        """Whoever writes to a table hangs there, uncommitted. Yields a way to wait for that."""
         key = f"hashtext('{table}')"
         gate = self.connect()
         try:
             gate.execute(f"SELECT pg_advisory_lock({key})")
-            with self._trigger(table, f"PERFORM pg_advisory_xact_lock_shared({key})"):
+            with self._trigger(table, f"PERFORM pg_advisory_xact_lock_shared({key})", **event):
                 yield lambda count=1: self._wait_for_waiters(
                     count, f"wait_event = 'advisory' AND query LIKE '%%{table}%%'"
                 )
         finally:
             gate.close()
+
+    @contextmanager
+    def pausing_shards(self):
+        """A scoring cannot get past its shards. Yields a way to wait until it is in their midst."""
+        with self.stalling("contest_shardtotals") as wait_for_a_shard:
+            yield wait_for_a_shard
 
     @contextmanager
     def holding(self, route):
@@ -125,8 +137,8 @@ class SqliteDatabase(Database):
         return datetime.fromisoformat(stored).replace(tzinfo=UTC)
 
     @contextmanager
-    def _trigger(self, table, statement):
-        self.rows(f"CREATE TRIGGER fault AFTER INSERT ON {table} BEGIN {statement}; END")
+    def _trigger(self, table, statement, on="INSERT", when="true"):
+        self.rows(f"CREATE TRIGGER fault AFTER {on} ON {table} WHEN {when} BEGIN {statement}; END")
         try:
             yield
         finally:
@@ -136,11 +148,20 @@ class SqliteDatabase(Database):
         return self._trigger(table, "SELECT RAISE(ABORT, 'the disk is full')")
 
     @contextmanager
-    def stalling(self, table):
+    def stalling(self, table, **event):
         """The writer spins for ever, so the block must end by killing it."""
         forever = "WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n FROM up) SELECT n FROM up"
-        with self._trigger(table, f"SELECT count(*) FROM ({forever})"):
+        with self._trigger(table, f"SELECT count(*) FROM ({forever})", **event):
             yield lambda: wait_for(self._is_stuck, "a write that never ends")
+
+    @contextmanager
+    def pausing_shards(self):
+        """A stalled write would block all others here, so one shard is put off instead."""
+        put_off = "UPDATE contest_job SET not_before = '2999-01-01 00:00:00' WHERE id = NEW.id"
+        played = "SELECT count(*) FROM contest_shardtotals"
+        with self._trigger("contest_job", put_off, when="json_extract(NEW.params, '$.index') = 4"):
+            yield lambda: wait_for(lambda: self.value(played), "a shard to be played")
+        self.rows("UPDATE contest_job SET not_before = NULL WHERE kind = 'shard'")
 
     @contextmanager
     def holding(self, route):

@@ -52,11 +52,7 @@ def test_the_server_is_down_across_the_deadline(either):
 
     either.web.kill()
     either.beat.kill()
-    # Tomorrow comes while it is down.
-    now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}{either.db.utc}"
-    either.db.rows(
-        "UPDATE contest_round SET closes_at = ? WHERE id = ?", now, either.db.round_id(route)
-    )
+    either.db.bring_deadline_to_now(route)
     either.web.start()  # In production, the scheduler is still down and the round still open.
     assert "The deadline passed" in late.submit()[1]
     assert late.receipt is None
@@ -93,3 +89,33 @@ def test_a_job_that_always_fails_says_so_and_its_retry_button_works(either):
     assert browser.post(either.url + action, form_values(dashboard, ".notice.error form")).ok
     assert_finishes(either, job)
     assert_sound(either, route, entries)
+
+
+BREAK_CELERY_ONCE = """
+import time
+from celery.worker import loops
+from contest.domain import jobs
+from contest.embedded import background_work
+
+real, faults = loops.synloop, [RuntimeError("A fault inside Celery")]
+
+def loop(*arguments):
+    if faults:
+        raise faults.pop()
+    real(*arguments)
+
+loops.synloop = loop
+with background_work():
+    job = jobs.enqueue("anything")
+    while not job.attempts:
+        time.sleep(0.1)
+        job.refresh_from_db()
+    job.delete()
+"""
+
+
+def test_the_embedded_worker_starts_again_after_celery_gives_up(embedded):
+    embedded.web.kill()
+    log = embedded.run("shell", "-c", BREAK_CELERY_ONCE).stderr
+    assert "A fault inside Celery" in log
+    assert "The worker stopped, and is starting again" in log

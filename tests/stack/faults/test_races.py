@@ -12,6 +12,7 @@ from tests.stack.faults.checks import (
     close_and_check,
 )
 from tests.stack.faults.traffic import (
+    FIVE_SHARDS,
     ONE_PIECE,
     PRESET,
     Stream,
@@ -19,6 +20,7 @@ from tests.stack.faults.traffic import (
     closed_round,
     entry_file,
     open_round,
+    start_scoring,
     together,
 )
 from tests.stack.guests import Guest
@@ -102,3 +104,39 @@ def test_an_import_races_publication(either):
         assert_no_results(either, route)
         either.score(route)
     assert_sound(either, route, entries | more if imported.ok else entries)
+
+
+def test_a_disqualification_during_scoring(either):
+    route, entries = closed_round(either, FIVE_SHARDS)
+    cheat = either.api("GET", f"{route}entries/")["results"][0]["id"]
+    with either.db.pausing_shards() as wait_for_shards:
+        job = start_scoring(either, route)
+        wait_for_shards()
+        either.api("POST", f"{route}disqualify/", json={"entries": [cheat], "reason": "Peeked."})
+        assert_no_results(either, route)
+    assert assert_finishes(either, job)["entries"] == FIVE_SHARDS - 1
+    assert_sound(either, route, entries, without=[cheat])
+
+
+def test_long_bot_runs_hold_up_neither_the_sweep_nor_scoring(either):
+    tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    route = open_round(either, closes_at=tomorrow, auto_publish=True)
+    file, entries = entry_file(FIVE_SHARDS)
+    either.api("POST", f"{route}imports/", 201, files={"file": file})
+
+    arena, room = open_round(either), 2 * len(either.workers)
+    endless = {"method": "self-play", "population": 1_000, "generations": 10_000}
+    bots = [either.api("POST", f"{arena}bots/", 202, json=endless)["job"] for _ in range(room + 2)]
+
+    def lanes_are_full():
+        return sorted(either.db.job(bot)[0] for bot in bots) == ["queued"] * 2 + ["running"] * room
+
+    try:
+        wait_for(lanes_are_full, "the bots to take all the room that they may")
+        either.db.bring_deadline_to_now(route)
+        wait_for(lambda: either.api("GET", route)["state"] == "published", "publication")
+        assert lanes_are_full()
+    finally:
+        for bot in reversed(bots):
+            either.api("POST", f"jobs/{bot}/cancel/")
+    assert_sound(either, route, entries)

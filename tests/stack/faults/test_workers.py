@@ -4,8 +4,22 @@ import signal
 
 import pytest
 
-from tests.stack.faults.checks import assert_finishes, assert_no_results, assert_sound
-from tests.stack.faults.traffic import FIVE_SHARDS, ONE_PIECE, closed_round, start_scoring
+from tests.sites import wait_for
+from tests.stack.faults.checks import (
+    assert_finishes,
+    assert_no_results,
+    assert_sound,
+    assert_stored_once,
+)
+from tests.stack.faults.traffic import (
+    FIVE_SHARDS,
+    ONE_PIECE,
+    PRESET,
+    closed_round,
+    entry_file,
+    open_round,
+    start_scoring,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +80,36 @@ def test_a_worker_that_freezes_with_the_round_locked_is_replaced_and_then_writes
     frozen.process.wait_for_line(f"Job {job} .* failed")
     assert site.db.job(job) == ("done", 2)
     assert_sound(site, route, entries)
+
+
+def test_killed_in_mid_import(either):
+    route = either.new_round(preset=PRESET)
+    file, entries = entry_file(20_001)
+    # The import's last write, after all of its entries.
+    with either.db.stalling("contest_auditevent", when="NEW.action = 'imported entries'") as wait:
+        job = either.api("POST", f"{route}imports/", 202, files={"file": file})["job"]
+        wait_for(lambda: either.db.job(job, "stage") == ("Storing the entries",), "the storing")
+        wait()
+        kill_workers(either)
+    assert either.db.job(job) == ("running", 1)
+    assert either.db.count("contest_entry", route) == 0
+    either.revive()
+    assert assert_finishes(either, job)["imported"] == len(entries)
+    assert_stored_once(either, route, entries)
+
+
+def test_killed_in_mid_evolution(either):
+    route = open_round(either)
+    bot = {"name": "Darwin", "method": "self-play", "population": 20, "generations": 20}
+    with either.db.stalling("contest_botrun", on="UPDATE", when="NEW.history <> '[]'") as wait:
+        run = either.api("POST", f"{route}bots/", 202, json=bot)
+        wait()
+        kill_workers(either)
+    assert either.db.job(run["job"], "state, stage") == ("running", "Breeding")
+    assert either.db.count("contest_entry", route) == 0
+    either.revive()
+    champion = assert_finishes(either, run["job"])["allocation"]
+    assert_stored_once(either, route, {"Darwin": champion})
+
+    undisturbed = either.api("POST", f"{route}bots/{run['id']}/repeat/", 202)
+    assert assert_finishes(either, undisturbed["job"])["allocation"] == champion
