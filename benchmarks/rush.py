@@ -51,7 +51,7 @@ class Rush:
         self.problems: list[str] = []
         self.acknowledged: dict[str, list[int]] = {}
         self.published = self._publish_a_round()
-        self.route = site.new_round()
+        self.route = site.new_round(guest_cap=options.submissions)
         site.api("POST", f"{self.route}open/")
 
     def run(self) -> None:

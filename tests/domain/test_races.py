@@ -15,6 +15,7 @@ from contest.domain.errors import Refusal, TooOften, WrongState
 from contest.domain.limits import RateLimit
 from contest.domain.shards import playing
 from contest.domain.sweep import sweep
+from contest.domain.visibility import Viewer
 from contest.models import Round
 from tests.factories import SLOPE, enter, import_allocations, import_file, make_round
 from tests.reference_data import INPUTS
@@ -39,7 +40,8 @@ def at_once(round_, actions):
 
 def test_a_double_click_makes_one_entry(contest, entrant):
     round_ = make_round(contest, "open")
-    as_guest = [lambda r: entries.submit_as_guest(r, "key", Submission("Ann", SLOPE))] * 4
+    sent = Submission("Ann", SLOPE)
+    as_guest = [lambda r: entries.submit_as_guest(Viewer(None), r, "key", sent)] * 4
     at_once(round_, as_guest + [lambda r: enter(r, entrant)] * 4)
     assert sorted(round_.entries.values_list("source", "number")) == [("account", 1), ("guest", 1)]
 
