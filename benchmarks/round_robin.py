@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks import load_limit
 from engine._jit import kernel
 from engine.control import Control, thread_count
 from engine.fields import human_like_field
@@ -117,6 +118,10 @@ def main() -> None:
     if options.million:
         run("standard", STANDARD, 1_000_000, threads)
     print(f"\nFrom 1 thread to {threads}: {one_thread / standard:.2f}× as fast")
+    # Each pair is played once, and reads one byte of the table per castle.
+    needed = 100_000**2 / 2 * STANDARD.castle_count / standard
+    limit = load_limit.bytes_per_second(threads)
+    print(f"Table reads: {needed / 1e9:.0f} GB/s, {needed / limit:.0%} of the load-bound limit")
     for name, taken in others.items():
         print(f"With {name}: {taken / standard:.2f}× the standard game's time")
 

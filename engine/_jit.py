@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -15,3 +16,11 @@ def kernel(function: _Function) -> _Function:
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
         compiled = numba.njit(nogil=True)(function)
     return cast(_Function, compiled)
+
+
+def kernel_part(function: _Function) -> _Function:
+    """For a function that only kernels call. With no way in from Python, it compiles sooner.
+
+    Division is not checked for zero, since the check would keep loops from being vectorised.
+    """
+    return cast(_Function, register_jitable(error_model="numpy")(function))

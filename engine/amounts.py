@@ -1,6 +1,7 @@
 """Amounts of soldiers: read exactly, and written the way people write them."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Integral
 
@@ -43,10 +44,18 @@ def whole_steps(amount: Decimal, steps_per_soldier: int) -> int | None:
 
 def write_amount(amount: Decimal | float) -> str:
     """A number for a sentence: no exponent, no trailing zeros, and a real minus sign."""
-    text = f"{Decimal(str(amount)):,f}"
+    text = f"{amount:,}" if type(amount) is int else f"{Decimal(str(amount)):,f}"
     if "." in text:
         text = text.rstrip("0").rstrip(".")
     return text.replace("-", "−")
+
+
+def counted(amount: float, noun: str) -> str:
+    return f"{write_amount(amount)} {noun}{'' if amount == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def quote(value: object) -> str:

@@ -1,8 +1,6 @@
 """The rules in plain sentences."""
 
-from collections.abc import Sequence
-
-from engine.amounts import write_amount
+from engine.amounts import counted, listed, write_amount
 from engine.presets import PRESETS
 from engine.rules import Rules, parsed_formula
 
@@ -60,24 +58,24 @@ def _unspaced(formula: str | None) -> str:
 def _castles(rules: Rules) -> str:
     values, count = rules.castles, rules.castle_count
     if not values_matter(rules):
-        names = f": {_listed(rules.castle_names)}" if rules.castle_names else ""
+        names = f": {listed(rules.castle_names)}" if rules.castle_names else ""
         return f"There are {count} castles{names}."
     if rules.castle_names:
         named = [
             f"{name} ({value:,})" for name, value in zip(rules.castle_names, values, strict=True)
         ]
-        return f"The {count} castles, in order and with their points, are {_listed(named)}."
+        return f"The {count} castles, in order and with their points, are {listed(named)}."
     if len(set(values)) == 1:
-        worth = f"{_counted(values[0], 'point')} each"
+        worth = f"{counted(values[0], 'point')} each"
     elif count > 3 and values == tuple(range(values[0], values[0] + count)):
         worth = f"{values[0]:,}, {values[1]:,} and so on up to {values[-1]:,} points"
     else:
-        worth = f"{_listed([f'{value:,}' for value in values])} points"
+        worth = f"{listed([f'{value:,}' for value in values])} points"
     return f"There are {count} castles, worth {worth}."
 
 
 def _army(rules: Rules) -> str:
-    army = _counted(rules.soldiers, "soldier")
+    army = counted(rules.soldiers, "soldier")
     amount = f"exactly {army}" if rules.budget == "exact" else f"up to {army}"
     pieces = "whole numbers" if rules.step == 1 else f"steps of {rules.step}"
     return f"You share {amount} among the castles, in {pieces}, without seeing any other plan."
@@ -122,9 +120,9 @@ def _capture(rules: Rules) -> str:
         return "In a battle, each castle is taken by the side that sent more soldiers to it."
     leads = [lead / rules.steps_per_soldier for lead in rules.leads_needed]
     if len(set(leads)) == 1:
-        lead = _counted(leads[0], "soldier")
+        lead = counted(leads[0], "soldier")
     else:
-        lead = f"{_listed([write_amount(lead) for lead in leads])} soldiers, in castle order"
+        lead = f"{listed([write_amount(lead) for lead in leads])} soldiers, in castle order"
     return f"Taking a castle needs a lead of at least {lead}. A smaller lead is a tie."
 
 
@@ -147,11 +145,3 @@ def _depends_on(rules: Rules, *words: str) -> bool:
     """False when a formula uses none of these words, so that stating their rule would mislead."""
     formula = parsed_formula(rules)
     return formula is None or any(formula[0].uses(word) for word in words)
-
-
-def _counted(amount: float, noun: str) -> str:
-    return f"{write_amount(amount)} {noun}{'' if amount == 1 else 's'}"
-
-
-def _listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}"

@@ -52,6 +52,11 @@ def place_on_joining(plan: Sequence[int] | Plans, field: Plans, tally: Tally, ru
     ``tally`` is the field's own round robin, in the field's order. Only the newcomer's battles
     are played, and they count for both sides. Under elimination this is the opening rank.
     """
+    return last_rank(joined_tally(plan, field, tally, rules), rules)
+
+
+def joined_tally(plan: Sequence[int] | Plans, field: Plans, tally: Tally, rules: Rules) -> Tally:
+    """The round robin of the field with one more plan, which comes last."""
     battles = battle_field(plan, field, rules)
     outcomes = battles.outcomes
     if len(tally.wins) != len(outcomes):
@@ -62,16 +67,20 @@ def place_on_joining(plan: Sequence[int] | Plans, field: Plans, tally: Tally, ru
         raise ValueError(
             f"The tally's point_scale is {tally.point_scale}; these rules use {rules.point_scale}"
         )
-    others = Tally(
-        tally.wins + (outcomes < 0),
-        tally.ties + (outcomes == 0),
-        tally.losses + (outcomes > 0),
-        tally.points + battles.their_points,
+    newcomer = battles.tally
+    return Tally(
+        np.append(tally.wins + (outcomes < 0), newcomer.wins),
+        np.append(tally.ties + (outcomes == 0), newcomer.ties),
+        np.append(tally.losses + (outcomes > 0), newcomer.losses),
+        np.append(tally.points + battles.their_points, newcomer.points),
         tally.point_scale,
     )
-    newcomer = battles.tally
-    ahead = np.zeros(len(outcomes), bool)
+
+
+def last_rank(tally: Tally, rules: Rules) -> int:
+    """The rank of the last record alone, which needs no sorting."""
+    ahead = np.zeros(len(tally.wins), bool)
     for name in reversed(rules.measures):
-        theirs, mine = measure(others, name), measure(newcomer, name)
-        ahead = (theirs > mine) | ((theirs == mine) & ahead)
+        scores = measure(tally, name)
+        ahead = (scores > scores[-1]) | ((scores == scores[-1]) & ahead)
     return int(ahead.sum()) + 1

@@ -11,6 +11,7 @@ from contest.domain.errors import Forbidden, Invalid, WrongState
 from contest.domain.validation import assign, save_with_new_slug
 from contest.formats.text import clean_line
 from contest.models import Contest, Entry, Organiser, State, User, Visibility
+from contest.models.bulk import delete_rows
 from contest.models.contests import BY_INVITATION
 
 
@@ -58,7 +59,9 @@ def delete_contest(contest: Contest, *, confirmation: str) -> None:
     """Remove a contest with all its rounds, entries and results. There is no way back."""
     if confirmation != contest.slug:
         raise Invalid(f"To delete the contest, type its address: {contest.slug}", "confirmation")
-    contest.delete()
+    with transaction.atomic():
+        delete_rows(Entry.objects.filter(round__contest=contest))
+        contest.delete()
 
 
 def user_named(username: str) -> User:

@@ -15,7 +15,7 @@ from contest.domain.mail.receipts import send_receipt_later
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
 from contest.formats.text import clean_line
-from contest.models import Entry, Revision, Round, Source, State, User
+from contest.models import Entry, Revision, Round, Source, State
 from engine.plans import PlanError, parse_plan
 
 MAX_REVISIONS = 1_000
@@ -43,10 +43,6 @@ class Sender:
 
 
 UNKNOWN_SENDER = Sender()
-
-
-def own_entry(round_: Round, user: User | None) -> Entry | None:
-    return entry_of(Viewer(user), round_)
 
 
 def entry_of(viewer: Viewer, round_: Round) -> Entry | None:

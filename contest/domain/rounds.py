@@ -16,6 +16,7 @@ from contest.domain import audit, clock
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.validation import assign, save_with_new_slug
 from contest.models import Contest, Round, State, User
+from contest.models.bulk import delete_rows
 from engine.rules import Rules
 
 _TIMES = ("opens_at", "closes_at")
@@ -87,6 +88,7 @@ def delete_draft(round_: Round, *, by: User) -> None:
         if round_.state != State.DRAFT:
             raise WrongState("Only a draft can be deleted.")
         audit.record(round_.contest, "deleted a draft", by=by, detail=round_.title)
+        delete_rows(round_.entries.all())
         round_.delete()
 
 

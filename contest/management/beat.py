@@ -9,7 +9,7 @@ from contest.management.site import production_role
 
 @click.command()
 def command() -> None:
-    """Run the scheduler, which opens and closes rounds and revives lost jobs."""
+    """Run the scheduler, beside `web` and `worker`."""
     with production_role("beat"):
         from contest.domain.health import pulse_until
         from contest.embedded import sweep_until

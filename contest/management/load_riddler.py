@@ -26,7 +26,7 @@ from contest.management.terminal import warn
     "--organiser", metavar="USERNAME", help="Who runs the contest.  [default: the site's operator]"
 )
 def command(folder: Path | None, mirror: str, organiser: str | None) -> None:
-    """Load the five public Riddler Nation rounds as a published contest."""
+    """Load the five public Riddler Nation rounds."""
     with site():
         from contest.domain import accounts, riddler
 

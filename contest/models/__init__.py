@@ -1,8 +1,8 @@
 """What is stored, and the constraints on it. Workflows live in contest.domain."""
 
-from contest.models import bots, shards  # noqa: F401
 from contest.models.admission import Membership, Seat
 from contest.models.audit import AuditEvent
+from contest.models.bots import BotRun
 from contest.models.contests import Admission, Contest, Organiser, Visibility
 from contest.models.entries import Entry, Revision, Source
 from contest.models.flags import Flag
@@ -11,12 +11,14 @@ from contest.models.jobs import Job, JobState
 from contest.models.limits import RateWindow
 from contest.models.results import Analysis, PackedField, ResultSet, Standing
 from contest.models.rounds import Round, State
+from contest.models.shards import ShardTotals, SplitField
 from contest.models.users import User
 
 __all__ = [
     "Admission",
     "Analysis",
     "AuditEvent",
+    "BotRun",
     "Contest",
     "Entry",
     "Flag",
@@ -31,7 +33,9 @@ __all__ = [
     "Revision",
     "Round",
     "Seat",
+    "ShardTotals",
     "Source",
+    "SplitField",
     "Standing",
     "State",
     "User",

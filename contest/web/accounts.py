@@ -16,8 +16,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from contest.domain import personal_data
+from contest.downloads import download
 from contest.models import Entry
-from contest.web.base import download, page_of, signed_in
+from contest.web.base import page_of, signed_in
 from contest.web.forms import posted, refusals_on
 
 log = logging.getLogger(__name__)

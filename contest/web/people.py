@@ -8,9 +8,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from contest.domain import admission, contests, roster
+from contest.downloads import download
 from contest.formats.writers import CONTENT_TYPES, csv_chunks
 from contest.models import Contest
-from contest.web.base import download, own_contest_page, page_of, redirect_back, signed_in
+from contest.web.base import own_contest_page, page_of, redirect_back, signed_in
 from contest.web.forms import refusals_as_messages, refusals_on, text_area
 
 

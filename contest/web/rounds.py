@@ -9,9 +9,10 @@ from django.views.decorators.http import require_POST
 
 from contest.domain import rounds
 from contest.domain.deadlines import deadline_file
+from contest.downloads import download
 from contest.formats.text import clean_line
 from contest.models import Contest, Round
-from contest.web.base import download, own_contest_page, own_round_page, round_page, signed_in
+from contest.web.base import own_contest_page, own_round_page, round_page, signed_in
 from contest.web.forms import posted, refusals_on
 from contest.web.round_form import NewRoundForm, RoundSettingsForm
 from contest.web.variants.rules_form import RulesForm

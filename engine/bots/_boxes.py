@@ -20,8 +20,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine._jit import kernel
-from engine.bots._jit import kernel_part
+from engine._jit import kernel, kernel_part
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

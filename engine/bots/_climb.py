@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine._jit import kernel
-from engine.bots._jit import kernel_part
+from engine._jit import kernel, kernel_part
 from engine.plans import Plans
 
 Seeds = NDArray[np.uint64]

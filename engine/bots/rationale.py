@@ -3,10 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from engine.amounts import write_amount
+from engine.amounts import counted, write_amount
 from engine.bots.champion import Champion
 from engine.bots.settings import BotSettings
-from engine.describe import _counted
 from engine.plans import Plan, to_allocation
 from engine.rules import Rules
 
@@ -39,7 +38,7 @@ def _method(
     data = f"{entries:,} {'entry' if entries == 1 else 'entries'}"
     if names:
         data += f" from {_some(names)}"
-    bred = f"Bred for {_counted(len(champion.history), 'generation')} with seed {champion.seed}"
+    bred = f"Bred for {counted(len(champion.history), 'generation')} with seed {champion.seed}"
     if settings.method == "self-play":
         return [f"{bred} by self-play, without seeing anybody’s entry."]
     if settings.method == "genetic":
@@ -79,7 +78,7 @@ def _castles(rules: Rules, plan: Plan) -> list[str]:
         sentences.append(f"It concedes {_named(rules, conceded)}, sending few soldiers or none.")
     if at_home := rules.army - sum(plan):
         sentences.append(
-            f"It keeps {_counted(to_allocation([at_home], rules)[0], 'soldier')} at home."
+            f"It keeps {counted(to_allocation([at_home], rules)[0], 'soldier')} at home."
         )
     return sentences
 

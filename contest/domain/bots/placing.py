@@ -18,13 +18,11 @@ from contest.domain.lease import Lease
 from contest.domain.limits import RateLimit
 from contest.models import Job, JobState, ResultSet
 from contest.models.jobs import ACTIVE
-from engine.battle import battle_field
 from engine.control import Control, Progress
 from engine.elimination import eliminate
 from engine.plans import Plan
-from engine.ranking import place_on_joining
+from engine.ranking import joined_tally, last_rank
 from engine.rules import Rules
-from engine.scoring import Tally
 
 REPLAYS = RateLimit("eliminations to play out", most=60, seconds=3_600)
 MOST_REPLAYS_WAITING = 4
@@ -121,16 +119,16 @@ def _key(plan: Sequence[int], result_set: ResultSet) -> str:
 @lru_cache(maxsize=1_024)
 def _at_once(plan: Plan, result_set: ResultSet, _created_at: object) -> Placing:
     field = scored_field(result_set)
-    record = battle_field(plan, field.plans, field.rules).tally
-    rank = place_on_joining(plan, field.plans, field.tally, field.rules)
+    joined = joined_tally(plan, field.plans, field.tally, field.rules)
+    rank = last_rank(joined, field.rules)
     placing = Placing(
         place=rank,
         opening_place=None,
         entries=len(field) + 1,
-        wins=int(record.wins[0]),
-        ties=int(record.ties[0]),
-        losses=int(record.losses[0]),
-        mean_points=float(record.mean_points[0]),
+        wins=int(joined.wins[-1]),
+        ties=int(joined.ties[-1]),
+        losses=int(joined.losses[-1]),
+        mean_points=float(joined.mean_points[-1]),
     )
     if field.rules.format == "round_robin":
         return placing
@@ -142,15 +140,7 @@ def _at_once(plan: Plan, result_set: ResultSet, _created_at: object) -> Placing:
 
 def _final_place(plan: Plan, field: ScoredField, progress: Progress | None = None) -> int:
     """Add the newcomer's battles to the stored round robin, and run the stages from there."""
-    battles = battle_field(plan, field.plans, field.rules)
-    theirs, mine, outcomes = field.tally, battles.tally, battles.outcomes
-    opening = Tally(
-        np.append(theirs.wins + (outcomes < 0), mine.wins),
-        np.append(theirs.ties + (outcomes == 0), mine.ties),
-        np.append(theirs.losses + (outcomes > 0), mine.losses),
-        np.append(theirs.points + battles.their_points, mine.points),
-        theirs.point_scale,
-    )
+    opening = joined_tally(plan, field.plans, field.tally, field.rules)
     plans = np.vstack([field.plans, plan])
     leavers = eliminate(plans, opening, field.rules, Control(1, progress)).leaving_order
     return len(plans) - int(np.flatnonzero(leavers == len(field))[0])

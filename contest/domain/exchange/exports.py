@@ -16,7 +16,8 @@ from contest.formats import exports as layouts
 from contest.formats.archive import ArchivedEntry, ArchivedRound, ArchivedStanding, archive_chunks
 from contest.formats.rows import Column, Rejection
 from contest.formats.writers import CONTENT_TYPES, Row, csv_chunks
-from contest.models import Entry, ResultSet, Round, Standing
+from contest.models import Entry, ResultSet, Round, Seat, Source, Standing
+from contest.models.contests import BY_INVITATION
 from contest.models.imports import Upload
 from engine.plans import to_allocation
 from engine.rules import Rules
@@ -118,7 +119,7 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
             "name": entry.name,
             "roster_name": seat and seat.name,
             "username": user and user.username,
-            "email": entry.email or (seat and seat.email) or (user and user.email) or None,
+            "email": _email(round_, entry, seat),
             "status": "disqualified" if entry.disqualified_at else "entered",
             "disqualified_reason": entry.disqualified_reason or None,
             "allocation": entry.allocation,
@@ -133,9 +134,20 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
         yield {
             "roster_name": seat.name,
             "username": seat.user and seat.user.username,
-            "email": seat.email or (seat.user and seat.user.email) or None,
+            "email": _email(round_, None, seat),
             "status": "did not enter",
         }
+
+
+def _email(round_: Round, entry: Entry | None, seat: Seat | None) -> str | None:
+    """An address that the organiser supplied, or the account's where entry is by invitation.
+
+    Otherwise anybody could open a public contest in order to collect entrants' addresses.
+    """
+    supplied = entry.email if entry and entry.source == Source.IMPORT else seat and seat.email
+    user = (entry and entry.user) or (seat and seat.user)
+    is_invited = round_.contest.admission in BY_INVITATION
+    return supplied or (user.email if user and is_invited else "") or None
 
 
 def _archive(round_: Round) -> Iterator[bytes]:

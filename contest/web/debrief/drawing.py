@@ -10,6 +10,7 @@ from contest.domain.errors import NotFound
 from contest.models import Round
 from contest.web.charts import Axis, Chart, Patch
 from contest.web.charts.standalone import Sheet
+from engine import amounts
 from engine.amounts import write_amount
 from engine.analysis.spread import Spread
 from engine.rules import Rules
@@ -24,8 +25,7 @@ def number(value: float, places: int = 1) -> str:
 
 
 def counted(amount: float, noun: str, places: int = 2) -> str:
-    spelled = number(amount, places)
-    return f"{spelled} {noun}{'' if spelled == '1' else 's'}"
+    return amounts.counted(round(amount, places) + 0.0, noun)
 
 
 def percent(part: float, whole: float = 1) -> str:

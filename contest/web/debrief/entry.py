@@ -30,7 +30,7 @@ def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     if results and standing:
         debrief = context["debrief"] = Debrief(results, standing)
         if debrief.review:
-            mine = entries.own_entry(round_, viewer.user)
+            mine = entries.entry_of(viewer, round_)
             context |= {
                 "advice": Advice(debrief, debrief.review),
                 "lost_to": debrief.opponents("lost")[_FIRST_FEW],

@@ -12,7 +12,7 @@ def leaderboard_response(request: HttpRequest, round_: Round) -> HttpResponse:
     viewer = viewer_of(request)
     result_set = visibility.find_results(viewer, round_)
     board = Leaderboard(result_set, request.GET.get("search", ""))
-    mine = entries.own_entry(round_, viewer.user)
+    mine = entries.entry_of(viewer, round_)
     context = {
         "round": round_,
         "result_set": result_set,

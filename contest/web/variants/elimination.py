@@ -37,7 +37,7 @@ def _rank_to_follow(request: HttpRequest, course: Course) -> int:
     asked = request.GET.get("follow", "")
     if asked.isdecimal() and len(asked) < 10:
         return int(asked)
-    mine = entries.own_entry(course.result_set.round, viewer_of(request).user)
+    mine = entries.entry_of(viewer_of(request), course.result_set.round)
     standing = standing_of(mine, course.result_set) if mine else None
     return standing.rank if standing else 0
 

@@ -1,4 +1,4 @@
-"""The leaderboard, search and an entry's page at 100,000 entries, against the same at 1,000.
+"""The pages that readers use most, at 100,000 entries, against the same at 1,000.
 
 It uses a throwaway SQLite database, or the empty one that BLOTTO_TEST_DATABASE_URL names.
 """
@@ -55,10 +55,11 @@ def spelled(word: int) -> str:
 
 
 def pages(round_: "Round") -> dict[str, Sequence[str]]:
-    """Each request for an entry's page is for another entry, so none is answered from memory."""
+    """Each entry's page and practice run differs from the last, so none is answered from memory."""
     from contest.web.base import PAGE_SIZE
 
     board, ids = round_.url("leaderboard"), list(round_.entries.values_list("pk", flat=True))
+    tries = human_like_field(round_.rules, REPEATS, seed=1, distinct=True).tolist()
     queries = {
         "Leaderboard, first page": "",
         "Leaderboard, last page": f"?page={len(ids) // PAGE_SIZE}",
@@ -69,6 +70,9 @@ def pages(round_: "Round") -> dict[str, Sequence[str]]:
     }
     return {name: [board + query] * REPEATS for name, query in queries.items()} | {
         "An entry's page": [round_.url("entry", pk) for pk in ids[:REPEATS]],
+        "A practice run": [
+            f"{round_.url('practice')}?plan={'-'.join(map(str, plan))}" for plan in tries
+        ],
         "The story": [round_.url("story")] * REPEATS,
     }
 
