@@ -50,10 +50,9 @@ def run_to_end(job: Job) -> None:
         job.refresh_from_db()
         if not job.is_active:
             break
-        if job.state == JobState.RUNNING or job.attempts:
-            time.sleep(0.2)
-            jobs.recover_abandoned()
-            watching.follow(job.pk)
+        time.sleep(0.05)
+        jobs.recover_abandoned()
+        watching.follow(job.pk)
     if job.state != JobState.DONE:
         raise Refusal(job.error or "The job was cancelled.")
 

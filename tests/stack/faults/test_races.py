@@ -50,13 +50,15 @@ def test_two_organisers_press_every_button_at_once(either):
         assert [answer.text for answer in answers if not answer.ok] == []
         return [answer.json() for answer in answers]
 
-    file, entries = entry_file(ONE_PIECE)
+    file, entries = entry_file(FIVE_SHARDS)
     both_press("open")
     imports = both_press("imports", files={"file": file})
-    assert sorted(answer["imported"] for answer in imports) == [0, ONE_PIECE]
+    assert sorted(answer["imported"] for answer in imports) == [0, FIVE_SHARDS]
     both_press("close")
-    for answer in both_press("score"):
-        assert_finishes(either, answer["job"])
+    with either.db.pausing_shards() as wait_for_shards:  # A later press would score again.
+        [job] = {answer["job"] for answer in both_press("score")}
+        wait_for_shards()
+    assert_finishes(either, job)
     both_press("publish")
     for action in ("opened the round", "closed the round", "published the results"):
         assert len(either.db.times_of(action, route)) == 1
