@@ -5,7 +5,6 @@ the dashboard. Locks are taken in one order: the round, the scoring, its shards.
 """
 
 import math
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,15 +23,15 @@ from engine.plans import merge_identical
 from engine.shards import Shard, core_seconds, play_shard
 
 MOST_SHARDS = 64
-SHARD_SECONDS = float(os.environ.get("BLOTTO_SHARD_SECONDS", 10))
 
 
 def shards_for(field: Field) -> int:
     """How many shards the field is worth. One means that it is scored in one piece."""
-    if core_seconds(len(field), field.rules) <= SHARD_SECONDS:
+    each = settings.SHARD_SECONDS
+    if core_seconds(len(field), field.rules) <= each:
         return 1
     distinct, _ = merge_identical(field.plans)
-    return min(math.ceil(core_seconds(len(distinct), field.rules) / SHARD_SECONDS), MOST_SHARDS)
+    return math.ceil(min(core_seconds(len(distinct), field.rules) / each, MOST_SHARDS))
 
 
 def split(scoring: Job, field: Field, version: int, count: int) -> None:
