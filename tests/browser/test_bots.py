@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
 from tests.reference_data import INPUTS
+
+pytestmark = pytest.mark.slow
 
 
 def test_watching_cancelling_and_then_improving_on_a_challenger(visit, site):

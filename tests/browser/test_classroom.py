@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.browser.checks import assert_usable
 from tests.factories import SLOPE
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("deadline", "in_new_york"),

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
 from tests.reference_data import INPUTS
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_a_messy_file_to_a_download_and_back(site, visit):

@@ -1,8 +1,11 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
+
+pytestmark = pytest.mark.slow
 
 
 def test_building_a_defence_and_stepping_the_greedy_one(visit):

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_organiser_types_a_twist_and_an_entrant_tries_it(visit, site):

@@ -44,8 +44,6 @@ def holds_data() -> bool:
     disposable = {*_FILLED_BY_MIGRATING, settings.CACHES["default"]["LOCATION"]}
     with connection.cursor() as cursor:
         for name in _site_tables() - disposable:
-            if name.startswith("contest_search"):  # Even an empty index has rows on SQLite.
-                continue
             cursor.execute(f"SELECT 1 FROM {connection.ops.quote_name(name)} LIMIT 1")
             if cursor.fetchall():
                 return True

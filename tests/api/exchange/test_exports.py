@@ -11,7 +11,7 @@ from contest.domain.exchange import batches, exports
 from contest.formats.archive import Archive
 from contest.formats.exports import ELIMINATION_NOTE
 from contest.formats.verification import verify
-from contest.models import Entry
+from contest.models import Contest, Entry
 from contest.models.imports import UploadChunk
 from engine.rules import Rules
 from tests.factories import (
@@ -122,6 +122,10 @@ def test_the_gradebook_has_accounts_seats_absentees_and_the_disqualified(round_,
     seats.create(name="Absent", email="absent@example.org")
     disqualify(round_, "Shy")
     advance(round_, "scored")
+    open_to_all = csv_rows(export(organiser_api, round_, "gradebook.csv"))
+    assert {row["email"] for row in open_to_all} == {"", "absent@example.org"}
+
+    Contest.objects.update(admission="roster")
     *_, ann, shy, absent = csv_rows(export(organiser_api, round_, "gradebook.csv"))
     assert [ann[key] for key in ("roster_name", "username", "email", "status")] == [
         "Lee, Ann",
