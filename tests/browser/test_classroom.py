@@ -33,7 +33,7 @@ def test_a_student_joins_and_enters_by_keyboard_while_the_projector_counts(visit
     site.api("PATCH", contest, json={"visibility": "private", "admission": "join_code"})
     site.api("POST", f"{route}open/")
     projector = visit(f"{route}projector/", as_admin=True)
-    expect(projector.get_by_role("timer")).to_have_text(re.compile(r"^4\d:\d\d$"))
+    expect(projector.locator("[data-countdown]")).to_have_text(re.compile(r"^4\d:\d\d$"))
     assert_usable(projector)
 
     student = visit("join/", phone=True)
