@@ -4,6 +4,7 @@ Triggers keep it true however a row is written. A new entry is only put in a que
 and their undoing stay fast, and ``catch_up`` indexes the queue. A change or a deletion takes effect
 in the same transaction. The index holds words and ids alone, and can always be made again.
 Its tables lack the app's prefix so that restoring a backup does not take them for the site's data.
+Migration 0003 calls ``rebuild``, so this SQL may name only columns that existed by then.
 """
 
 import unicodedata
