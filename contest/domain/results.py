@@ -46,6 +46,9 @@ def request_correction(round_: Round, *, by: User, reason: str) -> Job:
 def _request(round_: Round, params: dict[str, Any], by: User | None) -> Job:
     with rounds.locked(round_):
         require_scorable(round_, params)
+        if "correction" in params:
+            # Any other scoring would be taken for this one, and would fail or give another reason.
+            jobs.cancel_unfinished(round_.jobs.filter(kind=SCORE).exclude(params=params))
         return jobs.enqueue(SCORE, round_=round_, params=params, key=str(round_.pk), by=by)
 
 

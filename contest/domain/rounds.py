@@ -12,8 +12,9 @@ from typing import Any, TypedDict, Unpack
 from django.db import transaction
 from django.utils import timezone
 
-from contest.domain import audit, clock
-from contest.domain.errors import Invalid, WrongState
+from contest.domain import audit, clock, jobs
+from contest.domain.errors import Invalid, NotFound, WrongState
+from contest.domain.job_kinds import SCORE
 from contest.domain.validation import assign, save_with_new_slug
 from contest.models import Contest, Round, State, User
 from contest.models.bulk import delete_rows
@@ -42,7 +43,10 @@ def locked(round_: Round) -> Iterator[None]:
     """A transaction in which ``round_`` is up to date and nobody else can change it."""
     with transaction.atomic():
         rounds = Round.objects.select_for_update(of=["self"], no_key=True)
-        round_.refresh_from_db(from_queryset=rounds.select_related("contest"))
+        try:
+            round_.refresh_from_db(from_queryset=rounds.select_related("contest"))
+        except Round.DoesNotExist:
+            raise NotFound("The round has been deleted.") from None
         yield
 
 
@@ -158,6 +162,10 @@ def reopen_round(round_: Round, *, by: User, closes_at: datetime | None) -> None
         round_.state, round_.results = State.OPEN, None
         round_.field_version += 1
         round_.save()
+        # A scoring that the old deadline started must not publish, now or on a retry.
+        scorings = round_.jobs.filter(kind=SCORE)
+        jobs.cancel_unfinished(scorings)
+        scorings.update(params={"then_publish": False})
         detail = _describe_times(round_, ["closes_at"])
         audit.record(round_, "reopened the round", by=by, detail=detail)
 

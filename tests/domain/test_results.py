@@ -1,11 +1,11 @@
 import pytest
 
-from contest.domain import results, runner, scoring
+from contest.domain import jobs, moderation, results, rounds, runner, scoring
 from contest.domain.errors import WrongState
 from contest.domain.fields import current_field, scored_field
 from contest.models import Entry, Standing
 from engine.rules import Rules
-from tests.factories import EVEN, TOP_FOUR, advance, import_allocations, make_round
+from tests.factories import EVEN, TOP_FOUR, advance, import_allocations, make_round, run_queued_jobs
 
 
 def test_standings_share_ranks_and_keep_the_order_of_arrival(contest):
@@ -78,3 +78,35 @@ def test_entries_that_arrive_during_scoring_restart_it(contest, organiser, monke
     runner.run_to_end(results.request_scoring(round_, by=organiser))
     round_.refresh_from_db()
     assert round_.results.standings.count() == 9
+
+
+@pytest.mark.parametrize("retried", [False, True])
+def test_a_scoring_from_before_a_reopening_never_publishes(contest, organiser, retried):
+    round_ = make_round(contest, "closed", field="clean")
+    automatic = results.request_scoring(round_, by=None, then_publish=True)
+    if retried:
+        jobs.cancel(automatic)
+    rounds.reopen_round(round_, by=organiser, closes_at=None)
+    rounds.close_round(round_, by=organiser)
+    if retried:
+        jobs.retry(automatic)
+    results.request_scoring(round_, by=organiser)
+    run_queued_jobs()
+    round_.refresh_from_db()
+    assert round_.state == "scored"
+
+
+@pytest.mark.parametrize("waiting", ["scoring", "correction"])
+def test_a_correction_is_not_swallowed_by_a_job_that_is_waiting(contest, organiser, waiting):
+    round_ = make_round(contest, "scored", field="clean")
+    if waiting == "scoring":
+        results.request_scoring(round_, by=organiser)
+    results.publish(round_, by=organiser)
+    moderation.disqualify(round_, round_.entries.filter(name="Slope"), reason="Late", by=organiser)
+    if waiting == "correction":
+        results.request_correction(round_, by=organiser, reason="A first wording")
+    job = results.request_correction(round_, by=organiser, reason="One was late")
+    assert results.request_correction(round_, by=organiser, reason="One was late") == job
+    run_queued_jobs()
+    round_.refresh_from_db()
+    assert (round_.results.reason, round_.results.entry_count) == ("One was late", 7)
