@@ -7,7 +7,7 @@ from django.db import transaction
 
 from contest.domain import audit
 from contest.domain.admission import new_join_code
-from contest.domain.errors import Forbidden, Invalid, WrongState
+from contest.domain.errors import Forbidden, Invalid, NotFound, WrongState
 from contest.domain.validation import assign, save_with_new_slug
 from contest.formats.text import clean_line
 from contest.models import Contest, Entry, Organiser, State, User, Visibility
@@ -49,7 +49,7 @@ def create_contest(slug: str, *, by: User | None, **settings: Unpack[ContestSett
 
 @transaction.atomic
 def update_contest(contest: Contest, *, by: User, **settings: Unpack[ContestSettings]) -> None:
-    _lock(contest)
+    lock(contest)
     if changed := _apply(contest, settings):
         contest.save(update_fields=changed)
         audit.record(contest, "changed the contest", by=by, detail=", ".join(changed))
@@ -60,6 +60,7 @@ def delete_contest(contest: Contest, *, confirmation: str) -> None:
     if confirmation != contest.slug:
         raise Invalid(f"To delete the contest, type its address: {contest.slug}", "confirmation")
     with transaction.atomic():
+        list(contest.rounds.select_for_update().only("pk"))  # No entry can arrive half way.
         delete_rows(Entry.objects.filter(round__contest=contest))
         contest.delete()
 
@@ -83,16 +84,24 @@ def add_organiser(contest: Contest, user: User, *, by: User | None) -> None:
 
 @transaction.atomic
 def remove_organiser(contest: Contest, user: User, *, by: User) -> None:
-    _lock(contest)
+    lock(contest)
     if not contest.organisers.exclude(pk=user.pk).exists():
-        raise WrongState(f"“{contest}” would have no organiser. Add another, or delete it.")
+        raise WrongState(no_organiser_left(contest))
     removed, _ = Organiser.objects.filter(contest=contest, user=user).delete()
     if removed:
         audit.record(contest, "removed an organiser", by=by, detail=user.username)
 
 
-def _lock(contest: Contest) -> None:
-    contest.refresh_from_db(from_queryset=Contest.objects.select_for_update(no_key=True))
+def no_organiser_left(contest: Contest) -> str:
+    return f"“{contest}” would have no organiser. Add another, or delete it."
+
+
+def lock(contest: Contest) -> None:
+    """Bring ``contest`` up to date, and keep others from changing it until the transaction ends."""
+    try:
+        contest.refresh_from_db(from_queryset=Contest.objects.select_for_update(no_key=True))
+    except Contest.DoesNotExist:
+        raise NotFound("The contest has been deleted.") from None
 
 
 def _apply(contest: Contest, settings: ContestSettings) -> list[str]:

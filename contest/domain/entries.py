@@ -47,9 +47,13 @@ UNKNOWN_SENDER = Sender()
 
 def entry_of(viewer: Viewer, round_: Round) -> Entry | None:
     """The entry of the viewer's roster seat, or else of their account."""
-    if seat := admission.seat_of(viewer, round_.contest):
-        return round_.entries.filter(seat=seat).first()
-    return round_.entries.filter(user=viewer.user).first() if viewer.user else None
+    seat, user = admission.seat_of(viewer, round_.contest), viewer.user
+    if seat and (entry := round_.entries.filter(seat=seat).first()):
+        return entry
+    if user is None or (seat and seat.user_id != user.pk):
+        return None
+    # They may have entered before the contest changed its way of letting people in.
+    return round_.entries.made_by(user).first()
 
 
 def is_guest(viewer: Viewer, round_: Round) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
 
-from contest.domain import audit
+from contest.domain import audit, contests
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
@@ -14,7 +14,8 @@ from contest.models import Admission, Contest, Seat, User
 from contest.models.admission import new_seat_key
 
 MAX_SEATS = 10_000
-_EMAIL = re.compile(r"[^\s,;<>\"]+@[^\s,;<>\"]+")
+# Starting only at the head of a word keeps the search linear in a long line.
+_EMAIL = re.compile(r"(?<![^\s,;<>\"])[^\s,;<>\"]+@[^\s,;<>\"]+")
 _SEPARATORS = ' \t,;<>"'
 
 
@@ -38,8 +39,7 @@ def read_people(text: str) -> list[Person]:
 @transaction.atomic
 def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[Seat]:
     """Seat everyone who has no seat yet, going by email address, or by name where there is none."""
-    if contest.seats.count() + len(people) > MAX_SEATS:
-        raise Invalid(f"A roster holds at most {MAX_SEATS:,} people.", "people")
+    contests.lock(contest)
     seated = {_identity(seat) for seat in contest.seats.all()}
     seats = []
     for number, person in enumerate(people, start=1):
@@ -54,6 +54,8 @@ def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[
         if _identity(seat) not in seated:
             seated.add(_identity(seat))
             seats.append(seat)
+        if max(len(seated), number) > MAX_SEATS:
+            raise Invalid(f"A roster holds at most {MAX_SEATS:,} people.", "people")
     if seats:
         audit.record(contest, "added to the roster", by=by, detail=f"{len(seats):,} added.")
     return Seat.objects.bulk_create(seats)

@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from contest.domain.errors import Forbidden, NotFound, WrongState
 from contest.models import (
+    Admission,
     Contest,
     Entry,
     Job,
@@ -62,11 +63,11 @@ class Viewer:
         return frozenset(self.seats().values_list("pk", flat=True))
 
     def joined_contests(self) -> QuerySet[Contest]:
-        """Those whose current join code the viewer has given."""
+        """Those that admit by a join code, where the viewer has given the current one."""
         given = Q(join_code__in=self.passes.join_codes)
         if self.user:
             given |= Q(pk__in=self.user.memberships.values("contest"))
-        return Contest.objects.filter(given)
+        return Contest.objects.filter(given, admission=Admission.JOIN_CODE)
 
     def own_entries(self) -> Q:
         """Matches the entries tied to the viewer. A guest's entry answers to its link alone."""
@@ -90,10 +91,12 @@ def visible_contests(viewer: Viewer) -> QuerySet[Contest]:
 
 
 def _takes_part(viewer: Viewer) -> Q:
+    has_entered = Exists(Entry.objects.filter(seat=OuterRef("pk")))
+    seats = viewer.seats().filter(Q(contest__admission=Admission.ROSTER) | has_entered)
     taking_part = (
         Q(pk__in=[*viewer.organised_ids, *viewer.passes.entered])
         | Q(pk__in=viewer.joined_contests())
-        | Q(pk__in=viewer.seats().values("contest"))
+        | Q(pk__in=seats.values("contest"))
     )
     if viewer.user:
         taking_part |= Q(pk__in=viewer.user.entries.values("round__contest"))
