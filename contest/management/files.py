@@ -135,7 +135,7 @@ def _flag(error: OptionsError) -> str:
 
 
 def _advice(error: Exception) -> str:
-    """How `blotto score` takes the answer that an error asks for."""
+    """How a command takes the answer that an error asks for."""
     if isinstance(error, ColumnsError) and error.columns:
         listed = "".join(
             f"\n  {number:>2}  {column.role:<10} "
@@ -144,7 +144,7 @@ def _advice(error: Exception) -> str:
             )
             for number, column in enumerate(error.columns, start=1)
         )
-        return f"\nThe columns seem to be:{listed}\n`blotto score --columns` takes a role for each."
+        return f"\nThe columns seem to be:{listed}\n--columns takes a role for each."
     if isinstance(error, SheetError):
         return " (--sheet)"
     return f" ({_flag(error)})" if isinstance(error, OptionsError) and error.key else ""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from contest.datadir import data_dir
-from contest.domain.errors import Refusal
+from contest.domain.errors import Invalid, Refusal
 from contest.logs import announce
 
 if TYPE_CHECKING:
@@ -112,8 +112,9 @@ def sole_server() -> Iterator[None]:
 
 
 def user_named(username: str) -> "User":
-    from contest.models import User
+    from contest.domain import contests
 
-    if user := User.objects.filter(username__iexact=username, is_active=True).first():
-        return user
-    raise click.ClickException(f"There is no active user called “{username}”.")
+    try:
+        return contests.user_named(username)
+    except Invalid as error:
+        raise click.ClickException(f"There is no active user called “{username}”.") from error
