@@ -10,16 +10,32 @@ import knox.admin  # noqa: F401  (registers AuthToken, which is unregistered bel
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from knox.models import AuthToken
 
-from contest.domain import contests
+from contest.domain import contests, personal_data
 from contest.models import AuditEvent, Contest, Entry, Job, Round, User
 from contest.web.base import signed_in
 
 admin.site.site_header = admin.site.site_title = "Blotto Arena operations"
-admin.site.register(User, UserAdmin)
+
+
+@admin.register(User)
+class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
+    """Deleting an account here is the same as its owner deleting it."""
+
+    def get_deleted_objects(self, objs: Iterable[Any], request: HttpRequest) -> Any:
+        doomed = list(objs)
+        obstacles = personal_data.obstacles_to_deleting(doomed)
+        return [str(user) for user in doomed], {"users": len(doomed)}, set(), obstacles
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        personal_data.delete_account(obj, confirmation=obj.username)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            self.delete_model(request, user)
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
@@ -73,6 +89,13 @@ class ContestAdmin(admin.ModelAdmin[Contest]):
         }
         return [str(contest) for contest in doomed], counts, set(), []
 
+    def delete_model(self, request: HttpRequest, obj: Contest) -> None:
+        contests.delete_contest(obj, confirmation=obj.slug)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Contest]) -> None:
+        for contest in queryset:
+            self.delete_model(request, contest)
+
 
 @admin.register(Round)
 class RoundAdmin(ReadOnlyAdmin):
@@ -97,5 +120,4 @@ class AuditEventAdmin(ReadOnlyAdmin):
 
 
 # knox's own admin would let an operator mint a token for any organiser.
-
 admin.site.unregister(AuthToken)
