@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from django import template
 from django.core.paginator import Page
+from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
@@ -23,6 +24,12 @@ register = template.Library()
 register.filter("amount", write_amount)
 register.filter("in_words", describe)
 
+_PAGES_UNDER = {
+    "round": ("my-entry", "guest-entry"),
+    "imports": ("upload",),
+    "bots": ("bot",),
+    "import-archive": ("archive-job",),
+}
 _BAR_WIDTH, _BAR_HEIGHT, _LABEL_HEIGHT = 22, 30, 13
 _MOST_LABELLED_BARS = 16
 _LONGEST_LABEL = 4
@@ -72,10 +79,11 @@ def moment(
     )
 
 
-@register.simple_tag(takes_context=True)
-def tab(context: template.Context, address: str, label: str) -> SafeString:
-    if context["request"].path == address:
+def _tab(request: HttpRequest, name: str, address: str, label: str) -> SafeString:
+    if request.path == address:
         return format_html('<a href="{}" aria-current="page">{}</a>', address, label)
+    if request.resolver_match and request.resolver_match.url_name in _PAGES_UNDER.get(name, ()):
+        return format_html('<a href="{}" aria-current="true">{}</a>', address, label)
     return format_html('<a href="{}">{}</a>', address, label)
 
 
@@ -88,12 +96,12 @@ def round_url(context: template.Context, name: str, *args: object) -> str:
 
 @register.simple_tag(takes_context=True)
 def round_tab(context: template.Context, name: str, label: str) -> SafeString:
-    return tab(context, round_url(context, name), label)
+    return _tab(context["request"], name, round_url(context, name), label)
 
 
 @register.simple_tag(takes_context=True)
 def contest_tab(context: template.Context, name: str, label: str) -> SafeString:
-    return tab(context, context["contest"].url(name), label)
+    return _tab(context["request"], name, context["contest"].url(name), label)
 
 
 @register.simple_tag

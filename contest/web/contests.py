@@ -45,12 +45,12 @@ class ContestSettingsForm(ContestForm):
         label="Rounds that count in the season",
         required=False,
         min_value=1,
-        help_text="Each person's best this many. Blank counts them all.",
+        help_text="With 3, say, only each person’s best three count. Left blank, they all do.",
     )
     credit = forms.CharField(
         required=False,
         widget=text_area(rows=2),
-        help_text="If you import other people's data: where it came from, and its licence.",
+        help_text="If you import other people’s data: where it came from, and its licence.",
     )
 
 

@@ -16,6 +16,7 @@ from contest.web.base import round_page
 from contest.web.debrief.leaderboard import leaderboard_response
 from contest.web.entry_form import EntryForm
 from contest.web.forms import posted, refusals_on
+from contest.web.own_entry import forget_key, remember_key, remembered_key
 
 
 @round_page
@@ -33,14 +34,14 @@ def round_home(request: HttpRequest, round_: Round) -> HttpResponse:
         with refusals_on(form):
             response = _submit(request, round_, form, key)
             if key:
-                request.session[_session_name(round_)] = key
+                remember_key(request, round_, key)
                 add_pass(request, "entered", round_.contest_id)
             return response
     context = {
         "round": round_,
         "form": form,
         "entry": entry,
-        "guest_key": request.session.get(_session_name(round_)),
+        "guest_key": remembered_key(request, round_),
         "seat": admission.seat_of(viewer, round_.contest),
         "obstacle": "" if entry else admission.obstacle(viewer, round_.contest),
         "takes_entries": round_.takes_entries(timezone.now()),
@@ -90,7 +91,7 @@ def _receipt(request: HttpRequest, entry: Entry, key: str = "") -> HttpResponse:
         "entry": entry,
         "form": form,
         "private_link": request.build_absolute_uri(request.path) if key else "",
-        "is_remembered": key and key == request.session.get(_session_name(round_)),
+        "is_remembered": key and key == remembered_key(request, round_),
         "takes_entries": round_.takes_entries(timezone.now()),
         "standing": published and standing_of(entry, published),
     }
@@ -101,12 +102,8 @@ def _receipt(request: HttpRequest, entry: Entry, key: str = "") -> HttpResponse:
 @round_page
 def forget_entry(request: HttpRequest, round_: Round) -> HttpResponse:
     """For shared computers: drop this browser's guest link, or its place on the roster."""
-    request.session.pop(_session_name(round_), None)
+    forget_key(request, round_)
     drop_passes(request, "entered", [round_.contest_id])
     drop_passes(request, "seat_keys", round_.contest.seats.values_list("key", flat=True))
     messages.success(request, "This browser has forgotten you. Your own link still works.")
     return redirect("home")
-
-
-def _session_name(round_: Round) -> str:
-    return f"entry-{round_.pk}"

@@ -33,7 +33,7 @@ class RoundForm(forms.Form):
     closes_at = ClockTimeField(label="Deadline", help_text="Leave blank to close it by hand.")
     auto_publish = forms.BooleanField(label="Score and publish at the deadline", required=False)
     guest_cap = forms.IntegerField(
-        label="Most guest entries",
+        label="Limit on guest entries",
         min_value=0,
         initial=Round().guest_cap,
         help_text="Guests can enter more than once. This caps the damage; 0 turns guests away.",

@@ -49,3 +49,9 @@ def test_a_sole_organiser_must_first_hand_over_or_delete_the_contest(contest, or
     organiser_client.post(contest.url("delete-contest"), {"confirmation": contest.slug})
     organiser_client.post("/account/", leave)
     assert not User.objects.exists()
+
+
+def test_the_sign_in_page_is_in_sentence_case_and_typed_text_stays_text(client, db):
+    page = client.post("/accounts/login/", {"login": '"><b>x', "password": "wrong"})
+    assert text(page, "main h1, main button") == "Sign in Sign in"
+    assert not text(page, "main b")

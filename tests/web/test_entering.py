@@ -123,3 +123,34 @@ def test_blank_castles_are_zero_and_tenths_are_exact(client, contest):
     round_ = make_round(contest, "open", rules=preset("riddler-open"))
     send(client, round_.get_absolute_url(), ["0.1", "0.2", *[""] * 7, "99.7"])
     assert Entry.objects.get().plan == [1, 2, *[0] * 7, 997]
+
+
+def test_a_form_sent_after_publication_keeps_its_text(client, round_):
+    url = round_.get_absolute_url()
+    send(Client(), url)
+    form = filled(client, url, rationale="Too late.")
+    advance(round_, "published")
+    assert form_values(client.post(url, form), FORM)["rationale"] == "Too late."
+    assert Entry.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("origin", "shown"),
+    [("http://testserver", "Castle 1: 7 Rationale: </textarea> a think"), ("null", "")],
+)
+def test_an_expired_form_of_ours_gives_back_its_text_but_no_secret(round_, origin, shown):
+    typed = {"castle_1": 7, "rationale": "</textarea> a think", "password1": "x", "form_token": "y"}
+    strict = Client(enforce_csrf_checks=True, headers={"Origin": origin})
+    response = strict.post(round_.get_absolute_url(), typed)
+    assert (response.status_code, text(response, "#typed")) == (403, shown)
+
+
+def test_a_remembered_guest_is_told_their_place(client, round_):
+    url = round_.get_absolute_url()
+    send(Client(), url, SLOPE, name="Bo")
+    send(client, url, EVEN)
+    advance(round_, "published")
+    assert "You came 2nd of 2" in text(client.get(url))
+    assert text(client.get(url), ".mine .who > a") == "Ann"
+    client.post(round_.url("forget-entry"))
+    assert "You came" not in text(client.get(url))

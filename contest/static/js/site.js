@@ -10,6 +10,11 @@ each("[data-job]", watchJob);
 each("time[data-local]", showLocalTime);
 each("[data-status]", watchStatus);
 
+each(".tabs [aria-current]", (tab) => {
+  const row = tab.parentElement;
+  row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2;
+});
+
 each("[data-tick-all]", (button) => {
   const boxes = [...button.form.querySelectorAll("[type=checkbox]")];
   button.hidden = false;

@@ -1,16 +1,16 @@
 from collections.abc import Sequence
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from contest.domain import visibility
 from contest.domain.bots import placing
 from contest.domain.bots.practice import try_plan
-from contest.domain.errors import Invalid, Refusal
+from contest.domain.errors import Invalid
 from contest.models import Round
 from contest.visitors import address_of, viewer_of
 from contest.web.base import round_page
+from contest.web.forms import refusals_as_messages
 from contest.web.plan_form import PlanForm
 from engine.plans import to_allocation
 from engine.rules import Rules
@@ -30,10 +30,8 @@ def practice(request: HttpRequest, round_: Round) -> HttpResponse:
         plan = form.cleaned_data["plan"]
         address = practice_url(round_, to_allocation(plan, results.rules))
         if request.method == "POST":
-            try:
+            with refusals_as_messages(request):
                 placing.request_replay(plan, results, party=address_of(request))
-            except Refusal as refusal:
-                messages.error(request, str(refusal))
             return redirect(address)
         trial = try_plan(plan, results)
         context |= {

@@ -1,19 +1,17 @@
 """Launching a bot, and the page of one run."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from contest.domain.bots import runs, showcase, training
-from contest.domain.errors import Refusal
 from contest.domain.leaderboard import standing_of
 from contest.models import Round
 from contest.visitors import viewer_of
 from contest.web.base import own_round_page, page_of, round_page, signed_in
 from contest.web.bots.charts import fitness_chart
 from contest.web.bots.forms import LaunchForm
-from contest.web.forms import posted, refusals_on
+from contest.web.forms import posted, refusals_as_messages, refusals_on
 
 
 @own_round_page
@@ -64,10 +62,8 @@ def chart(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
 @own_round_page
 def repeat(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     run = showcase.find_run(viewer_of(request), round_, id)
-    try:
+    with refusals_as_messages(request):
         run = runs.repeat(run, by=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect(run)
 
 
@@ -75,8 +71,6 @@ def repeat(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
 @own_round_page
 def withdraw(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     run = showcase.find_run(viewer_of(request), round_, id)
-    try:
+    with refusals_as_messages(request):
         runs.withdraw(run, by=signed_in(request))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect(run)

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from contest.domain import entries, visibility
+from contest.domain import visibility
 from contest.domain.debrief.review import Debrief, find_debrief
 from contest.domain.leaderboard import standing_of
 from contest.models import Round
@@ -9,6 +9,7 @@ from contest.visitors import viewer_of
 from contest.web.base import page_of, round_page
 from contest.web.debrief.advice import Advice
 from contest.web.debrief.drawing import download
+from contest.web.own_entry import own_standing
 
 _FIRST_FEW = slice(0, 5)
 
@@ -30,12 +31,12 @@ def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     if results and standing:
         debrief = context["debrief"] = Debrief(results, standing)
         if debrief.review:
-            mine = entries.entry_of(viewer, round_)
+            mine = own_standing(request, results)
             context |= {
                 "advice": Advice(debrief, debrief.review),
                 "lost_to": debrief.opponents("lost")[_FIRST_FEW],
                 "beat": debrief.opponents("won")[_FIRST_FEW],
-                "my_standing": mine and mine != entry and standing_of(mine, results),
+                "my_standing": mine if mine != standing else None,
             }
     return render(request, "entries/entry.html", context)
 

@@ -53,7 +53,8 @@ class StoryCharts:
             )
         return Chart(
             "Where the soldiers went",
-            f"{summary} The darker the blue, the more entries sent that many.",
+            f"{summary} Red dots are the averages. "
+            "The darker the blue, the more entries sent that many.",
             castle_axis(self.rules),
             heat_axis(spread, self.rules),
             [Series("The average entry", by_castle(spread.means), "dots", "red")],

@@ -78,9 +78,7 @@ class OptionsForm(forms.Form):
         required=False,
         help_text="A person is an email address, or else a name.",
     )
-    encoding = forms.CharField(
-        required=False, help_text="Such as windows-1250."
-    )
+    encoding = forms.CharField(required=False, help_text="Such as windows-1250.")
     time_zone = forms.CharField(required=False, help_text="Of timestamps that name none.")
     date_order = forms.ChoiceField(
         required=False, choices=[_AUTOMATIC, ("dmy", "Day first"), ("mdy", "Month first")]

@@ -8,13 +8,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from contest.domain import imports
-from contest.domain.errors import Invalid, NotFound, WrongState
 from contest.domain.exchange import UNDO, batches, intake, uploads
 from contest.formats.options import ReadOptions
 from contest.models import JobState, Round
 from contest.web.base import own_round_page, page_of, signed_in
 from contest.web.exchange.forms import OptionsForm, UploadForm, takes_pasted_text
-from contest.web.forms import posted, refusals_on
+from contest.web.forms import posted, refusals_as_messages, refusals_on
 
 
 @takes_pasted_text
@@ -60,11 +59,9 @@ def preview(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
 @own_round_page
 def confirm(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
     upload = uploads.find_upload(round_.uploads.all(), id)
-    try:
+    with refusals_as_messages(request):
         if not upload.is_used:  # A second click finds the work done.
             intake.confirm(upload, request.POST.get("digest", ""), by=signed_in(request))
-    except (Invalid, WrongState) as refusal:
-        messages.error(request, str(refusal))
     return redirect(round_.url("upload", id))
 
 
@@ -79,9 +76,7 @@ def discard(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
 @require_POST
 @own_round_page
 def undo(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
-    try:
+    with refusals_as_messages(request):
         if batches.undo(round_, id, by=signed_in(request)) is None:
             messages.success(request, "The import is undone.")
-    except (NotFound, WrongState) as refusal:
-        messages.error(request, str(refusal))
     return redirect(round_.url("imports"))

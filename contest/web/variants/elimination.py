@@ -5,14 +5,13 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from contest.domain import entries
-from contest.domain.leaderboard import standing_of
 from contest.domain.variants.elimination import Course, Run, find_course
 from contest.models import Round
 from contest.visitors import viewer_of
 from contest.web.base import page_of, round_page
 from contest.web.charts import Axis, Chart, Series
 from contest.web.charts.chart import Tone
+from contest.web.own_entry import own_standing
 
 _PODIUM: dict[int, Tone] = {1: "red", 2: "blue", 3: "green"}
 _MOST_ENTRIES_ON_EVEN_AXES = 50
@@ -37,8 +36,7 @@ def _rank_to_follow(request: HttpRequest, course: Course) -> int:
     asked = request.GET.get("follow", "")
     if asked.isdecimal() and len(asked) < 10:
         return int(asked)
-    mine = entries.entry_of(viewer_of(request), course.result_set.round)
-    standing = standing_of(mine, course.result_set) if mine else None
+    standing = own_standing(request, course.result_set)
     return standing.rank if standing else 0
 
 
