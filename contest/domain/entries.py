@@ -188,7 +188,9 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
         replaced.save()
         entry.number += 1
     entry.stored_at = now
-    entry.save()
+    # Moderation and privacy change without the round's lock, so a revision writes only its own.
+    revised = [*version, *new_wishes, "number", "stored_at", "by_organiser"]
+    entry.save(update_fields=revised if entry.pk else None)
     rounds.entries_changed(round_)
     send_receipt_later(entry, key)
     return entry
