@@ -77,6 +77,8 @@ def command(
             champion = find_champion(rules, fields, settings, threads=threads, progress=progress)
     except BotError as error:
         raise click.ClickException(f"{error}.") from error
+    if rules.format == "elimination":
+        warn("The search and the record are for the opening round robin, before anybody leaves.")
     if champion.timed_out:
         warn("The time limit cut the search short; a longer --time-limit would let it go on.")
 

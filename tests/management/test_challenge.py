@@ -4,11 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from contest.management.challenge import command
+from contest.management.files import read_field
+from engine.battle import battle_field
+from engine.presets import preset
 from tests.reference_data import INPUTS, ROOT
 
 CLEAN = str(INPUTS / "clean.csv")
@@ -55,6 +59,16 @@ def test_illegal_rows_are_reported_and_fail_only_when_strict():
     assert result.stderr.count(", row ") == 8
     assert json.loads(result.stdout)["wins"] == 8
     assert run(path, "--strict").exit_code == 1
+
+
+@pytest.mark.parametrize("method", ["genetic", "self-play", "forecast"])
+def test_a_record_follows_the_formula_and_says_what_it_is_under_elimination(method):
+    game = ("--preset", "narrow-double", "--set", "format=elimination")
+    result = run(CLEAN, "--method", method, *game, "--format", "json")
+    found, rules = json.loads(result.stdout), preset("narrow-double")
+    tally = battle_field(found["allocation"], read_field(Path(CLEAN), rules).plans, rules).tally
+    assert (found["wins"], found["mean_points"]) == (tally.wins[0], tally.mean_points[0])
+    assert "opening round robin" in result.stderr
 
 
 def test_running_out_of_time_is_reported():

@@ -70,6 +70,7 @@ def test_unclear_columns_are_listed_and_a_flag_settles_them():
     result = score("-", stdin=text)
     assert (result.exit_code, result.stdout) == (1, "")
     assert "Ann | ann" in result.stderr
+    assert "\n--columns takes a role for each." in result.stderr
     flags = ("--columns", "ignore,name,castles", "--last-only")
     assert [row["name"] for row in entries("-", *flags, stdin=text)] == ["ann"]
 

@@ -4,8 +4,11 @@ import pytest
 from click.testing import CliRunner
 
 from contest.management.verify import command
+from engine.presets import preset
+from tests.factories import api_url, make_round
 from tests.formats.archives import ROUND, STANDINGS, archive
 from tests.formats.samples import edited
+from tests.uploading import downloaded
 
 FIRST, SECOND = STANDINGS
 
@@ -17,6 +20,13 @@ def verify(data):
 def test_a_true_archive_verifies():
     result = verify(archive())
     assert (result.exit_code, "scoring 2 entries again" in result.stdout) == (0, True)
+
+
+def test_an_exported_elimination_under_a_formula_verifies(contest, organiser_api):
+    rules = replace(preset("narrow-double"), format="elimination")
+    round_ = make_round(contest, "published", field=30, rules=rules)
+    result = verify(downloaded(organiser_api.get(api_url(round_, "exports/archive.zip"))))
+    assert (result.exit_code, "scoring 30 entries again" in result.stdout) == (0, True)
 
 
 def test_an_unscored_round_is_only_called_intact():
