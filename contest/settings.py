@@ -236,15 +236,22 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "contest.api.pagination.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "contest.api.schema.AutoSchema",
     "EXCEPTION_HANDLER": "contest.api.errors.handle",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
+    # Escaped, so that an error can quote any input, even a lone surrogate.
+    "UNICODE_JSON": False,
     "URL_FORMAT_OVERRIDE": None,
 }
 REST_KNOX = {"TOKEN_TTL": None}
 SPECTACULAR_SETTINGS = {
     "TITLE": "Blotto Arena",
+    "DESCRIPTION": "Run Colonel Blotto contests, enter them and read their results.",
     "VERSION": "1",
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "contest.api.schema.describe_tags",
+    ],
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {

@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, URLResolver
+from drf_spectacular.utils import OpenApiExample
 from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
+from contest.api.errors import server_fault
 from contest.domain import visibility
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Round, User
@@ -15,8 +19,20 @@ from contest.visitors import viewer_of
 Routes = list[URLPattern | URLResolver]
 
 
+def example(**body: Any) -> list[OpenApiExample]:
+    """A request that works, for the docs to show in place of one made up from the schema."""
+    return [OpenApiExample("Example", body, request_only=True)]
+
+
 class View(GenericAPIView[Any]):
     """Routes name a contest as ``contest`` and a round as ``round``."""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        try:
+            response = super().dispatch(request, *args, **kwargs)
+            return response.render() if isinstance(response, Response) else response
+        except Exception as error:
+            return server_fault(request, error)
 
     @property
     def viewer(self) -> Viewer:
@@ -52,9 +68,21 @@ class View(GenericAPIView[Any]):
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 
+    def query(self, shape: type[BaseSerializer[Any]]) -> dict[str, Any]:
+        """The checked query string. A blank value is the same as none."""
+        serializer = shape(data={key: text for key, text in self.request.GET.items() if text})
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
     def one(self, instance: object, status: int = 200) -> Response:
         return Response(self.get_serializer(instance).data, status=status)
 
     def page_of(self, items: Any) -> Response:
         page = self.paginate_queryset(items)
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
+
+
+class DownloadView(View):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """The address settles the format, whatever the Accept header says. Errors are JSON."""
+        return super().perform_content_negotiation(request, force=True)

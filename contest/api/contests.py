@@ -5,9 +5,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from contest.api.base import View
+from contest.api import queries
+from contest.api.base import View, example
 from contest.domain import contests, visibility
-from contest.models import Contest
+from contest.models import Admission, Contest, Visibility
 
 
 class ContestSettingsSerializer(serializers.ModelSerializer[Contest]):
@@ -26,14 +27,35 @@ class ConfirmationSerializer(serializers.Serializer[Any]):
     confirmation = serializers.CharField(help_text="The slug or username, as a safeguard.")
 
 
+class ContestQuery(serializers.Serializer[Any]):
+    search = queries.text("A piece of the title or the slug.")
+    organised = queries.switch("Whether the caller is one of its organisers.")
+    visibility = queries.Choice(Visibility.values, "Who can see it.")
+    admission = queries.Choice(Admission.values, "Who can enter.")
+    ordering = queries.ordering("created_at", "title", "slug")
+
+
 class Contests(View):
     serializer_class = ContestSerializer
 
-    @extend_schema(operation_id="list_contests", responses=ContestSerializer(many=True))
+    @extend_schema(
+        operation_id="list_contests",
+        parameters=[ContestQuery],
+        responses=ContestSerializer(many=True),
+    )
     def get(self, request: Request) -> Response:
-        return self.page_of(visibility.listed_contests(self.viewer))
+        """The public contests and those that the caller takes part in, newest first."""
+        listed, asked = visibility.listed_contests(self.viewer), self.query(ContestQuery)
+        if "organised" in asked:
+            keep = listed.filter if asked.pop("organised") else listed.exclude
+            listed = keep(pk__in=self.viewer.organised_ids)
+        return self.page_of(queries.narrowed_by(listed, asked, searched=("title", "slug")))
 
-    @extend_schema(operation_id="create_contest", responses={201: ContestSerializer})
+    @extend_schema(
+        operation_id="create_contest",
+        responses={201: ContestSerializer},
+        examples=example(slug="office", title="The office league"),
+    )
     def post(self, request: Request) -> Response:
         """The caller becomes the contest's organiser."""
         return self.one(contests.create_contest(by=self.user, **self.body()), 201)

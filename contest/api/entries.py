@@ -1,17 +1,20 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
-from rest_framework.permissions import IsAuthenticated
+from rest_framework.exceptions import NotAuthenticated
+from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from contest.api.base import View
-from contest.domain import entries, visibility
+from contest.api import queries
+from contest.api.base import View, example
+from contest.domain import entries, flags, visibility
 from contest.domain.entries import Submission
+from contest.domain.entry_lists import narrowed
 from contest.domain.errors import NotFound
 from contest.formats.text import MAX_NAME_LENGTH, MAX_RATIONALE_LENGTH
-from contest.models import Entry
+from contest.models import Entry, Round, Source
 from contest.visitors import sender_of
 
 
@@ -20,6 +23,7 @@ class AllocationField(serializers.ListField):
     """Soldiers per castle. The items stay as they were sent, for the engine's validator."""
 
 
+@extend_schema_serializer(examples=example(name="Even", allocation=[10] * 10))
 class SubmissionSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(required=False, allow_blank=True, max_length=MAX_NAME_LENGTH)
     allocation = AllocationField()
@@ -61,24 +65,51 @@ class EntrySerializer(serializers.ModelSerializer[Entry]):
         ]
 
     def get_rationale(self, entry: Entry) -> str:
-        return visibility.rationale_for(self.context["view"].viewer, entry)
+        return entry.rationale if self.is_for_insider(entry) else entry.public_rationale
 
     def get_disqualified(self, entry: Entry) -> bool:
         return entry.disqualified_at is not None
 
     def get_disqualified_reason(self, entry: Entry) -> str:
         """Only for the entrant and the organisers."""
-        is_insider = visibility.is_insider(self.context["view"].viewer, entry)
-        return entry.disqualified_reason if is_insider else ""
+        return entry.disqualified_reason if self.is_for_insider(entry) else ""
+
+    def is_for_insider(self, entry: Entry) -> bool:
+        return visibility.is_insider(self.context["view"].viewer, entry)
+
+
+class EntryQuery(serializers.Serializer[Any]):
+    """Nothing here may depend on a value that the caller could not read in the list."""
+
+    search = queries.text("A piece of the name, or for organisers of the rationale too.")
+    source = queries.Choice(Source.values, "How the entry arrived.")  # type: ignore[assignment]
+    disqualified = queries.switch("Whether it is left out of scoring.")
+    featured = queries.switch("Whether the round's story quotes it.")
+    flag = serializers.IntegerField(required=False, help_text="A flag's id. For organisers.")
+    ordering = queries.ordering("id", "name", "submitted_at", "stored_at")
+
+
+def revision_of(earlier: Entry, body: dict[str, Any]) -> Submission:
+    """The name, the privacy and the email address stay, unless the body gives them."""
+    sent = {"rationale_private": earlier.rationale_private, "email": earlier.email, **body}
+    sent["name"] = body.get("name") or earlier.name
+    return Submission(**sent)
 
 
 class Entries(View):
     serializer_class = EntrySerializer
 
-    @extend_schema(operation_id="list_entries", responses=EntrySerializer(many=True))
+    @extend_schema(
+        operation_id="list_entries", parameters=[EntryQuery], responses=EntrySerializer(many=True)
+    )
     def get(self, request: Request, **_: str) -> Response:
         """In order of arrival. Until publication, all but organisers see only their own."""
-        return self.page_of(visibility.visible_entries(self.viewer, self.find_round()))
+        round_, asked = self.find_round(), self.query(EntryQuery)
+        wanted = {key: asked.pop(key) for key in asked.keys() & {"search", "disqualified"}}
+        if "flag" in asked:
+            visibility.require_organiser(self.viewer, round_)
+            asked["flags"] = flags.find_flag(round_, asked.pop("flag"))
+        return self.page_of(queries.narrowed_by(narrowed(self.viewer, round_, **wanted), asked))
 
 
 class OneEntry(View):
@@ -90,8 +121,10 @@ class OneEntry(View):
 
 
 class MyEntry(View):
+    """The caller is an account, or a browser session that has taken a roster seat."""
+
     serializer_class = EntrySerializer
-    permission_classes = [IsAuthenticated]
+    permission_classes = [AllowAny]
 
     @extend_schema(operation_id="read_my_entry")
     def get(self, request: Request, **_: str) -> Response:
@@ -112,15 +145,21 @@ class MyEntry(View):
     )
     def put(self, request: Request, **_: str) -> Response:
         """Make or revise the caller's entry. Without `name`, it keeps its own or the username."""
-        round_, body = self.find_round(), self.body(SubmissionSerializer)
+        round_, body = self._round(), self.body(SubmissionSerializer)
         earlier = entries.entry_of(self.viewer, round_)
-        if not body.get("name"):
-            body["name"] = earlier.name if earlier else entries.default_name(self.viewer, round_)
-        body.setdefault("rationale_private", bool(earlier and earlier.rationale_private))
-        entry = entries.submit_as_known(self.viewer, round_, Submission(**body), sender_of(request))
+        if not (earlier or body.get("name")):
+            body["name"] = entries.default_name(self.viewer, round_)
+        sent = revision_of(earlier, body) if earlier else Submission(**body)
+        entry = entries.submit_as_known(self.viewer, round_, sent, sender_of(request))
         return self.one(entry, 200 if earlier else 201)
 
+    def _round(self) -> Round:
+        round_ = self.find_round()
+        if entries.is_guest(self.viewer, round_):
+            raise NotAuthenticated
+        return round_
+
     def _entry(self) -> Entry:
-        if entry := entries.entry_of(self.viewer, self.find_round()):
+        if entry := entries.entry_of(self.viewer, self._round()):
             return entry
         raise NotFound("You have no entry in this round.")

@@ -1,12 +1,15 @@
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from contest.api import queries
 from contest.api.base import View
 from contest.api.entries import AllocationField
 from contest.domain import visibility
-from contest.domain.leaderboard import Leaderboard
+from contest.domain.leaderboard import ORDERS, Leaderboard, ranked_between
 from contest.models import Standing
 
 
@@ -33,15 +36,25 @@ class StandingSerializer(serializers.ModelSerializer[Standing]):
         ]
 
 
+class StandingQuery(serializers.Serializer[Any]):
+    search = serializers.CharField(required=False, help_text="Words in a name or rationale.")
+    min_rank = serializers.IntegerField(required=False, min_value=1, help_text="The best shown.")
+    max_rank = serializers.IntegerField(required=False, min_value=1, help_text="The worst shown.")
+    ordering = queries.ordering(*ORDERS)
+
+
 class Standings(View):
     serializer_class = StandingSerializer
 
     @extend_schema(
         operation_id="read_leaderboard",
-        parameters=[OpenApiParameter("search", description="Words in a name or rationale.")],
+        parameters=[StandingQuery],
         responses=StandingSerializer(many=True),
     )
     def get(self, request: Request, **_: str) -> Response:
         """Best first. Organisers can read it once the round is scored, others once published."""
         result_set = visibility.find_results(self.viewer, self.find_round())
-        return self.page_of(Leaderboard(result_set, request.query_params.get("search", "")))
+        asked = self.query(StandingQuery)
+        search, order = asked.pop("search", ""), asked.pop("ordering", "rank")
+        among = ranked_between(result_set, **asked) if asked else None
+        return self.page_of(Leaderboard(result_set, search, among, order))

@@ -1,16 +1,21 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
+from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from contest.api.base import View
+from contest.api import queries
+from contest.api.base import DownloadView, View, example
 from contest.api.jobs import JobStartedSerializer, job_started
 from contest.domain import results, rounds, visibility
-from contest.models import Round
+from contest.domain.deadlines import deadline_file
+from contest.downloads import download
+from contest.models import Round, State
 from engine.presets import PRESETS, preset
 from engine.rules import Rules, RulesError
 
@@ -72,8 +77,17 @@ class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
 
 
 class RoundSerializer(RoundSettingsSerializer):
+    contest = serializers.CharField(source="contest.slug", read_only=True)
+
     class Meta(RoundSettingsSerializer.Meta):
-        fields = ["slug", *RoundSettingsSerializer.Meta.fields, "state", "published_at"]
+        fields = [
+            "contest",
+            "slug",
+            *RoundSettingsSerializer.Meta.fields,
+            "state",
+            "created_at",
+            "published_at",
+        ]
         read_only_fields = ["state", "published_at"]
 
 
@@ -81,17 +95,51 @@ class ReopeningSerializer(serializers.Serializer[Any]):
     closes_at = MomentField()
 
 
+class PublicationSerializer(serializers.Serializer[Any]):
+    result_set = serializers.IntegerField(
+        required=False, help_text="From `status/`. Refuse if the round has been scored since."
+    )
+
+
+class RoundQuery(serializers.Serializer[Any]):
+    search = queries.text("A piece of the title or the slug.")
+    state = queries.Choice(State.values, "Only rounds in this state.")
+    ordering = queries.ordering("created_at", "title", "opens_at", "closes_at", "published_at")
+
+
 class RoundView(View):
     serializer_class = RoundSerializer
 
+    def listed(self, among: QuerySet[Round]) -> Response:
+        asked = self.query(RoundQuery)
+        return self.page_of(queries.narrowed_by(among, asked, searched=("title", "slug")))
+
+
+class AllRounds(RoundView):
+    @extend_schema(
+        operation_id="list_all_rounds",
+        parameters=[RoundQuery],
+        responses=RoundSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """The rounds of every contest that `contests/` lists, oldest first."""
+        return self.listed(visibility.listed_rounds(self.viewer))
+
 
 class Rounds(RoundView):
-    @extend_schema(operation_id="list_rounds", responses=RoundSerializer(many=True))
+    @extend_schema(
+        operation_id="list_rounds", parameters=[RoundQuery], responses=RoundSerializer(many=True)
+    )
     def get(self, request: Request, **_: str) -> Response:
+        """Oldest first. Only organisers see a draft that has no opening time."""
         contest = self.find_contest()
-        return self.page_of(visibility.visible_rounds(self.viewer).filter(contest=contest))
+        return self.listed(visibility.visible_rounds(self.viewer).filter(contest=contest))
 
-    @extend_schema(operation_id="create_round", responses={201: RoundSerializer})
+    @extend_schema(
+        operation_id="create_round",
+        responses={201: RoundSerializer},
+        examples=example(slug="week-1", title="Week 1", preset="riddler"),
+    )
     def post(self, request: Request, **_: str) -> Response:
         """A new round is a draft, under the `riddler` preset unless told otherwise."""
         return self.one(rounds.create_round(self.own_contest(), by=self.user, **self.body()), 201)
@@ -113,6 +161,17 @@ class OneRound(RoundView):
     def delete(self, request: Request, **_: str) -> Response:
         rounds.delete_draft(self.own_round(), by=self.user)
         return Response(status=204)
+
+
+class Deadline(DownloadView):
+    @extend_schema(
+        operation_id="download_deadline", responses={(200, "text/calendar"): OpenApiTypes.STR}
+    )
+    def get(self, request: Request, **_: str) -> HttpResponse:
+        """The deadline as a calendar event."""
+        round_ = self.find_round()
+        content = deadline_file(round_, request.build_absolute_uri(round_.get_absolute_url()))
+        return download(content, f"{round_.slug}.ics", "text/calendar; charset=utf-8")
 
 
 class Clone(RoundView):
@@ -153,12 +212,15 @@ class Reopen(RoundView):
 class Score(RoundView):
     @extend_schema(operation_id="score_round", request=None, responses={202: JobStartedSerializer})
     def post(self, request: Request, **_: str) -> Response:
+        """Score a closed round. Only organisers see the results until they are published."""
         return job_started(results.request_scoring(self.own_round(), by=self.user))
 
 
 class Publish(RoundView):
-    @extend_schema(operation_id="publish_round", request=None)
+    @extend_schema(operation_id="publish_round", request=PublicationSerializer)
     def post(self, request: Request, **_: str) -> Response:
+        """Make a scored round's results, plans and rationales public. It cannot be undone."""
         round_ = self.own_round()
-        results.publish(round_, by=self.user)
+        previewed = self.body(PublicationSerializer).get("result_set")
+        results.publish(round_, by=self.user, previewed=previewed)
         return self.one(round_)

@@ -1,7 +1,6 @@
-from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView
+from django.urls import include, path, re_path
 
-from contest.api import contests, entries, jobs, leaderboard, rounds
+from contest.api import contests, entries, guests, jobs, leaderboard, reference, rounds
 from contest.api.bots import urls as bots
 from contest.api.debrief import urls as debrief
 from contest.api.exchange import urls as exchange
@@ -20,6 +19,8 @@ round_routes = [
     path("reopen/", rounds.Reopen.as_view(), name="reopen"),
     path("score/", rounds.Score.as_view(), name="score"),
     path("publish/", rounds.Publish.as_view(), name="publish"),
+    path("deadline.ics", rounds.Deadline.as_view(), name="deadline"),
+    path("guest-entries/", guests.GuestEntries.as_view(), name="guest-entries"),
     path("my-entry/", entries.MyEntry.as_view(), name="my-entry"),
     path("entries/", entries.Entries.as_view(), name="entries"),
     path("entries/<int:id>/", entries.OneEntry.as_view(), name="entry"),
@@ -32,9 +33,14 @@ urlpatterns = [
     path("contests/<slug:contest>/", contests.OneContest.as_view(), name="contest"),
     path("contests/<slug:contest>/rounds/", rounds.Rounds.as_view(), name="rounds"),
     path("contests/<slug:contest>/rounds/<slug:round>/", include(round_routes)),
+    path("rounds/", rounds.AllRounds.as_view(), name="all-rounds"),
+    # Logs hide whatever follows "entry/", as they do for the private link itself.
+    path("entry/<slug:key>/", guests.GuestEntry.as_view(), name="guest-entry"),
     path("jobs/<uuid:id>/", jobs.OneJob.as_view(), name="job"),
     path("jobs/<uuid:id>/cancel/", jobs.Cancel.as_view(), name="cancel-job"),
     path("jobs/<uuid:id>/retry/", jobs.Retry.as_view(), name="retry-job"),
-    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("schema/", reference.Schema.as_view(), name="schema"),
+    path("docs/", reference.docs, name="docs"),
     *(route for area in _AREAS for route in area.site_routes),
+    re_path("", reference.NoSuchRoute.as_view(), name="no-such-route"),
 ]

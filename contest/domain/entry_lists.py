@@ -13,7 +13,6 @@ def narrowed(
     round_: Round,
     *,
     search: str = "",
-    source: str = "",
     disqualified: bool | None = None,
 ) -> QuerySet[Entry]:
     """``search`` is a piece of a name, or for organisers of a rationale too."""
@@ -23,8 +22,6 @@ def narrowed(
         if viewer.organises(round_):
             found |= Q(rationale__icontains=search)
         entries = entries.filter(found)
-    if source:
-        entries = entries.filter(source=source)
     if disqualified is not None:
         entries = entries.filter(disqualified_at__isnull=not disqualified)
     return entries

@@ -11,6 +11,7 @@ ANYONE = """
     /  /new-contest/  /join/  /healthz  /readyz  /metrics  /preview.png  /check-rules/
     /puzzles/  /puzzles/spy/  /puzzles/night-king/  /account/  /account/data/  /account/tokens/
     /api/v1/contests/  /api/v1/schema/  /api/v1/challenges/  /api/v1/tokens/  /api/v1/account/
+    /api/v1/  /api/v1/docs/  /api/v1/rounds/
     /api/v1/account/delete/  /api/v1/join/  /api/v1/take-seat/
     /api/v1/puzzles/spy/attack/  /api/v1/puzzles/spy/best-defence/
     /api/v1/puzzles/spy/greedy-defence/  /api/v1/puzzles/night-king/odds/
@@ -23,6 +24,7 @@ VISITORS = """
     /C/  /C/season/  /R/  /R/rules/  /R/deadline.ics  /R/my-entry/  /R/forget-entry/  /R/preview.png
     /api/v1/C/  /api/v1/C/rounds/  /api/v1/C/season/
     /api/v1/R/  /api/v1/R/entries/  /api/v1/R/my-entry/  /api/v1/R/corrections/
+    /api/v1/R/deadline.ics  /api/v1/R/guest-entries/
 """
 
 # The field and all that is derived from it: organisers, and visitors once it is published.
@@ -66,7 +68,7 @@ ORGANISERS = """
 """
 
 # These answer to the secret in the address. The walk tries them with one that is nearly right.
-KEY_HOLDERS = "/entry/{key}/  /invitation/{key}/  /join/{code}/"
+KEY_HOLDERS = "/entry/{key}/  /invitation/{key}/  /join/{code}/  /api/v1/entry/{key}/"
 
 AUDIENCES = {
     route: audience

@@ -6,8 +6,12 @@ from contest.api.bots import challenges, practice, runs, showcase
 site_routes: Routes = [
     path("challenges/", challenges.Challenges.as_view(), name="challenges"),
     path("challenges/<int:id>/", challenges.OneChallenge.as_view(), name="challenge"),
-    path("challenges/<int:id>/cancel/", challenges.CancelChallenge.as_view()),
-    path("challenges/<int:id>/repeat/", challenges.RepeatChallenge.as_view()),
+    path(
+        "challenges/<int:id>/cancel/", challenges.CancelChallenge.as_view(), name="cancel-challenge"
+    ),
+    path(
+        "challenges/<int:id>/repeat/", challenges.RepeatChallenge.as_view(), name="repeat-challenge"
+    ),
 ]
 round_routes: Routes = [
     path("bots/", runs.Bots.as_view(), name="bots"),

@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
@@ -6,16 +5,10 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
-from contest.api.base import View
+from contest.api.base import DownloadView
 from contest.domain.exchange import exports, uploads
 from contest.downloads import streamed
 from contest.formats.writers import CONTENT_TYPES
-
-
-class DownloadView(View):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """The address names the format, whatever the Accept header says. Errors are JSON."""
-        return super().perform_content_negotiation(request, force=True)
 
 
 class Export(DownloadView):

@@ -2,15 +2,18 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from contest.api import queries
 from contest.api.base import View
 from contest.api.contests import ContestSerializer
+from contest.api.parsers import JSONParser
 from contest.domain import admission, contests, roster
 from contest.domain.roster import Person
 from contest.models import Seat
-from contest.visitors import address_of
+from contest.visitors import add_pass, address_of, drop_passes
 
 
 class OrganiserSerializer(serializers.Serializer[Any]):
@@ -38,6 +41,11 @@ class SeatSerializer(serializers.ModelSerializer[Seat]):
 
 class PeopleSerializer(serializers.Serializer[Any]):
     people = SeatSerializer(many=True)
+
+
+class RosterQuery(serializers.Serializer[Any]):
+    search = queries.text("A piece of the name or the email address.")
+    ordering = queries.ordering("id", "name")
 
 
 class Organisers(View):
@@ -79,30 +87,44 @@ class JoinCode(View):
         return self.one({"code": contest.join_code})
 
 
-class Join(View):
+class AdmissionView(View):
     serializer_class = ContestSerializer
+    permission_classes = [AllowAny]
+    # Another site's form cannot send JSON, so it cannot replace a visitor's session.
+    parser_classes = [JSONParser]
 
+
+class Join(AdmissionView):
     @extend_schema(operation_id="join_contest", request=CodeSerializer)
     def post(self, request: Request) -> Response:
-        code = self.body(CodeSerializer)["code"]
-        return self.one(admission.join(code, user=self.user, address=address_of(request)))
+        """An account becomes a member. A guest gets a session cookie, to send from then on."""
+        code, user = self.body(CodeSerializer)["code"], self.viewer.user
+        contest = admission.join(code, user=user, address=address_of(request))
+        if user is None:
+            add_pass(request, "join_codes", contest.join_code)
+        return self.one(contest)
 
 
-class TakeSeat(View):
-    serializer_class = ContestSerializer
-
+class TakeSeat(AdmissionView):
     @extend_schema(operation_id="take_seat", request=KeySerializer)
     def post(self, request: Request) -> Response:
-        """Tie the caller's account to the roster seat of a personal link."""
-        return self.one(roster.follow_link(self.body(KeySerializer)["key"], self.viewer).contest)
+        """Tie a personal link's seat to the caller's account, or else to a session cookie."""
+        seat = roster.follow_link(self.body(KeySerializer)["key"], self.viewer)
+        if self.viewer.user is None:
+            drop_passes(request, "seat_keys", seat.contest.seats.values_list("key", flat=True))
+            add_pass(request, "seat_keys", seat.key)
+        return self.one(seat.contest)
 
 
 class Roster(View):
     serializer_class = SeatSerializer
 
-    @extend_schema(operation_id="list_roster", responses=SeatSerializer(many=True))
+    @extend_schema(
+        operation_id="list_roster", parameters=[RosterQuery], responses=SeatSerializer(many=True)
+    )
     def get(self, request: Request, **_: str) -> Response:
-        return self.page_of(self.own_contest().seats.all())
+        seats, asked = self.own_contest().seats.all(), self.query(RosterQuery)
+        return self.page_of(queries.narrowed_by(seats, asked, searched=("name", "email")))
 
     @extend_schema(
         operation_id="add_to_roster", request=PeopleSerializer, responses={201: PeopleSerializer}

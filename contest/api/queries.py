@@ -1,0 +1,56 @@
+"""Filtering and ordering a list by its query string."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django.db.models import CharField, F, Q, QuerySet
+from django.db.models.functions import Lower
+from rest_framework import serializers
+
+from contest.domain.leaderboard import MAX_SEARCH_LENGTH
+from contest.formats.text import clean_line
+
+
+class Choice(serializers.ChoiceField):
+    """An optional filter, whose refusal lists the values that it takes."""
+
+    def __init__(self, choices: list[str], help_text: str, **options: Any) -> None:
+        refusal = f"Choose one of: {', '.join(choices)}."
+        options["error_messages"] = {"invalid_choice": refusal}
+        super().__init__(choices, required=False, help_text=help_text, **options)
+
+
+def ordering(*keys: str) -> Choice:
+    choices = [sign + key for key in keys for sign in ("", "-")]
+    return Choice(choices, "Smallest first, or largest first after a minus sign.")
+
+
+def text(meaning: str, **options: Any) -> serializers.CharField:
+    options["max_length"] = MAX_SEARCH_LENGTH
+    return serializers.CharField(required=False, help_text=meaning, **options)
+
+
+def switch(meaning: str) -> serializers.BooleanField:
+    return serializers.BooleanField(required=False, help_text=meaning)
+
+
+def narrowed_by(
+    items: QuerySet[Any], asked: dict[str, Any], *, searched: tuple[str, ...] = ()
+) -> QuerySet[Any]:
+    """``asked`` is a checked query. Its keys, but for search and ordering, are exact lookups."""
+    lookups = dict(asked)
+    if search := clean_line(lookups.pop("search", "")):
+        items = items.filter(reduce(or_, (Q(**{f"{f}__icontains": search}) for f in searched)))
+    if order := lookups.pop("ordering", ""):
+        items = _ordered(items, order)
+    return items.filter(**lookups)
+
+
+def _ordered(items: QuerySet[Any], order: str) -> QuerySet[Any]:
+    # The two databases differ over case and nulls, and pages need ties settled.
+    name = order.removeprefix("-")
+    key = Lower(name) if isinstance(items.model._meta.get_field(name), CharField) else F(name)
+    if order.startswith("-"):
+        return items.order_by(key.desc(nulls_last=True), "-pk")
+    return items.order_by(key.asc(nulls_last=True), "pk")
