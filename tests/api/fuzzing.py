@@ -1,0 +1,108 @@
+"""What a fuzzer needs to get past 404 and 400: real addresses, and input that works."""
+
+import re
+from datetime import timedelta
+
+from django.utils import timezone
+
+from contest.domain import jobs, results, roster
+from contest.domain.roster import Person
+from contest.models import Job, Round, State
+from contest.models.jobs import ACTIVE
+from tests.factories import (
+    EVEN,
+    SLOPE,
+    advance,
+    enter,
+    make_contest,
+    make_round,
+    make_user,
+    run_queued_jobs,
+)
+from tests.leaks.world import World, plan
+
+
+class Targets:
+    """One published round with every feature in use, and a plain round in each state."""
+
+    def __init__(self):
+        self.world = world = World("published", "public", "elimination")
+        self.rounds = {}
+        world.contest.organisers.add(make_user("deputy"))
+        self.contest = make_contest(world.organiser)
+        self.guest_key = enter(make_round(self.contest, "open")).key
+        self.join_code = make_contest(world.organiser, admission="join_code").join_code
+        by_roster = make_contest(world.organiser, admission="roster")
+        (self.seat,) = roster.add_people(by_roster, [Person("Ann")], by=world.organiser)
+
+    def places(self, path):
+        """Values for a path's parameters."""
+        world = self.world
+        rich = {
+            "contest": world.contest.slug,
+            "round": world.round.slug,
+            "opponent": world.hidden.pk,
+            "username": "deputy",
+            "key": self.guest_key,
+            "name": "leaderboard",
+            "extension": "json",
+        }
+        if path.startswith("/api/v1/jobs/"):
+            job = results.request_scoring(self._round("closed"), by=world.organiser)
+            if "retry" in path:
+                jobs.cancel(job)
+            return [{"id": str(job.pk)}, {"id": str(world.bot.job_id)}]
+        if owner := re.search(r"([\w-]+)/\{id\}", path):
+            return [rich | {"id": str(each)} for each in world._ids(owner[1])]
+        plain = rich | {"contest": self.contest.slug}
+        if "{round}" in path:
+            return [rich, *(plain | {"round": self._round(state).slug} for state in State.values)]
+        return [rich, plain] if "{contest}" in path else [rich]
+
+    def _round(self, state):
+        """A round that the run has moved on, or deleted, is replaced."""
+        round_ = self.rounds.get(state)
+        if not (round_ and Round.objects.filter(pk=round_.pk, state=state).exists()):
+            self.cancel_jobs()
+            closes_at = timezone.now() + timedelta(days=1)
+            round_ = make_round(self.contest, field=6, closes_at=closes_at)
+            if state != State.DRAFT:
+                enter(advance(round_, State.OPEN), self.world.organiser, EVEN)
+            self.rounds[state] = advance(round_, state)
+            run_queued_jobs()
+        return self.rounds[state]
+
+    def cancel_jobs(self):
+        for job in Job.objects.filter(state__in=ACTIVE):
+            jobs.cancel(job)
+
+    def good_input(self, operation_id):
+        """A body, or for a GET a query, with all that an operation requires."""
+        entry = {"name": "Ann", "allocation": SLOPE}
+        ruling = {"entries": [self.world.hidden.pk], "reason": "A reason"}
+        battle = {"dead": 5, "living": 20}
+        return {
+            "create_contest": {"slug": "fresh", "title": "Fresh"},
+            "create_round": {"slug": "fresh", "title": "Fresh"},
+            "clone_round": {"slug": "clone", "title": "Clone"},
+            "submit_my_entry": entry,
+            "enter_as_guest": entry,
+            "revise_guest_entry": entry,
+            "import_entries": {"entries": [entry]},
+            "practise": {"allocation": plan(7)},
+            "fight_plans": {"mine": SLOPE, "theirs": EVEN},
+            "check_rules": {"rules": {}},
+            "disqualify_entries": ruling,
+            "reinstate_entries": ruling,
+            "correct_results": {"reason": "A reason"},
+            "add_organiser": {"username": "deputy"},
+            "add_to_roster": {"people": [{"name": "Bo"}]},
+            "join_contest": {"code": self.join_code},
+            "take_seat": {"key": self.seat.key},
+            "launch_bot": {"method": "self-play"},
+            "start_challenge": {"method": "genetic", "entries": [[entry]]},
+            "read_cheapest_attack": {"defence": "10,10,10,10,10,10,10,10,10,10"},
+            "read_night_king_odds": battle,
+            "read_night_king_samples": battle,
+            "read_night_king_simulation": battle,
+        }.get(operation_id, {})
