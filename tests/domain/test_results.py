@@ -87,6 +87,7 @@ def test_a_scoring_from_before_a_reopening_never_publishes(contest, organiser, r
     if retried:
         jobs.cancel(automatic)
     rounds.reopen_round(round_, by=organiser, closes_at=None)
+    assert not round_.jobs.filter(finished_at=None).exists()
     rounds.close_round(round_, by=organiser)
     if retried:
         jobs.retry(automatic)
