@@ -72,6 +72,13 @@ def user_named(username: str) -> User:
     raise Invalid("Nobody has that username. They need to sign up first.", "username")
 
 
+def organiser_named(contest: Contest, username: str) -> User:
+    """One of the contest's organisers, even if their account has been deactivated."""
+    if user := contest.organisers.filter(username__iexact=clean_line(username)).first():
+        return user
+    raise NotFound("This contest has no such organiser.")
+
+
 @transaction.atomic
 def add_organiser(contest: Contest, user: User, *, by: User | None) -> None:
     _, added = Organiser.objects.get_or_create(contest=contest, user=user)
@@ -85,7 +92,7 @@ def add_organiser(contest: Contest, user: User, *, by: User | None) -> None:
 @transaction.atomic
 def remove_organiser(contest: Contest, user: User, *, by: User) -> None:
     lock(contest)
-    if not contest.organisers.exclude(pk=user.pk).exists():
+    if not contest.organisers.filter(is_active=True).exclude(pk=user.pk).exists():
         raise WrongState(no_organiser_left(contest))
     removed, _ = Organiser.objects.filter(contest=contest, user=user).delete()
     if removed:

@@ -54,17 +54,18 @@ def enqueue(
 
 def cancel(job: Job) -> None:
     """End a job. Its worker finds out at its next report, and can store nothing more."""
-    with transaction.atomic():
-        cancel_unfinished(Job.objects.filter(pk=job.pk))
-        cancel_unfinished(job.shards.all())
+    cancel_unfinished(Job.objects.filter(pk=job.pk))
     job.refresh_from_db()
     if job.state != JobState.CANCELLED:
         raise WrongState("The job has already ended.")
 
 
+@transaction.atomic
 def cancel_unfinished(some: QuerySet[Job]) -> None:
-    unfinished = some.filter(state__in=ACTIVE)
-    unfinished.update(state=JobState.CANCELLED, lease=None, finished_at=timezone.now())
+    """Cancel these jobs, and then their shards."""
+    for group in (some, Job.objects.filter(parent__in=some)):
+        unfinished = group.filter(state__in=ACTIVE)
+        unfinished.update(state=JobState.CANCELLED, lease=None, finished_at=timezone.now())
 
 
 def retry(job: Job) -> None:

@@ -16,7 +16,7 @@ from contest.domain import audit, clock, jobs
 from contest.domain.errors import Invalid, NotFound, WrongState
 from contest.domain.job_kinds import SCORE
 from contest.domain.validation import assign, save_with_new_slug
-from contest.models import Contest, Job, Round, State, User
+from contest.models import Contest, Round, State, User
 from contest.models.bulk import delete_rows
 from engine.rules import Rules
 
@@ -165,7 +165,6 @@ def reopen_round(round_: Round, *, by: User, closes_at: datetime | None) -> None
         # A scoring that the old deadline started must not publish, now or on a retry.
         automatic = round_.jobs.filter(kind=SCORE, params__then_publish=True)
         jobs.cancel_unfinished(automatic)
-        jobs.cancel_unfinished(Job.objects.filter(parent__in=automatic))
         automatic.update(params={"then_publish": False})
         detail = _describe_times(round_, ["closes_at"])
         audit.record(round_, "reopened the round", by=by, detail=detail)

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from contest.domain import jobs, limits, results, rounds
+from contest.domain.exchange import uploads
 from contest.domain.job_kinds import SCORE
 from contest.domain.shards import watching
 from contest.models import Round, State
@@ -27,6 +28,7 @@ def sweep() -> None:
         jobs.wake_waiting,
         watching.forget_abandoned_shards,
         jobs.forget_old,
+        uploads.forget_stale,
         limits.forget_ended_windows,
     ):
         with _on_its_own(chore.__name__):

@@ -91,6 +91,9 @@ def visible_contests(viewer: Viewer) -> QuerySet[Contest]:
 
 
 def _takes_part(viewer: Viewer) -> Q:
+    # Most visitors hold nothing, and building the subqueries would be a third of their request.
+    if not (viewer.user or viewer.passes.join_codes or viewer.passes.seat_keys):
+        return Q(pk__in=viewer.passes.entered)
     has_entered = Exists(Entry.objects.filter(seat=OuterRef("pk")))
     seats = viewer.seats().filter(Q(contest__admission=Admission.ROSTER) | has_entered)
     taking_part = (
