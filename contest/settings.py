@@ -92,7 +92,6 @@ _BROKERS = ("redis", "rediss", "redis+socket", "amqp", "amqps")
 BROKER_URL = env.url("CELERY_BROKER_URL", _BROKERS, "redis://host:6379/0") or EMBEDDED_BROKER
 JOB_LEASE_SECONDS = env.positive("BLOTTO_JOB_LEASE_SECONDS", 30, 86_400)
 SHARD_SECONDS = env.positive("BLOTTO_SHARD_SECONDS", 10, 86_400)
-SHARD_SECONDS = env.positive("BLOTTO_SHARD_SECONDS", 10, 86_400)
 ENGINE_THREADS = env.whole("BLOTTO_THREADS", 0, 0, 1024) or None
 
 # --- Mail

@@ -68,7 +68,10 @@ class OneOrganiser(View):
 
     @extend_schema(operation_id="remove_organiser")
     def delete(self, request: Request, username: str, **_: str) -> Response:
-        contests.remove_organiser(self.own_contest(), contests.user_named(username), by=self.user)
+        contest = self.own_contest()
+        contests.remove_organiser(
+            contest, contests.organiser_named(contest, username), by=self.user
+        )
         return Response(status=204)
 
 

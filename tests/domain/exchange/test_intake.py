@@ -9,6 +9,7 @@ from django.utils import timezone
 from contest.domain import imports, jobs, results
 from contest.domain.errors import TooOften, WrongState
 from contest.domain.exchange import archives, intake, uploads
+from contest.domain.sweep import sweep
 from contest.formats.options import ReadOptions
 from contest.formats.reader import read_file
 from contest.models import Entry, ImportBatch
@@ -92,10 +93,10 @@ def test_a_confirmation_must_match_its_preview(upload, organiser):
 
 def test_stale_uploads_go_unless_a_job_needs_them(job):
     Upload.objects.update(created_at=timezone.now() - timedelta(hours=25))
-    uploads.forget_stale()
+    sweep()
     assert UploadChunk.objects.exists()
     jobs.cancel(job)
-    uploads.forget_stale()
+    sweep()
     assert not UploadChunk.objects.exists()
 
 
