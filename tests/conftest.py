@@ -1,8 +1,13 @@
+import signal
+
 import pytest
 from hypothesis import settings
 
 from tests.factories import api_of, client_of, make_contest, make_user
 from tests.sites import Site
+
+# A shell makes background jobs ignore Ctrl-C, and the processes under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

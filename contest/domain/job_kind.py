@@ -25,3 +25,4 @@ class JobKind:
     lane: Lane = "main"
     follows_publishing: bool = False
     """Started for each published result set, with its id as the parameter ``result_set``."""
+    needs_mail: bool = False

@@ -48,7 +48,7 @@ def _rule(
         if count:
             more = f" and {count - len(ids):,} more" if count > len(ids) else ""
             action = "disqualified entries" if when else "reinstated entries"
-            audit.record(round_, action, by=by, detail=f"{', '.join(ids)}{more}: {reason}")
+            audit.record(round_, action, by=by, detail=f"No. {', '.join(ids)}{more}: {reason}")
             rounds.entries_changed(round_)
     return count
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 
 from contest.domain import audit, flags, jobs, rounds
@@ -124,6 +125,6 @@ def _release(round_: Round, action: str, *, by: User | None) -> None:
     round_.save(update_fields=["state", "results", "published_at", "publication_paused"])
     audit.record(round_, action, by=by, detail=result_set.reason)
     for name, kind in JOB_KINDS.items():
-        if kind.follows_publishing:
+        if kind.follows_publishing and (settings.MAIL_IS_SET_UP or not kind.needs_mail):
             params = {"result_set": result_set.pk}
             jobs.enqueue(name, round_=round_, params=params, key=str(result_set.pk))

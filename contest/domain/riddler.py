@@ -11,6 +11,7 @@ from contest.domain.riddler_files import RiddlerFile
 from contest.formats.reader import read_file
 from contest.formats.rows import FormatError
 from contest.models import Contest, Round, User
+from engine.amounts import counted
 
 SLUG = "riddler-nation"
 CREDIT = (
@@ -57,7 +58,9 @@ def _create(files: Mapping[RiddlerFile, bytes], organiser: User | None) -> Conte
             )
         except (FormatError, Invalid) as error:
             raise Invalid(f"{file.name}: {error}") from error
-        round_.description = f"From {file.name}, less {len(report.rejected)} illegal rows."
+        illegal = len(report.rejected)
+        left_out = f", less {counted(illegal, 'illegal row')}" if illegal else ""
+        round_.description = f"From {file.name}{left_out}."
         round_.save(update_fields=["description"])
         rounds.close_round(round_, by=organiser)
     return contest

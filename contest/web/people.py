@@ -65,7 +65,7 @@ def people(request: HttpRequest, contest: Contest) -> HttpResponse:
 @own_contest_page
 def remove_organiser(request: HttpRequest, contest: Contest) -> HttpResponse:
     with refusals_as_messages(request):
-        user = contests.user_named(request.POST.get("username", ""))
+        user = contests.organiser_named(contest, request.POST.get("username", ""))
         contests.remove_organiser(contest, user, by=signed_in(request))
         if user == request.user:
             return redirect("home")

@@ -82,3 +82,4 @@ def test_without_mail_nobody_is_asked_for_an_address(client, contest, mailoutbox
     advance(round_, "published")
     run_queued_jobs()
     assert mailoutbox == []
+    assert not Job.objects.filter(kind__startswith="mail").exists()

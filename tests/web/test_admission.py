@@ -193,5 +193,7 @@ def test_co_organisers_come_and_go_but_the_last_one_stays(contest, organiser, en
     assert client_of(entrant).get(round_.url("manage")).status_code == 200
     contests.remove_organiser(contest, organiser, by=entrant)
     assert host.get(round_.url("manage")).status_code == 404
-    url = f"/api/v1/contests/{contest.slug}/organisers/entrant/"
-    assert api_of(entrant).delete(url).status_code == 409
+    contests.add_organiser(contest, make_user("gone", is_active=False), by=entrant)
+    url = f"/api/v1/contests/{contest.slug}/organisers/"
+    assert api_of(entrant).delete(f"{url}entrant/").status_code == 409
+    assert api_of(entrant).delete(f"{url}gone/").status_code == 204

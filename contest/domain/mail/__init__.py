@@ -11,5 +11,6 @@ JOB_KINDS = {
         "contest.domain.mail.results.send_results",
         "studies",
         follows_publishing=True,
+        needs_mail=True,
     ),
 }

@@ -1,7 +1,6 @@
 from contextlib import suppress
 from smtplib import SMTPRecipientsRefused
 
-from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 
 from contest.domain.errors import Refusal
@@ -15,7 +14,7 @@ def send_results(lease: Lease) -> None:
     """Tell each entrant their place. A retry carries on after the last mail that went out."""
     job = lease.job
     result_set = ResultSet.objects.select_related("round").get(pk=job.params["result_set"])
-    if settings.MAIL_IS_SET_UP and result_set.round.results_id == result_set.pk:
+    if result_set.round.results_id == result_set.pk:
         try:
             _send_each(result_set, lease)
         except OSError as error:
