@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.urls import resolve
+from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
 from tests.factories import SLOPE
@@ -45,6 +46,9 @@ def crawl(page, addresses):
 
 
 def check(page):
+    # A page that shows a job reloads itself when the job ends.
+    expect(page.locator("[data-job]")).to_have_count(0)
+    page.wait_for_load_state()
     for scheme, size in SCREENS.items():
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")

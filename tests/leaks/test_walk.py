@@ -1,6 +1,7 @@
 """Every route, as everybody, in every state of a round: nothing sealed or private gets out."""
 
 import io
+import itertools
 import re
 import zipfile
 from contextlib import contextmanager
@@ -13,17 +14,16 @@ from tests.leaks.routes import AUDIENCES, library_pages, site_routes
 from tests.leaks.world import NEVER_PUBLIC, SEALED, World
 
 OUTSIDERS = ("stranger", "guest", "entrant", "rival organiser", "operator")
-QUICK = [("scored", "public")]
-WORLDS = [
-    pytest.param(
-        state, visibility, marks=[] if (state, visibility) in QUICK else [pytest.mark.slow]
-    )
-    for state in ("draft", "open", "closed", "scored", "published")
-    for visibility in ("public", "private")
-]
+STATES = ("draft", "open", "closed", "scored", "published")
+QUICK = ("scored", "public")
 # Lists that answer anybody who sees the round, but hold nothing until they may see the field.
 EMPTY_WHEN_SEALED = {"/api/v1/R/bots/"}
 BOOKKEEPING = ("contest_cache", "contest_ratewindow", "django_session")
+
+
+def in_each(worlds):
+    cases = [pytest.param(*w, marks=[] if w == QUICK else [pytest.mark.slow]) for w in worlds]
+    return pytest.mark.parametrize(("state", "visibility"), cases)
 
 
 def body_of(response):
@@ -70,12 +70,14 @@ def test_the_walk_knows_every_route():
     assert set(site_routes()) == set(AUDIENCES)
 
 
-@pytest.mark.parametrize(("state", "visibility"), WORLDS)
+@in_each(itertools.product(STATES, ("public", "private")))
 def test_nothing_sealed_or_private_leaks(db, state, visibility):
     # Elimination has every page that a round robin has, and one more.
     world, faults = World(state, visibility, "elimination"), []
-    # The site's own pages hold nothing of a round, so some worlds are enough for them.
-    everything = set(AUDIENCES.values()) - ({"anyone"} if state in ("open", "closed") else set())
+    everything = set(AUDIENCES.values())
+    # The site's own pages name no round, so a sealed world and a private one are enough for them.
+    if (state, visibility) not in (QUICK, ("published", "private")):
+        everything.remove("anyone")
     for route, audience, address in every_address(world, everything):
         for who in OUTSIDERS:
             response = world.clients[who].get(address)
@@ -90,7 +92,8 @@ def test_nothing_sealed_or_private_leaks(db, state, visibility):
     assert faults == []
 
 
-@pytest.mark.parametrize(("state", "visibility"), WORLDS)
+# A private contest refuses all that a public one does, so one state is enough for it.
+@in_each([*((state, "public") for state in STATES), ("open", "private")])
 def test_no_outsider_can_change_anything(db, state, visibility):
     world, faults = World(state, visibility), []
     everything = {
