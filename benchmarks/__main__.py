@@ -16,7 +16,7 @@ RUNS = {
     "pipeline": [["benchmarks.pipeline"]],
     "pages": [["benchmarks.pages"], [*_ON_POSTGRES, "benchmarks.pages"]],
     "rush": [["benchmarks.rush"]],
-    "bots": [["benchmarks.bots"]],
+    "bots": [["benchmarks.bots", "--time-limit", "300"]],
 }
 
 

@@ -13,7 +13,6 @@ from tests.factories import api_url
 from tests.leaks.routes import AUDIENCES, library_pages, site_routes
 from tests.leaks.world import NEVER_PUBLIC, SEALED, World
 
-OUTSIDERS = ("stranger", "guest", "entrant", "rival organiser", "operator")
 STATES = ("draft", "open", "closed", "scored", "published")
 QUICK = ("scored", "public")
 # Lists that answer anybody who sees the round, but hold nothing until they may see the field.
@@ -79,8 +78,8 @@ def test_nothing_sealed_or_private_leaks(db, state, visibility):
     if (state, visibility) not in (QUICK, ("published", "private")):
         everything.remove("anyone")
     for route, audience, address in every_address(world, everything):
-        for who in OUTSIDERS:
-            response = world.clients[who].get(address)
+        for who, client in world.clients.items():
+            response = client.get(address)
             if leaked := found(world.secrets_from(who), body_of(response)):
                 faults.append(f"{who} reads {leaked} at {address}")
             if world.may_read(who, audience, address) or is_refusal(response):

@@ -22,6 +22,7 @@ from tests.factories import (
     api_of,
     api_url,
     client_of,
+    enter,
     make_contest,
     make_round,
     make_user,
@@ -55,6 +56,7 @@ NEVER_PUBLIC = {
     "file name": "secretfile",
 }
 CONTEST_TITLE = "Secretsociety"
+RIVALS = "Rivalsociety"
 
 
 class World:
@@ -76,7 +78,8 @@ class World:
         self._use_every_feature()
         self._arrive_at(state)
         rival = make_user()
-        make_contest(rival)
+        elsewhere = make_contest(rival, title=RIVALS, visibility="private", admission="roster")
+        enter(make_round(elsewhere, "open"), rival, name=RIVALS)
         self.clients |= {
             "rival organiser": client_of(rival),
             "operator": client_of(make_user(is_staff=True, is_superuser=True)),
@@ -191,7 +194,10 @@ class World:
         return sees and audience == "visitors"
 
     def secrets_from(self, who):
-        secrets = NEVER_PUBLIC | self.keys
+        secrets = {} if who == "rival organiser" else {"another contest": RIVALS}
+        if who == "organiser":
+            return secrets
+        secrets |= NEVER_PUBLIC | self.keys
         if self.state != "published" or not self.sees_contest(who):
             secrets |= SEALED
         return secrets if self.sees_contest(who) else secrets | {"title": CONTEST_TITLE}

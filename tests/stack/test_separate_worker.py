@@ -1,4 +1,10 @@
+import os
+import sys
 import time
+from contextlib import suppress
+from pathlib import Path
+
+import requests
 
 from tests.reference_data import EXPECTED, INPUTS
 from tests.sites import records
@@ -21,4 +27,27 @@ def test_a_round_is_scored_through_redis_by_another_process(tmp_path, postgres, 
         assert site.finished(job_id)["state"] == "done"
         site.api("POST", f"{route}publish/")
         assert records(site.leaderboard(route)) == EXPECTED["clean_csv_standings"]
+        assert_only_the_worker_has_a_compiler(site, route, worker)
         assert worker.stop() == 0
+
+
+def assert_only_the_worker_has_a_compiler(site, route, worker):
+    """So no request can wait for one. Only Linux shows what a process has loaded."""
+    entry = f"{route}entries/{site.leaderboard(route)[0]['id']}/"
+    practice = f"{route}practice/?plan={'-'.join(['10'] * 10)}"
+    pages = [f"{route}{page}/" for page in ("story", "rules", "bots", "spy")]
+    for path in (route, entry, practice, *pages, "puzzles/spy/", "puzzles/night-king/"):
+        assert requests.get(f"{site.url}/{path}").status_code == 200
+
+    def has_compiler(role):
+        group = [path for path in Path("/proc").glob("[0-9]*") if in_group(path, role)]
+        return any("llvmlite" in (path / "maps").read_text() for path in group)
+
+    if sys.platform == "linux":
+        assert (has_compiler(site.web), has_compiler(worker)) == (False, True)
+
+
+def in_group(process_folder, role):
+    with suppress(ProcessLookupError):
+        return os.getpgid(int(process_folder.name)) == role.process.popen.pid
+    return False
