@@ -91,6 +91,7 @@ def test_nothing_sealed_or_private_leaks(db, state, visibility):
     assert faults == []
 
 
+@pytest.mark.slow
 # A private contest refuses all that a public one does, so one state is enough for it.
 @in_each([*((state, "public") for state in STATES), ("open", "private")])
 def test_no_outsider_can_change_anything(db, state, visibility):
@@ -115,6 +116,7 @@ def test_no_outsider_can_change_anything(db, state, visibility):
     assert faults == []
 
 
+@pytest.mark.slow
 def test_the_walk_can_see_what_it_looks_for(db):
     """The organiser finds every secret by the same means, and every address is a real one."""
     world, seen, missing = World("published", "public", "elimination"), set(), []

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 import requests
 
 from tests.reference_data import EXPECTED, INPUTS
@@ -11,6 +12,7 @@ from tests.sites import records
 from tests.stack.production import Production
 
 
+@pytest.mark.slow
 def test_a_round_is_scored_through_redis_by_another_process(tmp_path, postgres, redis):
     with Production(tmp_path, postgres, redis, workers=0, beat=False) as site:
         site.web.restart()
