@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-from contest.management.cli import main
+from contest.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -12,7 +12,7 @@ from statistics import mean, median
 
 import numpy as np
 
-from contest.formats.reader import read_file
+from contest.formats.reading.reader import read_file
 from contest.formats.rows import EntryRow
 from engine.bots.champion import Champion
 from engine.bots.search import find_champion

@@ -24,22 +24,24 @@ def prepare(slug: str) -> None:
     django.setup()
     from django.core.management import call_command
 
-    from contest.domain import contests, rounds
+    from contest.domain.contests import settings as contests
+    from contest.domain.rounds import lifecycle
     from contest.models import User
 
     call_command("migrate", verbosity=0)
     user = User.objects.create_user(slug)
-    rounds.create_round(
+    lifecycle.create_round(
         contests.create_contest(slug, by=user, title=slug), slug, by=user, title=slug
     )
 
 
 def measured(step: str, slug: str, path: Path) -> tuple[int, float, float, int]:
     django.setup()
-    from contest.domain import runner
-    from contest.domain.exchange import batches, exports, intake, uploads
+    from contest.domain import exports
+    from contest.domain.imports import intake, undoing, uploads
+    from contest.domain.jobs import runner
     from contest.domain.visibility import Viewer
-    from contest.formats.options import ReadOptions
+    from contest.formats.reading.options import ReadOptions
     from contest.models import Round, User
 
     round_, user = Round.objects.get(slug=slug), User.objects.get(username=slug)
@@ -51,7 +53,7 @@ def measured(step: str, slug: str, path: Path) -> tuple[int, float, float, int]:
             upload = uploads.receive(round_, file, path.name, by=user)
         job = intake.start(upload, ReadOptions(), intake.Order(), by=user)
     elif step == "undo":
-        job = batches.undo(round_, round_.imports.get().pk, by=user)
+        job = undoing.undo(round_, round_.imports.get().pk, by=user)
     else:
         sum(map(len, exports.export(Viewer(user), round_, "entries", step.split()[1]).chunks))
     if job:

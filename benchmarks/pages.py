@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from contest.management.site import start_django
+from contest.cli.site import start_django
 from engine.fields import human_like_field
 
 if TYPE_CHECKING:
@@ -24,13 +24,17 @@ WORDS, WORDS_PER_RATIONALE = 5_000, 20
 
 def published_round(count: int) -> "Round":
     """Word k of a rationale's vocabulary is drawn in proportion to 1/k, as in real prose."""
-    from contest.domain import contests, imports, results, rounds, runner
-    from contest.formats.reader import read_records
+    from contest.domain.contests import settings as contests
+    from contest.domain.imports import batches
+    from contest.domain.jobs import runner
+    from contest.domain.results import publishing
+    from contest.domain.rounds import lifecycle
+    from contest.formats.reading.reader import read_records
     from contest.models import User
 
     host = User.objects.create_user(f"host-{count}")
     contest = contests.create_contest(f"field-{count}", by=host, title="Benchmark")
-    round_ = rounds.create_round(contest, "one", by=host, title="One")
+    round_ = lifecycle.create_round(contest, "one", by=host, title="One")
     weights = 1 / np.arange(1, WORDS + 1)
     shape = (count, WORDS_PER_RATIONALE)
     words = np.random.default_rng(0).choice(WORDS, shape, p=weights / weights.sum())
@@ -39,10 +43,10 @@ def published_round(count: int) -> "Round":
         {"name": f"Entrant n{row}n", "allocation": plan, "rationale": " ".join(map(spelled, drawn))}
         for row, (plan, drawn) in enumerate(zip(plans.tolist(), words.tolist(), strict=True))
     ]
-    imports.import_entries(round_, read_records(records, round_.rules), by=host)
-    rounds.close_round(round_, by=host)
-    runner.run_to_end(results.request_scoring(round_, by=host))
-    results.publish(round_, by=host)
+    batches.import_entries(round_, read_records(records, round_.rules), by=host)
+    lifecycle.close_round(round_, by=host)
+    runner.run_to_end(publishing.request_scoring(round_, by=host))
+    publishing.publish(round_, by=host)
     for job in round_.jobs.filter(kind__in=["index", "story"]):
         start = time.perf_counter()
         runner.run_to_end(job)

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from contest.formats.exports import export_chunks
-from contest.formats.reader import read_file
+from contest.formats.reading.reader import read_file
 from contest.formats.rows import EntryRow
+from contest.formats.writing.exports import export_chunks
 from contest.formats.zips import in_chunks
 from engine.rules import Rules
 

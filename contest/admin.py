@@ -14,7 +14,8 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from knox.models import AuthToken
 
-from contest.domain import contests, personal_data
+from contest.domain.accounts import personal_data
+from contest.domain.contests import settings as contests
 from contest.models import AuditEvent, Contest, Entry, Job, Round, User
 from contest.web.base import signed_in
 

@@ -5,7 +5,7 @@ from django.core.checks import Tags, register
 from django.core.management import call_command
 from django.db.models.signals import post_migrate
 
-from contest.checks import production_settings
+from contest.config.checks import production_settings
 
 
 class ContestConfig(AppConfig):

@@ -9,8 +9,8 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
-from contest import environment as env
-from contest.datadir import ensure_data_dir, stored_secret_key
+from contest.config import environment as env
+from contest.config.data_dir import ensure_data_dir, stored_secret_key
 
 django_stubs_ext.monkeypatch()
 
@@ -202,7 +202,7 @@ ACCOUNT_RATE_LIMITS = {
     "login": "1200/10m/ip",
     "login_failed": "600/10m/ip,5/5m/key",
 }
-ACCOUNT_ADAPTER = "contest.web.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "contest.web.accounts.account.AccountAdapter"
 
 ANYONE_MAY_HOST = env.flag("BLOTTO_ANYONE_MAY_HOST", True)
 RATE_LIMIT_SCALE = env.positive("BLOTTO_RATE_LIMIT_SCALE", 1, 1_000_000)
@@ -261,7 +261,10 @@ SPECTACULAR_SETTINGS = {
 
 # --- Logs
 
-_LOG_FORMATTERS = {"plain": "contest.logs.PlainFormatter", "json": "contest.logs.JsonFormatter"}
+_LOG_FORMATTERS = {
+    "plain": "contest.config.logs.PlainFormatter",
+    "json": "contest.config.logs.JsonFormatter",
+}
 _log_format = env.choice("BLOTTO_LOG_FORMAT", "json" if IN_PRODUCTION else "plain", _LOG_FORMATTERS)
 _log_level = env.choice("BLOTTO_LOG_LEVEL", "info", ("debug", "info", "warning", "error")).upper()
 _secrets = [

@@ -1,7 +1,7 @@
 from django.db import connections
 
 from contest.celery import RUN_JOB, app
-from contest.domain import runner
+from contest.domain.jobs import runner
 
 
 @app.task(name=RUN_JOB)

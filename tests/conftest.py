@@ -3,8 +3,8 @@ import signal
 import pytest
 from hypothesis import settings
 
-from tests.factories import api_of, client_of, make_contest, make_user
-from tests.sites import Site
+from tests.support.factories import api_of, client_of, make_contest, make_user
+from tests.support.sites import Site
 
 # A shell makes background jobs ignore Ctrl-C, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

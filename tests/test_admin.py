@@ -2,7 +2,7 @@ import pytest
 from django.contrib import admin
 
 from contest.models import Contest, Entry, Round
-from tests.factories import advance, client_of, enter, make_round, make_user
+from tests.support.factories import advance, client_of, enter, make_round, make_user
 
 
 @pytest.fixture

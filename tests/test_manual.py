@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from contest.management.cli import COMMANDS, cli
-from tests.reference_data import INPUTS, ROOT
+from contest.cli.main import COMMANDS, cli
+from tests.support.reference_data import INPUTS, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS_PAGE = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")

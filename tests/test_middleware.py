@@ -2,11 +2,11 @@ import logging
 
 import pytest
 
-from contest.uploads import MAX_UPLOAD_BYTES
-from contest.visitors import address_of
-from tests.factories import api_url, enter, make_round
-from tests.pages import soup, text
-from tests.reference_data import ROOT
+from contest.http.body_limits import MAX_UPLOAD_BYTES
+from contest.http.visitors import address_of
+from tests.support.factories import api_url, enter, make_round
+from tests.support.pages import soup, text
+from tests.support.reference_data import ROOT
 
 PEER = "127.0.0.1"
 

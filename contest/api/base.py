@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
-from django.urls import URLPattern, URLResolver
 from drf_spectacular.utils import OpenApiExample
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
@@ -13,10 +12,8 @@ from rest_framework.serializers import BaseSerializer
 from contest.api.errors import server_fault
 from contest.domain import visibility
 from contest.domain.visibility import Viewer
+from contest.http.visitors import viewer_of
 from contest.models import Contest, Round, User
-from contest.visitors import viewer_of
-
-Routes = list[URLPattern | URLResolver]
 
 
 def example(**body: Any) -> list[OpenApiExample]:

@@ -8,7 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from contest.api.base import View
-from contest.domain import jobs, visibility
+from contest.domain import visibility
+from contest.domain.jobs import queue
 from contest.models import Job
 
 
@@ -47,7 +48,7 @@ class Cancel(JobView):
     @extend_schema(operation_id="cancel_job", request=None)
     def post(self, request: Request, id: UUID) -> Response:
         job = visibility.find_own_job(self.viewer, id)
-        jobs.cancel(job)
+        queue.cancel(job)
         return self.one(job)
 
 
@@ -55,5 +56,5 @@ class Retry(JobView):
     @extend_schema(operation_id="retry_job", request=None)
     def post(self, request: Request, id: UUID) -> Response:
         job = visibility.find_own_job(self.viewer, id)
-        jobs.retry(job)
+        queue.retry(job)
         return self.one(job)

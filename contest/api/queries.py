@@ -8,7 +8,7 @@ from django.db.models import CharField, F, Q, QuerySet
 from django.db.models.functions import Lower
 from rest_framework import serializers
 
-from contest.domain.leaderboard import MAX_SEARCH_LENGTH
+from contest.domain.results.leaderboard import MAX_SEARCH_LENGTH
 from contest.formats.text import clean_line
 
 

@@ -9,22 +9,25 @@ from contest.api.errors import ERRORS, ErrorSerializer
 
 # Each tag's description, and the modules under contest.api whose views it holds.
 _TAGS = {
-    "Contests": ("A contest is a series of rounds with the same organisers.", ["contests"]),
+    "Contests": (
+        "A contest is a series of rounds with the same organisers.",
+        ["contests.settings"],
+    ),
     "Rounds": ("From a draft to open, closed, scored and published.", ["rounds"]),
-    "Entries": ("Plans, which are sealed until their round is published.", ["entries", "guests"]),
+    "Entries": ("Plans, which are sealed until their round is published.", ["entries"]),
     "Results": (
         "The leaderboard, and what each entry and the whole round can teach.",
-        ["leaderboard", "debrief", "variants.elimination"],
+        ["results", "debrief"],
     ),
-    "Imports and exports": ("Entries in, and tables and archives out.", ["exchange"]),
-    "People": ("Organisers, the join code and the roster.", ["hosting.people"]),
-    "Moderation": ("Disqualification, flags and corrections.", ["hosting.moderation"]),
-    "Oversight": ("Live figures, the log, revisions and the season.", ["hosting.overview"]),
+    "Imports and exports": ("Entries in, and tables and archives out.", ["imports", "exports"]),
+    "People": ("Organisers, the join code and the roster.", ["contests.people"]),
+    "Moderation": ("Disqualification, flags and corrections.", ["moderation"]),
+    "Oversight": ("Live figures, the log, revisions and the season.", ["rounds.status"]),
     "Jobs": ("Slow work. An answer of 202 names a job to follow.", ["jobs"]),
     "Bots": ("Searches for strong plans, and practice against a field.", ["bots"]),
-    "Rules": ("Presets, formulas and single battles. These store nothing.", ["variants"]),
+    "Rules": ("Presets, formulas and single battles. These store nothing.", ["rules"]),
     "Puzzles": ("The spy and the Night King.", ["puzzles"]),
-    "Account": ("The caller's own tokens and data.", ["exchange.tokens", "hosting.account"]),
+    "Account": ("The caller's own tokens and data.", ["accounts"]),
 }
 _TAG_OF = {module: tag for tag, (_, modules) in _TAGS.items() for module in modules}
 

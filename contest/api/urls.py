@@ -1,46 +1,138 @@
-from django.urls import include, path, re_path
+"""Every API route, under /api/v1/."""
 
-from contest.api import contests, entries, guests, jobs, leaderboard, reference, rounds
-from contest.api.bots import urls as bots
-from contest.api.debrief import urls as debrief
-from contest.api.exchange import urls as exchange
-from contest.api.hosting import urls as hosting
-from contest.api.puzzles import urls as puzzles
-from contest.api.variants import urls as variants
+from django.urls import URLPattern, URLResolver, include, path, re_path
+
+from contest.api import exports, jobs, moderation, reference
+from contest.api.accounts import account, tokens
+from contest.api.bots import challenges, practice, runs, showcase
+from contest.api.contests import people
+from contest.api.contests import settings as contests
+from contest.api.debrief import entries as debrief
+from contest.api.debrief import story
+from contest.api.entries import guests, submitting
+from contest.api.imports import views as imports
+from contest.api.puzzles import views as puzzles
+from contest.api.results import elimination, leaderboard
+from contest.api.rounds import lifecycle, status
+from contest.api.rules import views as rules
 
 app_name = "api"
 
-_AREAS = (bots, debrief, exchange, hosting, puzzles, variants)
-
 round_routes = [
-    path("", rounds.OneRound.as_view(), name="round"),
-    path("open/", rounds.Open.as_view(), name="open"),
-    path("close/", rounds.Close.as_view(), name="close"),
-    path("reopen/", rounds.Reopen.as_view(), name="reopen"),
-    path("score/", rounds.Score.as_view(), name="score"),
-    path("publish/", rounds.Publish.as_view(), name="publish"),
-    path("deadline.ics", rounds.Deadline.as_view(), name="deadline"),
+    # Rounds
+    path("", lifecycle.OneRound.as_view(), name="round"),
+    path("open/", lifecycle.Open.as_view(), name="open"),
+    path("close/", lifecycle.Close.as_view(), name="close"),
+    path("reopen/", lifecycle.Reopen.as_view(), name="reopen"),
+    path("score/", lifecycle.Score.as_view(), name="score"),
+    path("publish/", lifecycle.Publish.as_view(), name="publish"),
+    path("clone/", lifecycle.Clone.as_view(), name="clone"),
+    path("deadline.ics", lifecycle.Deadline.as_view(), name="deadline"),
+    path("status/", status.RoundStatus.as_view(), name="status"),
+    path("jobs/", status.RoundJobs.as_view(), name="round-jobs"),
+    # Entries
     path("guest-entries/", guests.GuestEntries.as_view(), name="guest-entries"),
-    path("my-entry/", entries.MyEntry.as_view(), name="my-entry"),
-    path("entries/", entries.Entries.as_view(), name="entries"),
-    path("entries/<int:id>/", entries.OneEntry.as_view(), name="entry"),
+    path("my-entry/", submitting.MyEntry.as_view(), name="my-entry"),
+    path("entries/", submitting.Entries.as_view(), name="entries"),
+    path("entries/<int:id>/", submitting.OneEntry.as_view(), name="entry"),
+    path("entries/<int:id>/revisions/", status.Revisions.as_view(), name="revisions"),
+    # Moderation
+    path("corrections/", moderation.Corrections.as_view(), name="corrections"),
+    path("disqualify/", moderation.Disqualify.as_view(), name="disqualify"),
+    path("reinstate/", moderation.Reinstate.as_view(), name="reinstate"),
+    path("entries/<int:id>/rationale/", moderation.Rationale.as_view(), name="rationale"),
+    path("flags/", moderation.Flags.as_view(), name="flags"),
+    path("flags/<int:id>/dismiss/", moderation.DismissFlag.as_view(), name="dismiss-flag"),
+    # Results
     path("leaderboard/", leaderboard.Standings.as_view(), name="leaderboard"),
-    *(route for area in _AREAS for route in area.round_routes),
+    path("elimination/", elimination.Runs.as_view(), name="elimination"),
+    # Debrief
+    path("entries/<int:id>/debrief/", debrief.EntryDebrief.as_view(), name="debrief"),
+    path("entries/<int:id>/battles/", debrief.EntryBattles.as_view(), name="entry-battles"),
+    path(
+        "entries/<int:id>/battles/<int:opponent>/",
+        debrief.EntryBattle.as_view(),
+        name="entry-battle",
+    ),
+    path("story/", story.RoundStory.as_view(), name="story"),
+    # Imports and exports
+    path("imports/", imports.Imports.as_view(), name="imports"),
+    path("imports/<int:id>/", imports.OneImport.as_view(), name="import"),
+    path("uploads/<uuid:id>/rejected.csv", exports.RejectedRows.as_view(), name="rejected-rows"),
+    path("exports/<slug:name>.<slug:extension>", exports.Export.as_view(), name="export"),
+    # Bots
+    path("bots/", runs.Bots.as_view(), name="bots"),
+    path("bots/<int:id>/", runs.OneBot.as_view(), name="bot"),
+    path("bots/<int:id>/repeat/", runs.Repeat.as_view(), name="repeat-bot"),
+    path("bots/<int:id>/withdraw/", runs.Withdraw.as_view(), name="withdraw-bot"),
+    path("challengers/", showcase.Challengers.as_view(), name="challengers"),
+    path("best-plan/", showcase.BestPlan.as_view(), name="best-plan"),
+    path("backtest/", showcase.Backtest.as_view(), name="backtest"),
+    path("practice/", practice.Practice.as_view(), name="practice"),
+    # Puzzles
+    path("spy/", puzzles.RoundStudy.as_view(), name="round-spy"),
+    path("entries/<int:id>/spy/", puzzles.EntryAttack.as_view(), name="entry-spy"),
+]
+
+contest_routes: list[URLPattern | URLResolver] = [
+    path("", contests.OneContest.as_view(), name="contest"),
+    path("delete/", contests.DeleteContest.as_view(), name="delete-contest"),
+    path("join-code/", people.JoinCode.as_view(), name="join-code"),
+    path("organisers/", people.Organisers.as_view(), name="organisers"),
+    path("organisers/<str:username>/", people.OneOrganiser.as_view(), name="organiser"),
+    path("roster/", people.Roster.as_view(), name="roster"),
+    path("roster/<int:id>/", people.OneSeat.as_view(), name="seat"),
+    path("roster/<int:id>/link/", people.SeatLink.as_view(), name="seat-link"),
+    path("season/", status.SeasonTable.as_view(), name="season"),
+    path("log/", status.Log.as_view(), name="log"),
+    path("import-archive/", imports.Archives.as_view(), name="archives"),
+    path("rounds/", lifecycle.Rounds.as_view(), name="rounds"),
+    path("rounds/<slug:round>/", include(round_routes)),
 ]
 
 urlpatterns = [
+    # Contests
     path("contests/", contests.Contests.as_view(), name="contests"),
-    path("contests/<slug:contest>/", contests.OneContest.as_view(), name="contest"),
-    path("contests/<slug:contest>/rounds/", rounds.Rounds.as_view(), name="rounds"),
-    path("contests/<slug:contest>/rounds/<slug:round>/", include(round_routes)),
-    path("rounds/", rounds.AllRounds.as_view(), name="all-rounds"),
+    path("contests/<slug:contest>/", include(contest_routes)),
+    path("rounds/", lifecycle.AllRounds.as_view(), name="all-rounds"),
+    path("join/", people.Join.as_view(), name="join"),
+    path("take-seat/", people.TakeSeat.as_view(), name="take-seat"),
     # Logs hide whatever follows "entry/", as they do for the private link itself.
     path("entry/<slug:key>/", guests.GuestEntry.as_view(), name="guest-entry"),
+    # Accounts
+    path("account/", account.Account.as_view(), name="account"),
+    path("account/delete/", account.DeleteAccount.as_view(), name="delete-account"),
+    path("tokens/", tokens.Tokens.as_view(), name="tokens"),
+    path("tokens/<slug:id>/", tokens.OneToken.as_view(), name="token"),
+    # Jobs
     path("jobs/<uuid:id>/", jobs.OneJob.as_view(), name="job"),
     path("jobs/<uuid:id>/cancel/", jobs.Cancel.as_view(), name="cancel-job"),
     path("jobs/<uuid:id>/retry/", jobs.Retry.as_view(), name="retry-job"),
+    # Rules
+    path("rules/presets/", rules.Presets.as_view(), name="presets"),
+    path("rules/vocabulary/", rules.Vocabulary.as_view(), name="vocabulary"),
+    path("rules/check/", rules.Check.as_view(), name="check-rules"),
+    path("rules/fight/", rules.Fight.as_view(), name="fight-plans"),
+    # Bots
+    path("challenges/", challenges.Challenges.as_view(), name="challenges"),
+    path("challenges/<int:id>/", challenges.OneChallenge.as_view(), name="challenge"),
+    path(
+        "challenges/<int:id>/cancel/", challenges.CancelChallenge.as_view(), name="cancel-challenge"
+    ),
+    path(
+        "challenges/<int:id>/repeat/", challenges.RepeatChallenge.as_view(), name="repeat-challenge"
+    ),
+    # Puzzles
+    path("puzzles/spy/attack/", puzzles.CheapestAttack.as_view(), name="spy-attack"),
+    path("puzzles/spy/best-defence/", puzzles.BestDefence.as_view(), name="best-defence"),
+    path("puzzles/spy/greedy-defence/", puzzles.GreedyDefence.as_view(), name="greedy-defence"),
+    path("puzzles/night-king/odds/", puzzles.Odds.as_view(), name="night-king-odds"),
+    path("puzzles/night-king/samples/", puzzles.Samples.as_view(), name="night-king-samples"),
+    path(
+        "puzzles/night-king/simulation/", puzzles.Simulation.as_view(), name="night-king-simulation"
+    ),
+    # Reference
     path("schema/", reference.Schema.as_view(), name="schema"),
     path("docs/", reference.docs, name="docs"),
-    *(route for area in _AREAS for route in area.site_routes),
     re_path("", reference.NoSuchRoute.as_view(), name="no-such-route"),
 ]

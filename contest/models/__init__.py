@@ -1,14 +1,14 @@
 """What is stored, and the constraints on it. Workflows live in contest.domain."""
 
 from contest.models.admission import Membership, Seat
-from contest.models.audit import AuditEvent
 from contest.models.bots import BotRun
 from contest.models.contests import Admission, Contest, Organiser, Visibility
 from contest.models.entries import Entry, Revision, Source
+from contest.models.events import AuditEvent
 from contest.models.flags import Flag
 from contest.models.imports import ImportBatch
 from contest.models.jobs import Job, JobState
-from contest.models.limits import RateWindow
+from contest.models.rate_limits import RateWindow
 from contest.models.results import Analysis, PackedField, ResultSet, Standing
 from contest.models.rounds import Round, State
 from contest.models.shards import ShardTotals, SplitField

@@ -13,7 +13,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from contest.domain import clock
-from contest.domain.job_kinds import JOB_KINDS
+from contest.domain.jobs.kinds import JOB_KINDS
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Job, Round
 from engine.amounts import write_amount

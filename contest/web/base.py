@@ -7,18 +7,16 @@ from typing import Any, Concatenate, ParamSpec
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
-from django.urls import URLPattern, URLResolver
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 
 from contest.domain import visibility
+from contest.http.visitors import viewer_of
 from contest.models import Contest, Round, User
-from contest.visitors import viewer_of
 
 PAGE_SIZE = 50
 
 P = ParamSpec("P")
-Routes = list[URLPattern | URLResolver]
 View = Callable[..., HttpResponseBase]
 ContestView = Callable[Concatenate[HttpRequest, Contest, P], HttpResponseBase]
 RoundView = Callable[Concatenate[HttpRequest, Round, P], HttpResponseBase]

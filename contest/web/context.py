@@ -2,7 +2,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from contest.visitors import viewer_of
+from contest.http.visitors import viewer_of
 
 
 def site(request: HttpRequest) -> dict[str, object]:

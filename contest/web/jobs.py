@@ -4,21 +4,22 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from contest.domain import jobs, visibility
+from contest.domain import visibility
+from contest.domain.jobs import queue
+from contest.http.visitors import viewer_of
 from contest.models import Job
-from contest.visitors import viewer_of
 from contest.web.base import redirect_back
 from contest.web.forms import refusals_as_messages
 
 
 @require_POST
 def cancel(request: HttpRequest, id: UUID) -> HttpResponse:
-    return _act(request, id, jobs.cancel)
+    return _act(request, id, queue.cancel)
 
 
 @require_POST
 def retry(request: HttpRequest, id: UUID) -> HttpResponse:
-    return _act(request, id, jobs.retry)
+    return _act(request, id, queue.retry)
 
 
 def _act(request: HttpRequest, job_id: UUID, step: Callable[[Job], None]) -> HttpResponse:

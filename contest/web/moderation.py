@@ -6,11 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from contest.domain import flags, moderation, visibility
-from contest.domain.entry_lists import narrowed
+from contest.domain import visibility
+from contest.domain.entries.filters import narrowed
 from contest.domain.errors import Invalid
+from contest.domain.moderation import actions, flags
+from contest.http.visitors import viewer_of
 from contest.models import Round
-from contest.visitors import viewer_of
 from contest.web.base import own_round_page, page_of, redirect_back, signed_in
 from contest.web.forms import refusals_as_messages
 
@@ -35,7 +36,7 @@ def all_entries(request: HttpRequest, round_: Round) -> HttpResponse:
     )
     page = page_of(request, entries.filter(flags=flag) if flag else entries)
     context = {"round": round_, "page": page, "flag": flag, "wanted": wanted}
-    return render(request, "entries/list.html", context)
+    return render(request, "moderation/entries.html", context)
 
 
 @require_POST
@@ -47,9 +48,9 @@ def rule(request: HttpRequest, round_: Round) -> HttpResponse:
         entries = (
             flags.find_flag(round_, _ids(request, "flag")[0]).entries.all()
             if "flag" in request.POST
-            else moderation.chosen(round_, _ids(request, "entries"))
+            else actions.chosen(round_, _ids(request, "entries"))
         )
-        step = moderation.reinstate if reinstating else moderation.disqualify
+        step = actions.reinstate if reinstating else actions.disqualify
         count = step(round_, entries, reason=request.POST.get("reason", ""), by=signed_in(request))
         news = f"{count:,} {'entry was' if count == 1 else 'entries were'} "
         news += "reinstated." if reinstating else "disqualified."
@@ -74,7 +75,7 @@ def present_rationale(request: HttpRequest, round_: Round, id: int) -> HttpRespo
         key: request.POST[key] == "yes" for key in ("hidden", "featured") if key in request.POST
     }
     with refusals_as_messages(request):
-        moderation.present_rationale(entry, by=signed_in(request), **wishes)
+        actions.present_rationale(entry, by=signed_in(request), **wishes)
     return redirect(entry)
 
 
@@ -82,5 +83,5 @@ def present_rationale(request: HttpRequest, round_: Round, id: int) -> HttpRespo
 @own_round_page
 def dismiss_flag(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     with refusals_as_messages(request):
-        moderation.dismiss(flags.find_flag(round_, id), by=signed_in(request))
+        actions.dismiss(flags.find_flag(round_, id), by=signed_in(request))
     return redirect(round_.url("manage"))

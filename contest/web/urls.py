@@ -1,50 +1,83 @@
-from django.urls import include, path
+"""Every page's address."""
 
-from contest.web import (
-    accounts,
-    contests,
-    dashboard,
-    entries,
-    jobs,
-    joining,
-    moderation,
-    people,
-    rounds,
-)
-from contest.web.base import Routes
-from contest.web.bots import urls as bots
-from contest.web.debrief import urls as debrief
-from contest.web.exchange import urls as exchange
-from contest.web.operations import urls as operations
-from contest.web.puzzles import urls as puzzles
-from contest.web.variants import urls as variants
+from django.urls import URLPattern, URLResolver, include, path
+from django.views.generic import TemplateView
 
-_AREAS = (bots, debrief, exchange, operations, puzzles, variants)
+from contest.web import exports, jobs, moderation
+from contest.web.accounts import account, tokens
+from contest.web.bots import practice, runs, showcase
+from contest.web.contests import joining, people
+from contest.web.contests import pages as contests
+from contest.web.debrief import entry, sharing, story
+from contest.web.entries import submitting
+from contest.web.imports import archives, uploads
+from contest.web.monitoring import health, metrics
+from contest.web.puzzles import night_king, round_spy, spy
+from contest.web.results import elimination, leaderboard
+from contest.web.rounds import dashboard
+from contest.web.rounds import settings as rounds
+from contest.web.rules import editor, explain
 
-round_routes: Routes = [
-    path("", entries.round_home, name="round"),
-    path("my-entry/", entries.my_entry, name="my-entry"),
-    path("forget-entry/", entries.forget_entry, name="forget-entry"),
-    path("entries/", moderation.all_entries, name="entries"),
-    path("entries/rule/", moderation.rule, name="rule-on-entries"),
-    path("entries/<int:id>/rationale/", moderation.present_rationale, name="present-rationale"),
-    path("flags/<int:id>/dismiss/", moderation.dismiss_flag, name="dismiss-flag"),
-    path("deadline.ics", rounds.deadline, name="deadline"),
-    path("delete/", rounds.delete_draft, name="delete-draft"),
-    path("projector/", dashboard.projector, name="projector"),
+round_routes = [
+    # Rounds
     path("manage/", dashboard.manage, name="manage"),
-    path("settings/", rounds.round_settings, name="round-settings"),
-    path("log/", dashboard.log, name="round-log"),
+    path("projector/", dashboard.projector, name="projector"),
     path("open/", dashboard.open_round, name="open"),
     path("close/", dashboard.close_round, name="close"),
     path("reopen/", dashboard.reopen_round, name="reopen"),
     path("score/", dashboard.score_round, name="score"),
     path("publish/", dashboard.publish_round, name="publish"),
     path("correct/", dashboard.correct_results, name="correct"),
-    *(route for area in _AREAS for route in area.round_routes),
+    path("log/", dashboard.log, name="round-log"),
+    path("settings/", rounds.round_settings, name="round-settings"),
+    path("delete/", rounds.delete_draft, name="delete-draft"),
+    path("deadline.ics", rounds.deadline, name="deadline"),
+    path("rules/", explain.round_rules, name="round-rules"),
+    # Entries
+    path("", submitting.round_home, name="round"),
+    path("my-entry/", submitting.my_entry, name="my-entry"),
+    path("forget-entry/", submitting.forget_entry, name="forget-entry"),
+    # Moderation
+    path("entries/", moderation.all_entries, name="entries"),
+    path("entries/rule/", moderation.rule, name="rule-on-entries"),
+    path("entries/<int:id>/rationale/", moderation.present_rationale, name="present-rationale"),
+    path("flags/<int:id>/dismiss/", moderation.dismiss_flag, name="dismiss-flag"),
+    # Results
+    path("leaderboard/", leaderboard.leaderboard, name="leaderboard"),
+    path("elimination/", elimination.elimination, name="elimination"),
+    # Debrief
+    path("entries/<int:id>/", entry.one_entry, name="entry"),
+    path("entries/<int:id>/chart.svg", entry.entry_chart, name="entry-chart"),
+    path("entries/<int:id>/battles/", entry.battles, name="entry-battles"),
+    path("entries/<int:id>/battles/<int:opponent>/", entry.battle, name="entry-battle"),
+    path("entries/<int:id>/preview.png", sharing.entry_image, name="entry-preview"),
+    path("embed/", sharing.embed, name="embed"),
+    path("preview.png", sharing.round_image, name="round-preview"),
+    path("story/", story.round_story, name="story"),
+    path("story/<slug:chart>.svg", story.story_chart, name="story-chart"),
+    # Imports and exports
+    path("imports/", uploads.all_imports, name="imports"),
+    path("imports/<int:id>/undo/", uploads.undo, name="undo-import"),
+    path("uploads/<uuid:id>/", uploads.preview, name="upload"),
+    path("uploads/<uuid:id>/import/", uploads.confirm, name="confirm-upload"),
+    path("uploads/<uuid:id>/discard/", uploads.discard, name="discard-upload"),
+    path("exports/", exports.all_exports, name="exports"),
+    path("exports/<slug:name>.<slug:extension>", exports.export, name="export"),
+    # Bots
+    path("practice/", practice.practice, name="practice"),
+    path("bots/", showcase.bots, name="bots"),
+    path("bots/best-plan/", showcase.seek_best_plan, name="seek-best-plan"),
+    path("bots/backtest/", showcase.backtest, name="backtest"),
+    path("bots/launch/", runs.launch, name="launch-bot"),
+    path("bots/<int:id>/", runs.bot, name="bot"),
+    path("bots/<int:id>/chart/", runs.chart, name="bot-chart"),
+    path("bots/<int:id>/repeat/", runs.repeat, name="repeat-bot"),
+    path("bots/<int:id>/withdraw/", runs.withdraw, name="withdraw-bot"),
+    # Puzzles
+    path("spy/", round_spy.page, name="round-spy"),
 ]
 
-contest_routes: Routes = [
+contest_routes: list[URLPattern | URLResolver] = [
     path("", contests.contest_home, name="contest"),
     path("settings/", contests.contest_settings, name="contest-settings"),
     path("season/", contests.season, name="season"),
@@ -55,21 +88,37 @@ contest_routes: Routes = [
     path("people/join-code/", people.replace_join_code, name="replace-join-code"),
     path("people/roster.csv", people.roster_links, name="roster-links"),
     path("people/roster/<int:id>/", people.change_seat, name="change-seat"),
+    path("import-archive/", archives.send, name="import-archive"),
+    path("import-archive/<uuid:id>/", archives.follow, name="archive-job"),
     path("new-round/", rounds.new_round, name="new-round"),
     path("rounds/<slug:round>/", include(round_routes)),
 ]
 
 urlpatterns = [
+    # Contests
     path("", contests.home, name="home"),
     path("new-contest/", contests.new_contest, name="new-contest"),
     path("contests/<slug:contest>/", include(contest_routes)),
-    path("entry/<slug:key>/", entries.guest_entry, name="guest-entry"),
     path("join/", joining.join, name="join"),
     path("join/<slug:code>/", joining.join, name="join-with-code"),
     path("invitation/<slug:key>/", joining.invitation, name="invitation"),
-    path("account/", accounts.account, name="account"),
-    path("account/data/", accounts.my_data, name="my-data"),
+    path("entry/<slug:key>/", submitting.guest_entry, name="guest-entry"),
+    path("check-rules/", editor.check_rules, name="check-rules"),
+    path("preview.png", sharing.site_image, name="site-preview"),
+    # Accounts
+    path("account/", account.account, name="account"),
+    path("account/data/", account.my_data, name="my-data"),
+    path("account/tokens/", tokens.all_tokens, name="tokens"),
+    path("account/tokens/<slug:id>/revoke/", tokens.revoke, name="revoke-token"),
+    # Jobs
     path("jobs/<uuid:id>/cancel/", jobs.cancel, name="cancel-job"),
     path("jobs/<uuid:id>/retry/", jobs.retry, name="retry-job"),
-    *(route for area in _AREAS for route in area.site_routes),
+    # Puzzles
+    path("puzzles/", TemplateView.as_view(template_name="puzzles/index.html"), name="puzzles"),
+    path("puzzles/spy/", spy.page, name="spy"),
+    path("puzzles/night-king/", night_king.page, name="night-king"),
+    # Monitoring
+    path("healthz", health.healthz, name="healthz"),
+    path("readyz", health.readyz, name="readyz"),
+    path("metrics", metrics.metrics, name="metrics"),
 ]

@@ -5,11 +5,14 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from contest.domain import jobs, results, roster
-from contest.domain.roster import Person
+from contest.domain.contests import roster
+from contest.domain.contests.roster import Person
+from contest.domain.jobs import queue
+from contest.domain.results import publishing
 from contest.models import Job, Round, State
 from contest.models.jobs import ACTIVE
-from tests.factories import (
+from tests.leaks.world import World, plan
+from tests.support.factories import (
     EVEN,
     SLOPE,
     advance,
@@ -19,7 +22,6 @@ from tests.factories import (
     make_user,
     run_queued_jobs,
 )
-from tests.leaks.world import World, plan
 
 
 class Targets:
@@ -48,9 +50,9 @@ class Targets:
             "extension": "json",
         }
         if path.startswith("/api/v1/jobs/"):
-            job = results.request_scoring(self._round("closed"), by=world.organiser)
+            job = publishing.request_scoring(self._round("closed"), by=world.organiser)
             if "retry" in path:
-                jobs.cancel(job)
+                queue.cancel(job)
             return [{"id": str(job.pk)}, {"id": str(world.bot.job_id)}]
         if owner := re.search(r"([\w-]+)/\{id\}", path):
             return [rich | {"id": str(each)} for each in world._ids(owner[1])]
@@ -74,7 +76,7 @@ class Targets:
 
     def cancel_jobs(self):
         for job in Job.objects.filter(state__in=ACTIVE):
-            jobs.cancel(job)
+            queue.cancel(job)
 
     def good_input(self, operation_id):
         """A body, or for a GET a query, with all that an operation requires."""

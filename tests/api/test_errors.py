@@ -3,7 +3,7 @@ from django.test import Client
 
 from contest.api.errors import ERRORS
 from contest.domain import errors, visibility
-from tests.factories import api_url, make_round
+from tests.support.factories import api_url, make_round
 
 CONTESTS = "/api/v1/contests/"
 JSON = "application/json"

@@ -2,10 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from contest.domain import entries, moderation, roster
-from contest.domain.roster import Person
+from contest.domain.contests import roster
+from contest.domain.contests.roster import Person
+from contest.domain.entries import submitting
+from contest.domain.moderation import actions
 from engine.rules import Rules
-from tests.factories import advance, api_of, api_url, enter, make_contest, make_round
+from tests.support.factories import advance, api_of, api_url, enter, make_contest, make_round
 
 
 def column(api, url, key):
@@ -49,9 +51,9 @@ def test_rounds_without_the_date_come_last_either_way(contest, client, organiser
 def test_entries_filter_only_on_what_the_caller_may_read(contest, client, organiser, entrant):
     round_, api = make_round(contest, "open"), api_of(organiser)
     quiet = enter(round_, entrant, name="Quiet", rationale="privatewords")
-    entries.keep_rationale_private(quiet, True)
+    submitting.keep_rationale_private(quiet, True)
     cheat = enter(round_, name="cheat")
-    moderation.disqualify(round_, round_.entries.filter(pk=cheat.pk), reason="Twice", by=organiser)
+    actions.disqualify(round_, round_.entries.filter(pk=cheat.pk), reason="Twice", by=organiser)
     url = api_url(round_, "entries/")
     assert column(client, f"{url}?search=Quiet", "name") == []
 

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 from django.urls import get_resolver
 
-from tests.factories import api_url, make_round
+from tests.support.factories import api_url, make_round
 
 
 @pytest.fixture(scope="module")

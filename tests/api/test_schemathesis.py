@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from contest.domain import tokens
+from contest.domain.accounts import tokens
 from tests.api.fuzzing import Targets
 
 schemathesis = pytest.importorskip("schemathesis")

@@ -3,8 +3,8 @@ import re
 import shutil
 import subprocess
 
-from tests.needs import lacking
-from tests.reference_data import ROOT
+from tests.support.needs import lacking
+from tests.support.reference_data import ROOT
 
 
 def test_the_worked_example_prints_what_the_page_says(site, tmp_path):

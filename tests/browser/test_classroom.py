@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
-from tests.factories import SLOPE
+from tests.support.factories import SLOPE
 
 pytestmark = pytest.mark.slow
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
-from tests.reference_data import INPUTS
+from tests.support.reference_data import INPUTS
 
 pytestmark = pytest.mark.slow
 

@@ -8,9 +8,9 @@ from django.urls import resolve
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_usable
-from tests.factories import SLOPE
 from tests.leaks.routes import site_routes
-from tests.reference_data import INPUTS
+from tests.support.factories import SLOPE
+from tests.support.reference_data import INPUTS
 
 pytestmark = pytest.mark.slow
 

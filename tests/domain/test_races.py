@@ -9,16 +9,19 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from contest.domain import entries, jobs, lease, results, rounds, runner
-from contest.domain.entries import Submission
+from contest.domain.entries import submitting
+from contest.domain.entries.submitting import Submission
 from contest.domain.errors import Refusal, TooOften, WrongState
-from contest.domain.limits import RateLimit
-from contest.domain.shards import playing
-from contest.domain.sweep import sweep
+from contest.domain.jobs import lease, queue, runner
+from contest.domain.rate_limits import RateLimit
+from contest.domain.results import publishing
+from contest.domain.results.shards import playing
+from contest.domain.rounds import lifecycle
+from contest.domain.scheduler import sweep
 from contest.domain.visibility import Viewer
 from contest.models import Round
-from tests.factories import SLOPE, enter, import_allocations, import_file, make_round
-from tests.reference_data import INPUTS
+from tests.support.factories import SLOPE, enter, import_allocations, import_file, make_round
+from tests.support.reference_data import INPUTS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -41,14 +44,14 @@ def at_once(round_, actions):
 def test_a_double_click_makes_one_entry(contest, entrant):
     round_ = make_round(contest, "open")
     sent = Submission("Ann", SLOPE)
-    as_guest = [lambda r: entries.submit_as_guest(Viewer(None), r, "key", sent)] * 4
+    as_guest = [lambda r: submitting.submit_as_guest(Viewer(None), r, "key", sent)] * 4
     at_once(round_, as_guest + [lambda r: enter(r, entrant)] * 4)
     assert sorted(round_.entries.values_list("source", "number")) == [("account", 1), ("guest", 1)]
 
 
 def test_entries_racing_the_close_are_either_stored_before_it_or_refused(contest, organiser):
     round_ = make_round(contest, "open")
-    close = [lambda r: rounds.close_round(r, by=organiser)]
+    close = [lambda r: lifecycle.close_round(r, by=organiser)]
     outcomes = at_once(round_, [enter] * 5 + close + [enter] * 5)
     stored = [o.pk for o in outcomes if o is not None and not isinstance(o, WrongState)]
     assert sorted(stored) == list(round_.entries.values_list("pk", flat=True))
@@ -59,7 +62,7 @@ def test_entries_racing_the_close_are_either_stored_before_it_or_refused(contest
 def test_waiting_for_the_lock_does_not_beat_the_deadline(contest):
     round_ = make_round(contest, "open")
     with ThreadPoolExecutor(1) as pool:
-        with rounds.locked(round_):
+        with lifecycle.locked(round_):
             waiting = pool.submit(outcome, enter, round_)
             time.sleep(0.2)
             Round.objects.update(closes_at=timezone.now() - timedelta(milliseconds=1))
@@ -75,7 +78,9 @@ def test_the_same_file_sent_twice_at_once_is_stored_once(contest):
 
 def test_two_organisers_pressing_score_get_one_job(contest, organiser):
     round_ = make_round(contest, "closed")
-    assert len(set(at_once(round_, [lambda r: results.request_scoring(r, by=organiser)] * 4))) == 1
+    assert (
+        len(set(at_once(round_, [lambda r: publishing.request_scoring(r, by=organiser)] * 4))) == 1
+    )
 
 
 def test_a_rate_limit_is_exact_under_contention(contest):
@@ -91,7 +96,7 @@ def test_workers_the_sweep_and_an_organiser_never_deadlock_over_shards(
     monkeypatch.setattr(playing, "shards_for", lambda _: 6)
     monkeypatch.setattr(runner, "_lanes", {})  # As if each thread were a machine.
     round_ = make_round(contest, "closed", field=30)
-    job = results.request_scoring(round_, by=organiser)
+    job = publishing.request_scoring(round_, by=organiser)
     runner.run(job.pk)
     shard = job.shards.first()
 
@@ -99,13 +104,13 @@ def test_workers_the_sweep_and_an_organiser_never_deadlock_over_shards(
         import_allocations(round_, [SLOPE])
 
     def meddle(_):
-        jobs.cancel(job)
-        jobs.retry(job)
+        queue.cancel(job)
+        queue.retry(job)
         runner.run(job.pk)
 
     work = [lambda _: runner.work(shard.pk)] * 3
     at_once(round_, [*work, meddle, import_one, lambda _: sweep(), lambda _: runner.work(job.pk)])
-    runner.run_to_end(results.request_scoring(round_, by=organiser))
+    runner.run_to_end(publishing.request_scoring(round_, by=organiser))
     round_.refresh_from_db()
     assert round_.results.standings.count() == 31
     assert [record for record in caplog.records if record.levelname == "ERROR"] == []
@@ -114,7 +119,7 @@ def test_workers_the_sweep_and_an_organiser_never_deadlock_over_shards(
 def test_work_goes_on_when_a_progress_report_cannot_reach_the_database(
     contest, organiser, monkeypatch
 ):
-    job = results.request_scoring(make_round(contest, "closed"), by=organiser)
+    job = publishing.request_scoring(make_round(contest, "closed"), by=organiser)
     held = lease.Lease.claim(job.pk)
     report = held.stage("Fighting")
     monkeypatch.setattr(lease, "_REPORT_SECONDS", 0)

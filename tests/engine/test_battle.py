@@ -11,7 +11,7 @@ from engine.rules import Rules
 from engine.scoring import play_field
 from tests.engine import plain_blotto as plain
 from tests.engine.plain_blotto import any_rules, awkward_field, randoms, records_of
-from tests.reference_data import ROOT
+from tests.support.reference_data import ROOT
 
 EVEN = [10] * 10
 SLOPE = list(range(1, 20, 2))

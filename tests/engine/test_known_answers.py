@@ -13,7 +13,7 @@ from engine.ranking import measure
 from engine.rules import Rules
 from engine.scoring import play_field, round_robin
 from engine.standings import score_field
-from tests.reference_data import EXPECTED, INPUTS, riddler_dir
+from tests.support.reference_data import EXPECTED, INPUTS, riddler_dir
 
 TOTALS = EXPECTED["clean_csv_total_points_in_file_order"]
 

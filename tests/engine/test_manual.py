@@ -9,7 +9,7 @@ import pytest
 from engine.formula import VOCABULARY
 from engine.presets import PRESETS
 from engine.rules import Rules
-from tests.reference_data import ROOT
+from tests.support.reference_data import ROOT
 
 ENGINE_PAGE = ROOT / "docs" / "engine.md"
 RULES_PAGE = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")

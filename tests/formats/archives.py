@@ -2,7 +2,12 @@
 
 from datetime import UTC, datetime
 
-from contest.formats.archive import ArchivedEntry, ArchivedRound, ArchivedStanding, archive_chunks
+from contest.formats.archive.contents import (
+    ArchivedEntry,
+    ArchivedRound,
+    ArchivedStanding,
+    archive_chunks,
+)
 from engine.rules import Rules
 
 MOMENT = datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC)

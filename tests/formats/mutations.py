@@ -4,7 +4,7 @@ import json
 
 from engine.rules import Rules
 from tests.formats.samples import unzipped, zipped
-from tests.reference_data import INPUTS
+from tests.support.reference_data import INPUTS
 
 PLAN = list(range(1, 20, 2))
 RECORD = json.dumps({"name": "A", "allocation": PLAN, "timestamp": "1/2/2026 9:00"})

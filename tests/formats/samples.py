@@ -5,8 +5,8 @@ import zipfile
 
 import openpyxl
 
-from contest.formats.options import ReadOptions
-from contest.formats.reader import read_file
+from contest.formats.reading.options import ReadOptions
+from contest.formats.reading.reader import read_file
 from contest.formats.rows import EntryRow, Rejection
 from contest.formats.zips import zip_chunks
 from engine.rules import Rules

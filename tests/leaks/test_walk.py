@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection, transaction
 
-from tests.factories import api_url
 from tests.leaks.routes import AUDIENCES, library_pages, site_routes
 from tests.leaks.world import NEVER_PUBLIC, SEALED, World
+from tests.support.factories import api_url
 
 STATES = ("draft", "open", "closed", "scored", "published")
 QUICK = ("scored", "public")

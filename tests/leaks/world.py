@@ -8,16 +8,20 @@ from datetime import timedelta
 from django.test import Client
 from django.utils import timezone
 
-from contest.domain import entries, moderation, roster, tokens
+from contest.domain import exports
+from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
-from contest.domain.entries import Submission
-from contest.domain.exchange import exports, uploads
-from contest.domain.roster import Person
+from contest.domain.contests import roster
+from contest.domain.contests.roster import Person
+from contest.domain.entries import submitting
+from contest.domain.entries.submitting import Submission
+from contest.domain.imports import uploads
+from contest.domain.moderation import actions
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Round
 from engine.rules import Rules
 from tests.domain.bots.helpers import breed, quick
-from tests.factories import (
+from tests.support.factories import (
     advance,
     api_of,
     api_url,
@@ -102,7 +106,7 @@ class World:
         self.contest.memberships.create(user=self.victim)
         for first, why in ((314_159, "earlierwords"), (271_828, "sealedwords")):
             sent = Submission("Sealedname", plan(first), why)
-            self.entry = entries.submit_as_known(Viewer(self.victim), self.round, sent)
+            self.entry = submitting.submit_as_known(Viewer(self.victim), self.round, sent)
         file = (
             "Name,Email,Castle 1,Castle 2,Castle 3,Rationale\n"
             "Quiet,imported@example.org,1000000,0,0,privatewords\n"
@@ -124,10 +128,10 @@ class World:
     def _use_every_feature(self):
         by, named = self.organiser, lambda name: self.round.entries.filter(name=name)
         self.private, self.hidden = named("Quiet").get(), named("Rude").get()
-        moderation.present_rationale(self.private, by=by, featured=True)
-        entries.keep_rationale_private(self.private, True)
-        moderation.present_rationale(self.hidden, by=by, hidden=True)
-        moderation.disqualify(self.round, named("Cheat"), reason="rulingwords", by=by)
+        actions.present_rationale(self.private, by=by, featured=True)
+        submitting.keep_rationale_private(self.private, True)
+        actions.present_rationale(self.hidden, by=by, hidden=True)
+        actions.disqualify(self.round, named("Cheat"), reason="rulingwords", by=by)
         (self.seat,) = roster.add_people(self.contest, [Person("Rostername")], by=by)
         self.archive = uploads.receive(self.contest, io.BytesIO(b"PK"), "secretfile.zip", by=by)
         self.token = tokens.issue_token(by)

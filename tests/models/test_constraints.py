@@ -7,7 +7,7 @@ from django.db import IntegrityError
 from django.utils import timezone
 
 from contest.models import Entry, Job, Round, Standing
-from tests.factories import EVEN, enter, make_round
+from tests.support.factories import EVEN, enter, make_round
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import requests
 
-from tests.pages import form_values
-from tests.reference_data import INPUTS, ROOT
-from tests.sites import Site
+from tests.support.pages import form_values
+from tests.support.reference_data import INPUTS, ROOT
+from tests.support.sites import Site
 
 
 def generate(site, folder):

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 import requests
 
-from contest.formats.archive import Archive
-from contest.formats.verification import verify
-from tests.factories import EVEN
-from tests.reference_data import EXPECTED
-from tests.sites import Site, records
+from contest.formats.archive.contents import Archive
+from contest.formats.archive.verification import verify
 from tests.stack.conftest import postgres  # noqa: F401
+from tests.support.factories import EVEN
+from tests.support.reference_data import EXPECTED
+from tests.support.sites import Site, records
 
 RELEASES = sorted(facts.parent for facts in Path(__file__).parent.glob("*/facts.json"))
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from tests.needs import lacking
 from tests.stack.servers import Postgres, Redis, postgres_programs
+from tests.support.needs import lacking
 
 
 @pytest.fixture(scope="session")

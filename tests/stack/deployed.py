@@ -8,9 +8,9 @@ import subprocess
 
 import yaml
 
-from tests.needs import lacking
-from tests.reference_data import ROOT
-from tests.sites import Process
+from tests.support.needs import lacking
+from tests.support.reference_data import ROOT
+from tests.support.sites import Process
 
 DEPLOY = ROOT / "deploy"
 INSTALLED_AT = "/opt/blotto/bin/blotto"

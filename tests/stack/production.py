@@ -4,11 +4,9 @@ import os
 import signal
 from contextlib import suppress
 
-from tests.sites import Process, Site
+from tests.support.sites import Process, Site
 
-_FIRST_ACCOUNT = (
-    "from contest.domain.accounts import create_first_operator as make; print(make() or '')"
-)
+_FIRST_ACCOUNT = "from contest.domain.accounts.operator import create_first_operator as make; print(make() or '')"
 
 
 class Role:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.sites import Process
+from tests.support.sites import Process
 
 
 def free_port():

@@ -10,13 +10,13 @@ import psycopg
 import pytest
 import requests
 
-from tests.factories import SLOPE, plan_fields
-from tests.pages import form_values
-from tests.reference_data import EXPECTED, INPUTS
-from tests.sites import Site, records, wait_for
 from tests.stack import deployed
 from tests.stack.production import Production
 from tests.stack.servers import Redis, free_port
+from tests.support.factories import SLOPE, plan_fields
+from tests.support.pages import form_values
+from tests.support.reference_data import EXPECTED, INPUTS
+from tests.support.sites import Site, records, wait_for
 
 pytestmark = pytest.mark.slow
 

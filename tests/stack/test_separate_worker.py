@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests.reference_data import EXPECTED, INPUTS
-from tests.sites import records
 from tests.stack.production import Production
+from tests.support.reference_data import EXPECTED, INPUTS
+from tests.support.sites import records
 
 
 @pytest.mark.slow

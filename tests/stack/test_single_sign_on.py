@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 import requests
 
-from tests.pages import form_values, soup
-from tests.sites import Site
+from tests.support.pages import form_values, soup
+from tests.support.sites import Site
 
 pytestmark = pytest.mark.slow
 

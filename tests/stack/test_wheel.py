@@ -4,8 +4,8 @@ import sys
 import pytest
 import requests
 
-from tests.reference_data import EXPECTED, INPUTS, ROOT, riddler_dir
-from tests.sites import Site, records
+from tests.support.reference_data import EXPECTED, INPUTS, ROOT, riddler_dir
+from tests.support.sites import Site, records
 
 pytestmark = pytest.mark.slow
 

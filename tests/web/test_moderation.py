@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from contest.models import Entry, ResultSet
-from tests.factories import (
+from tests.support.factories import (
     SLOPE,
     advance,
     api_of,
@@ -13,7 +13,7 @@ from tests.factories import (
     plan_fields,
     run_queued_jobs,
 )
-from tests.pages import text
+from tests.support.pages import text
 
 
 def names(client, round_):

@@ -18,12 +18,12 @@ from contest.api.bots.serializers import (
     started,
     take_settings,
 )
-from contest.api.exchange.shapes import RejectionSerializer
-from contest.api.rounds import RulesChoice, RulesField
-from contest.domain import jobs
+from contest.api.imports.serializers import RejectionSerializer
+from contest.api.rounds.lifecycle import RulesChoice, RulesField
 from contest.domain.bots import challenges, runs, training
 from contest.domain.errors import Invalid, TooLarge, WrongState
-from contest.formats.reader import Reading, read_file, read_records
+from contest.domain.jobs import queue
+from contest.formats.reading.reader import Reading, read_file, read_records
 from contest.formats.rows import FormatError
 from contest.formats.text import clean_line
 from engine.rules import Rules
@@ -132,7 +132,7 @@ class CancelChallenge(ChallengeView):
         run = challenges.find(self.user, id)
         if run.job is None:
             raise WrongState("The challenge has already ended.")
-        jobs.cancel(run.job)
+        queue.cancel(run.job)
         return self.one(run)
 
 

@@ -9,11 +9,11 @@ from rest_framework.response import Response
 
 from contest.api.base import View
 from contest.api.bots.serializers import PlacingSerializer
-from contest.api.entries import AllocationField
+from contest.api.entries.submitting import AllocationField
 from contest.domain import visibility
 from contest.domain.bots import placing, practice
 from contest.domain.errors import Invalid
-from contest.visitors import address_of
+from contest.http.visitors import address_of
 from engine.plans import PlanError, parse_plan
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from contest.api.entries import AllocationField
+from contest.api.entries.submitting import AllocationField
 from contest.api.jobs import JobStartedSerializer
-from contest.api.rounds import RulesField
+from contest.api.rounds.lifecycle import RulesField
 from contest.domain.bots import runs, showcase, training
 from contest.models import JobState
 from contest.models.bots import BotRun

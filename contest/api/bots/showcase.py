@@ -16,7 +16,7 @@ from contest.api.bots.serializers import (
     started,
     take_settings,
 )
-from contest.api.leaderboard import StandingSerializer
+from contest.api.results.leaderboard import StandingSerializer
 from contest.domain import visibility
 from contest.domain.bots import showcase, studies
 from contest.models import ResultSet

@@ -6,9 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from contest.api.base import View
-from contest.api.entries import AllocationField
-from contest.api.leaderboard import StandingSerializer
-from contest.api.variants.battles import BattleSerializer
+from contest.api.entries.submitting import AllocationField
+from contest.api.results.leaderboard import StandingSerializer
+from contest.api.rules.battles import BattleSerializer
 from contest.domain.debrief.review import RESULTS, find_debrief
 
 _PLACE = "A castle's index, from 0, or null for the reserve."

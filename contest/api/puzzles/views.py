@@ -7,12 +7,12 @@ from rest_framework.response import Response
 
 from contest.api.base import View
 from contest.api.jobs import JobStartedSerializer, job_started
-from contest.api.puzzles import shapes
+from contest.api.puzzles import serializers
 from contest.domain import visibility
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.puzzles import night_king, round_spy, spy
 from contest.domain.puzzles.answers import Answer, Question, ask
-from contest.visitors import address_of
+from contest.http.visitors import address_of
 
 _GAME = [
     OpenApiParameter("castles", description="Their values, such as 1,2,3. By default 1 to 10."),
@@ -34,7 +34,7 @@ _BATTLE = [
 ]
 
 
-def _puzzle(name: str, shape: type[shapes.Shape], *parameters: Any) -> Callable[[Any], Any]:
+def _puzzle(name: str, shape: type[serializers.Shape], *parameters: Any) -> Callable[[Any], Any]:
     responses = {200: shape, 202: JobStartedSerializer}
     return extend_schema(operation_id=name, parameters=list(parameters), responses=responses)
 
@@ -59,7 +59,7 @@ def _respond(answer: Answer) -> Response:
 
 
 class CheapestAttack(PuzzleView):
-    @_puzzle("read_cheapest_attack", shapes.SpyAttackSerializer, *_GAME, _DEFENCE)
+    @_puzzle("read_cheapest_attack", serializers.SpyAttackSerializer, *_GAME, _DEFENCE)
     def get(self, request: Request) -> Response:
         """The fewest soldiers that beat a defence, which may be partly placed."""
         rules = spy.read_game(self.typed)
@@ -68,14 +68,14 @@ class CheapestAttack(PuzzleView):
 
 
 class BestDefence(PuzzleView):
-    @_puzzle("read_best_defence", shapes.BestDefenceSerializer, *_GAME)
+    @_puzzle("read_best_defence", serializers.BestDefenceSerializer, *_GAME)
     def get(self, request: Request) -> Response:
         """The spy's number, its proof, and the same number for other armies."""
         return self.answer(spy.BestDefence.of(spy.read_game(self.typed)))
 
 
 class GreedyDefence(PuzzleView):
-    @_puzzle("read_greedy_defence", shapes.GreedyDefenceSerializer, *_GAME)
+    @_puzzle("read_greedy_defence", serializers.GreedyDefenceSerializer, *_GAME)
     def get(self, request: Request) -> Response:
         """The minimal winning sets, and the defence that grows against them."""
         return self.answer(spy.GreedyDefence.of(spy.read_game(self.typed)))
@@ -84,7 +84,7 @@ class GreedyDefence(PuzzleView):
 class Odds(PuzzleView):
     @_puzzle(
         "read_night_king_odds",
-        shapes.NightKingOddsSerializer,
+        serializers.NightKingOddsSerializer,
         *_DUELS,
         OpenApiParameter("living", int, description="By default the break-even, or else `dead`."),
     )
@@ -94,7 +94,7 @@ class Odds(PuzzleView):
 
 
 class Samples(PuzzleView):
-    @_puzzle("read_night_king_samples", shapes.SampleBattlesSerializer, *_BATTLE)
+    @_puzzle("read_night_king_samples", serializers.SampleBattlesSerializer, *_BATTLE)
     def get(self, request: Request) -> Response:
         """Five random battles, as both armies' sizes over time."""
         return self.answer(night_king.Samples.of(*self.battle()))
@@ -103,7 +103,7 @@ class Samples(PuzzleView):
 class Simulation(PuzzleView):
     @_puzzle(
         "read_night_king_simulation",
-        shapes.NightKingSimulationSerializer,
+        serializers.NightKingSimulationSerializer,
         *_BATTLE,
         OpenApiParameter("battles", int, description="By default up to 100,000."),
     )
@@ -113,7 +113,7 @@ class Simulation(PuzzleView):
 
 
 class RoundStudy(View):
-    @extend_schema(operation_id="read_spy_study", responses=shapes.SpyStudySerializer)
+    @extend_schema(operation_id="read_spy_study", responses=serializers.SpyStudySerializer)
     def get(self, request: Request, **_: str) -> Response:
         """Whether a published round's hard-to-spy plans did well."""
         study = round_spy.find_study(self.viewer, self.find_round())
@@ -125,7 +125,7 @@ class RoundStudy(View):
 
 
 class EntryAttack(View):
-    @extend_schema(operation_id="read_attack_on_entry", responses=shapes.SpyAttackSerializer)
+    @extend_schema(operation_id="read_attack_on_entry", responses=serializers.SpyAttackSerializer)
     def get(self, request: Request, id: int, **_: str) -> Response:
         """The fewest soldiers that beat a published entry."""
         round_ = self.find_round()

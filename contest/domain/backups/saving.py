@@ -13,7 +13,7 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from contest.datadir import written_whole
+from contest.config.data_dir import written_whole
 from contest.domain.backups import tables
 from contest.domain.backups.manifest import SECRET_KEY, Manifest, member_of
 from contest.domain.errors import WrongState

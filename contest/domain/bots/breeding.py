@@ -5,10 +5,12 @@ from contextlib import nullcontext
 
 from django.conf import settings
 
-from contest.domain import audit, jobs, rounds
+from contest.domain import events
 from contest.domain.bots import runs, training
 from contest.domain.errors import WrongState
-from contest.domain.lease import Lease
+from contest.domain.jobs import queue
+from contest.domain.jobs.lease import Lease
+from contest.domain.rounds import lifecycle
 from contest.models import Entry, Round, Source
 from contest.models.bots import BotRole, BotRun
 from engine.bots.champion import Champion, Generation
@@ -83,7 +85,7 @@ def _store(run: BotRun, champion: Champion, lease: Lease) -> None:
     run.plan = list(champion.plan)
     run.record = {fact: getattr(champion, fact) for fact in _RECORD}
     round_ = run.round
-    with rounds.locked(round_) if round_ else nullcontext(), lease.holding():
+    with lifecycle.locked(round_) if round_ else nullcontext(), lease.holding():
         run.rationale = rationale(run.rules, run.settings, champion, training.names(run))
         run.save(update_fields=["history", "plan", "record", "rationale"])
         if round_ and run.role == BotRole.COMPETITOR:
@@ -91,7 +93,7 @@ def _store(run: BotRun, champion: Champion, lease: Lease) -> None:
                 _enter(run, round_, lease)
             except WrongState as refusal:
                 # Not raised, since that would undo the saving of the champion.
-                lease.release(**jobs.failure(f"Its champion was not entered. {refusal}"))
+                lease.release(**queue.failure(f"Its champion was not entered. {refusal}"))
                 return
         facts = {"bot": run.pk, "allocation": run.allocation, "seed": champion.seed}
         lease.finish(facts | run.record)
@@ -104,8 +106,8 @@ def _enter(run: BotRun, round_: Round, lease: Lease) -> None:
         round=round_, source=Source.BOT, name=run.name, plan=run.plan, rationale=run.rationale
     )
     run.save(update_fields=["entry"])
-    rounds.entries_changed(round_)
-    audit.record(round_, "entered a bot", by=lease.job.created_by, detail=run.name)
+    lifecycle.entries_changed(round_)
+    events.record(round_, "entered a bot", by=lease.job.created_by, detail=run.name)
 
 
 def _require_unchanged(run: BotRun, round_: Round) -> None:

@@ -11,7 +11,7 @@ from contest.domain.bots import runs, training
 from contest.domain.bots.training import Source
 from contest.domain.errors import Invalid, NotFound, TooLarge
 from contest.domain.visibility import Viewer
-from contest.formats.reader import Reading
+from contest.formats.reading.reader import Reading
 from contest.formats.rows import EntryRow, FormatError, Rejection
 from contest.models import User
 from contest.models.bots import BotRole, BotRun

@@ -10,12 +10,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from contest.domain import jobs
-from contest.domain.bots import REPLAY
+from contest.domain.entries.fields import ScoredField, scored_field
 from contest.domain.errors import TooOften, WrongState
-from contest.domain.fields import ScoredField, scored_field
-from contest.domain.lease import Lease
-from contest.domain.limits import RateLimit
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import REPLAY
+from contest.domain.jobs.lease import Lease
+from contest.domain.rate_limits import RateLimit
 from contest.models import Job, JobState, ResultSet
 from contest.models.jobs import ACTIVE
 from engine.control import Control, Progress
@@ -105,7 +105,7 @@ def replay(lease: Lease) -> None:
 def _enqueue(plan: Sequence[int], result_set: ResultSet) -> Job:
     # It names no round, so that the visitor who asked for it may watch it.
     params = {"result_set": result_set.pk, "plan": list(plan)}
-    return jobs.enqueue(REPLAY, params=params, key=_key(plan, result_set))
+    return queue.enqueue(REPLAY, params=params, key=_key(plan, result_set))
 
 
 def _topic(plan: Sequence[int]) -> str:

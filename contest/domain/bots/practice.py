@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from contest.domain.bots import placing
 from contest.domain.bots.placing import Placing
-from contest.domain.fields import scored_field
+from contest.domain.entries.fields import scored_field
 from contest.models import ResultSet, Standing
 from engine.battle import Battle, explain_battle
 from engine.plans import Plan

@@ -6,10 +6,14 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from contest.domain import audit, entries, jobs, rounds
-from contest.domain.bots import BREED, training
+from contest.domain import events
+from contest.domain.bots import training
+from contest.domain.entries import submitting
 from contest.domain.errors import Invalid, TooOften, WrongState
-from contest.domain.limits import RateLimit
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import BREED
+from contest.domain.rate_limits import RateLimit
+from contest.domain.rounds import lifecycle
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
 from contest.models import JobState, Round, State, User
@@ -53,7 +57,7 @@ def launch(
 ) -> BotRun:
     """Start a competitor or a challenger, for a viewer who organises the round."""
     assert viewer.user is not None
-    with rounds.locked(round_):
+    with lifecycle.locked(round_):
         role = role or role_now(round_)
         require_timely(round_, role)
         if settings.method == "self-play":
@@ -65,7 +69,7 @@ def launch(
         run = prepare(round_, role, settings, sources)
         assign(run, {"name": name.strip() or run.name})
         start(run, viewer.user)
-        audit.record(round_, f"launched a {role} bot", by=viewer.user, detail=run.name)
+        events.record(round_, f"launched a {role} bot", by=viewer.user, detail=run.name)
     return run
 
 
@@ -86,20 +90,20 @@ def withdraw(run: BotRun, *, by: User) -> None:
     """Take a competitor out of an open round, or take a challenger off show."""
     round_ = run.round
     assert round_ is not None
-    with rounds.locked(round_):
+    with lifecycle.locked(round_):
         run.refresh_from_db(fields=["entry", "plan", "withdrawn"])
         if run.withdrawn:
             return
         if run.role == BotRole.COMPETITOR and run.entry:
-            entries.require_open(round_, timezone.now())
+            submitting.require_open(round_, timezone.now())
             run.entry.delete()
             run.entry = None
-            rounds.entries_changed(round_)
+            lifecycle.entries_changed(round_)
         elif run.role != BotRole.CHALLENGER or run.plan is None:
             raise WrongState("Only a competitor that has entered, or a challenger, can withdraw.")
         run.withdrawn = True
         run.save(update_fields=["entry", "withdrawn"])
-        audit.record(round_, f"withdrew a {run.role} bot", by=by, detail=run.name)
+        events.record(round_, f"withdrew a {run.role} bot", by=by, detail=run.name)
 
 
 def can_withdraw(run: BotRun) -> bool:
@@ -110,7 +114,7 @@ def can_withdraw(run: BotRun) -> bool:
 
 def require_timely(round_: Round, role: str) -> None:
     if role == BotRole.COMPETITOR:
-        entries.require_open(round_, timezone.now())
+        submitting.require_open(round_, timezone.now())
     elif role == BotRole.CHALLENGER and role_now(round_) != role:
         raise WrongState("A challenger is bred against a closed round, and this one is not closed.")
 
@@ -138,7 +142,7 @@ def start(run: BotRun, by: User) -> None:
     User.objects.select_for_update(no_key=True).get(pk=by.pk)  # So that counts cannot race.
     require_room(run, by)
     LAUNCHES.spend(str(by.pk))
-    run.job = jobs.enqueue(BREED, round_=run.round, by=by)
+    run.job = queue.enqueue(BREED, round_=run.round, by=by)
     run.save()
 
 

@@ -5,9 +5,10 @@ Both are ordinary runs, which start only when an organiser asks.
 
 from dataclasses import replace
 
-from contest.domain import audit, rounds
+from contest.domain import events
 from contest.domain.bots import runs, training
 from contest.domain.errors import WrongState
+from contest.domain.rounds import lifecycle
 from contest.models import Round, User
 from contest.models.bots import BotRole, BotRun
 from contest.models.jobs import ACTIVE
@@ -46,7 +47,7 @@ def _start(
     round_: Round, role: BotRole, searches: list[BotSettings], sources: list[Round], by: User
 ) -> list[BotRun]:
     """Start all the searches or none, or return those that are under way already."""
-    with rounds.locked(round_):
+    with lifecycle.locked(round_):
         if not round_.is_published or round_.results is None:
             raise WrongState("Publish the results first.")
         if not round_.results.entry_count:
@@ -57,5 +58,5 @@ def _start(
             seen = [] if settings.method == "self-play" else sources
             started.append(runs.prepare(round_, role, settings, seen))
             runs.start(started[-1], by)
-        audit.record(round_, f"started a {role.label.lower()}", by=by)
+        events.record(round_, f"started a {role.label.lower()}", by=by)
     return started

@@ -14,10 +14,10 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from contest.domain import visibility
+from contest.domain.entries.fields import current_field, pack_arrays, scored_field, unpack_arrays
 from contest.domain.errors import Invalid, WrongState
-from contest.domain.fields import current_field, pack_arrays, scored_field, unpack_arrays
 from contest.domain.visibility import Viewer
-from contest.formats.digest import field_digest
+from contest.formats.archive.digest import field_digest
 from contest.models import ResultSet, Round, State, Visibility
 from contest.models.bots import BotRun
 from engine.bots.settings import LIMITS, BotError, check_round

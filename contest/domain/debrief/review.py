@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from contest.domain import visibility
+from contest.domain.entries.fields import ScoredField, scored_field
 from contest.domain.errors import Invalid, NotFound
-from contest.domain.fields import ScoredField, scored_field
-from contest.domain.leaderboard import Leaderboard, standing_of
+from contest.domain.results.leaderboard import Leaderboard, standing_of
 from contest.domain.visibility import Viewer
 from contest.models import ResultSet, Round, Standing
 from engine.analysis.review import Review, review_entry

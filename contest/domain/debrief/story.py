@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-from contest.domain import jobs
-from contest.domain.debrief import STORY
+from contest.domain.entries.fields import scored_field
 from contest.domain.errors import WrongState
-from contest.domain.fields import scored_field
-from contest.domain.lease import Lease
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import STORY
+from contest.domain.jobs.lease import Lease
 from contest.models import Job, JobState, ResultSet, Round, Standing, State
 from engine.analysis.movement import are_comparable, movement_since
 from engine.analysis.story import tell_story
@@ -67,7 +67,7 @@ def _job_for(result_set: ResultSet) -> Job:
     if job and job.state != JobState.DONE:  # Only an organiser starts a failed one again.
         return job
     params = {"result_set": result_set.pk}
-    return jobs.enqueue(STORY, round_=result_set.round, params=params, key=key)
+    return queue.enqueue(STORY, round_=result_set.round, params=params, key=key)
 
 
 def _last_comparable(result_set: ResultSet) -> Round | None:

@@ -3,12 +3,13 @@ import logging
 from django.conf import settings
 from django.urls import reverse
 
-from contest.domain import clock, jobs
+from contest.domain import clock
 from contest.domain.errors import TooOften
-from contest.domain.lease import Lease
-from contest.domain.limits import RateLimit
-from contest.domain.mail import RECEIPT
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import RECEIPT
+from contest.domain.jobs.lease import Lease
 from contest.domain.mail.letters import address_of, letter
+from contest.domain.rate_limits import RateLimit
 from contest.models import Entry
 
 _RECEIPTS = RateLimit("receipts", most=10, seconds=3600)
@@ -23,7 +24,7 @@ def send_receipt_later(entry: Entry, guest_key: str) -> None:
         _RECEIPTS.spend(address.casefold())
     except TooOften:
         return
-    jobs.enqueue(RECEIPT, params={"entry": entry.pk, "guest_key": guest_key})
+    queue.enqueue(RECEIPT, params={"entry": entry.pk, "guest_key": guest_key})
 
 
 def send_receipt(lease: Lease) -> None:

@@ -4,7 +4,7 @@ from smtplib import SMTPRecipientsRefused
 from django.core.mail import EmailMessage, get_connection
 
 from contest.domain.errors import Refusal
-from contest.domain.lease import Lease
+from contest.domain.jobs.lease import Lease
 from contest.domain.mail.letters import address_of, letter
 from contest.models import ResultSet, Standing
 from contest.models.entries import IN_PERSON

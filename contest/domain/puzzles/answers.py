@@ -13,10 +13,10 @@ from typing import Any
 from django.core.cache.backends.locmem import LocMemCache
 from django.utils import timezone
 
-from contest.domain import jobs
 from contest.domain.errors import Invalid, TooOften
-from contest.domain.limits import RateLimit
-from contest.domain.puzzles import PUZZLE
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import PUZZLE
+from contest.domain.rate_limits import RateLimit
 from contest.models import Job, JobState
 from contest.models.jobs import ACTIVE
 from engine.control import Progress
@@ -103,4 +103,4 @@ def _start(params: Data, key: str, address: str) -> Job:
     ended = puzzles.exclude(state__in=ACTIVE)
     newest = ended.filter(created_at__gt=timezone.now() - KEPT_FOR).values("pk")[: MOST_KEPT - 1]
     ended.exclude(pk__in=newest).only("pk").delete()
-    return jobs.enqueue(PUZZLE, params=params, key=key)
+    return queue.enqueue(PUZZLE, params=params, key=key)

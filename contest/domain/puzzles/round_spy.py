@@ -4,11 +4,12 @@ from dataclasses import asdict
 
 import numpy as np
 
-from contest.domain import jobs, visibility
+from contest.domain import visibility
+from contest.domain.entries.fields import ScoredField, scored_field
 from contest.domain.errors import Invalid, WrongState
-from contest.domain.fields import ScoredField, scored_field
-from contest.domain.lease import Lease
-from contest.domain.puzzles import SPY_STUDY
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import SPY_STUDY
+from contest.domain.jobs.lease import Lease
 from contest.domain.puzzles.answers import Answer, Data, engine_refusals
 from contest.domain.puzzles.spy import describe_attack
 from contest.domain.visibility import Viewer
@@ -43,7 +44,7 @@ def find_study(viewer: Viewer, round_: Round) -> Answer:
     key = str(result_set.pk)
     job = round_.jobs.filter(kind=SPY_STUDY, key=key).first()
     params = {"result_set": result_set.pk}
-    return Answer(job=job or jobs.enqueue(SPY_STUDY, round_=round_, params=params, key=key))
+    return Answer(job=job or queue.enqueue(SPY_STUDY, round_=round_, params=params, key=key))
 
 
 def study_round(lease: Lease) -> None:

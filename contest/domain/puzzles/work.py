@@ -3,7 +3,7 @@
 import time
 
 from contest.domain.errors import TooLarge
-from contest.domain.lease import Lease
+from contest.domain.jobs.lease import Lease
 from contest.domain.puzzles import night_king, spy
 
 TIME_LIMIT_SECONDS = 30

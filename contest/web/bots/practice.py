@@ -7,11 +7,11 @@ from contest.domain import visibility
 from contest.domain.bots import placing
 from contest.domain.bots.practice import try_plan
 from contest.domain.errors import Invalid
+from contest.http.visitors import address_of, viewer_of
 from contest.models import Round
-from contest.visitors import address_of, viewer_of
 from contest.web.base import round_page
+from contest.web.entries.plan_form import PlanForm
 from contest.web.forms import refusals_as_messages
-from contest.web.plan_form import PlanForm
 from engine.plans import to_allocation
 from engine.rules import Rules
 

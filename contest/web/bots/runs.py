@@ -5,9 +5,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from contest.domain.bots import runs, showcase, training
-from contest.domain.leaderboard import standing_of
+from contest.domain.results.leaderboard import standing_of
+from contest.http.visitors import viewer_of
 from contest.models import Round
-from contest.visitors import viewer_of
 from contest.web.base import own_round_page, page_of, round_page, signed_in
 from contest.web.bots.charts import fitness_chart
 from contest.web.bots.forms import LaunchForm

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from contest.domain import visibility
 from contest.domain.bots import showcase, studies
+from contest.http.visitors import viewer_of
 from contest.models import Round
 from contest.models.bots import BotRole, BotRun
-from contest.visitors import viewer_of
 from contest.web.base import View, own_round_page, round_page, signed_in
 from contest.web.bots.charts import comparison_chart
 from contest.web.bots.forms import StudyForm

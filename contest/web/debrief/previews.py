@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from contest.domain import clock
 from contest.domain.debrief.review import find_debrief
-from contest.domain.leaderboard import Leaderboard
+from contest.domain.results.leaderboard import Leaderboard
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Round, State
 from contest.web.debrief.drawing import counted

@@ -9,7 +9,7 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 
 from contest.domain import visibility
 from contest.domain.errors import Invalid
-from contest.domain.leaderboard import Leaderboard
+from contest.domain.results.leaderboard import Leaderboard
 from contest.domain.visibility import Viewer
 from contest.web.debrief import previews
 from contest.web.debrief.preview_image import draw

@@ -5,9 +5,9 @@ from django.shortcuts import render
 from contest.domain import visibility
 from contest.domain.debrief.story import cast_of, featured, read_story
 from contest.domain.errors import WrongState
-from contest.domain.leaderboard import Leaderboard
+from contest.domain.results.leaderboard import Leaderboard
+from contest.http.visitors import viewer_of
 from contest.models import Job, Round
-from contest.visitors import viewer_of
 from contest.web.base import round_page
 from contest.web.debrief.drawing import download
 from contest.web.debrief.story_charts import StoryCharts

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from contest.domain.errors import Invalid
 from contest.domain.puzzles.answers import Answer, Data, ask
 from contest.domain.puzzles.night_king import MAX_SEED, Outlook, Samples, Simulation, read_seed
-from contest.visitors import address_of
+from contest.http.visitors import address_of
 from contest.web.puzzles import night_king_pictures as pictures
 from contest.web.puzzles.sections import Section, attempt, refuse, status_of, text_field, typed_in
 from engine.puzzles.night_king.battle import (

@@ -5,8 +5,8 @@ from contest.domain import visibility
 from contest.domain.errors import Invalid
 from contest.domain.puzzles.answers import Data
 from contest.domain.puzzles.round_spy import find_study
+from contest.http.visitors import viewer_of
 from contest.models import Round
-from contest.visitors import viewer_of
 from contest.web.base import round_page
 from contest.web.charts import Axis, Chart, Series
 

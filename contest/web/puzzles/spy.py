@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from contest.domain.errors import Invalid
 from contest.domain.puzzles import spy
 from contest.domain.puzzles.answers import Answer, Data, ask, engine_refusals
-from contest.visitors import address_of
+from contest.http.visitors import address_of
 from contest.web.puzzles import spy_pictures as pictures
 from contest.web.puzzles.sections import attempt, refuse, status_of, text_field, typed_in
 from engine.plans import to_allocation

@@ -4,11 +4,11 @@ import pytest
 from click.testing import CliRunner
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from contest.cli.commands.challenge import command
 from contest.domain.bots import challenges, training
-from contest.management.challenge import command
 from contest.models.bots import BotRun
 from tests.domain.bots.helpers import QUICK
-from tests.factories import (
+from tests.support.factories import (
     EVEN,
     SLOPE,
     TOP_FOUR,
@@ -20,7 +20,7 @@ from tests.factories import (
     make_round,
     run_queued_jobs,
 )
-from tests.reference_data import INPUTS
+from tests.support.reference_data import INPUTS
 
 CHALLENGES = "/api/v1/challenges/"
 

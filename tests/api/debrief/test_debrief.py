@@ -1,4 +1,4 @@
-from tests.factories import advance, api_url, make_round, run_queued_jobs
+from tests.support.factories import advance, api_url, make_round, run_queued_jobs
 
 
 def test_an_entry_and_its_battles(client, contest):

@@ -1,7 +1,9 @@
 """Small, quick bots."""
 
-from contest.domain import results, rounds, runner
 from contest.domain.bots import runs, training
+from contest.domain.jobs import runner
+from contest.domain.results import publishing
+from contest.domain.rounds import lifecycle
 from contest.domain.visibility import Viewer
 from contest.models.bots import BotRun
 from engine.bots.settings import BotSettings
@@ -32,11 +34,11 @@ def breed(round_, *sources, **settings):
 
 def correct(round_, entry):
     """Disqualify an entry of a published round, and publish the correction."""
-    with rounds.locked(round_):
+    with lifecycle.locked(round_):
         round_.entries.filter(pk=entry.pk).update(
             disqualified_at=round_.published_at, disqualified_reason="Late"
         )
-        rounds.entries_changed(round_)
+        lifecycle.entries_changed(round_)
     by = round_.contest.organisers.first()
-    runner.run_to_end(results.request_correction(round_, by=by, reason="A late entry"))
+    runner.run_to_end(publishing.request_correction(round_, by=by, reason="A late entry"))
     round_.refresh_from_db()

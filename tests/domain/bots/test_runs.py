@@ -3,10 +3,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from contest.domain import jobs, rounds
 from contest.domain.bots import breeding, runs, showcase, training
+from contest.domain.entries.fields import scored_field
 from contest.domain.errors import Invalid, TooOften, WrongState
-from contest.domain.fields import scored_field
+from contest.domain.jobs import queue
+from contest.domain.rounds import lifecycle
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Job, Round
 from contest.models.bots import BotRun
@@ -15,7 +16,7 @@ from engine.plans import parse_plan
 from engine.presets import preset
 from engine.rules import Rules
 from tests.domain.bots.helpers import breed, correct, finish, launch, quick
-from tests.factories import (
+from tests.support.factories import (
     EVEN,
     TOP_FOUR,
     advance,
@@ -85,13 +86,13 @@ def test_a_competitor_that_is_overtaken_keeps_its_champion_but_does_not_enter(
 def test_history_is_saved_as_it_grows_and_a_cancelled_run_stores_no_more(contest, past, meanwhile):
     round_ = make_round(contest, "open")
     run = launch(round_)
-    meanwhile(lambda: jobs.cancel(run.job))
+    meanwhile(lambda: queue.cancel(run.job))
     run = finish(run)
     assert (run.state, run.plan, len(run.history)) == ("cancelled", None, 1)
     assert not round_.entries.exists()
 
     meanwhile(lambda: None)
-    jobs.retry(run.job)
+    queue.retry(run.job)
     assert len(finish(run).history) == 3
     assert round_.entries.count() == 1
 
@@ -182,12 +183,12 @@ def test_a_contest_that_becomes_private_is_no_longer_named_or_used(contest, orga
 
 def test_one_person_can_queue_only_so_many_even_by_retrying(past):
     cancelled = launch(past)
-    jobs.cancel(cancelled.job)
+    queue.cancel(cancelled.job)
     for _ in range(runs.MAX_UNFINISHED):
         launch(past)
     with pytest.raises(TooOften, match="at most 6 bots"):
         launch(past)
-    jobs.retry(cancelled.job)
+    queue.retry(cancelled.job)
     assert "at most 6 bots" in finish(cancelled).job.error
 
 
@@ -206,6 +207,6 @@ def test_publishing_starts_no_bot_and_a_round_with_bots_can_be_deleted(contest, 
     round_ = make_round(contest, "open")
     enter(round_)
     runs.repeat(breed(round_), by=organiser)
-    rounds.close_round(round_, by=organiser)
+    lifecycle.close_round(round_, by=organiser)
     round_.delete()
     assert not BotRun.objects.exists()

@@ -3,10 +3,10 @@ import itertools
 import numpy as np
 import pytest
 
-from contest.domain import jobs
 from contest.domain.bots import placing, runs, showcase, studies
+from contest.domain.entries.fields import current_field
 from contest.domain.errors import TooOften, WrongState
-from contest.domain.fields import current_field
+from contest.domain.jobs import queue
 from contest.models.bots import BotRun
 from engine.fields import human_like_field
 from engine.presets import PRESETS, preset
@@ -14,7 +14,14 @@ from engine.rules import Rules
 from engine.scoring import play_field
 from engine.standings import score_field
 from tests.domain.bots.helpers import breed, correct, finish, launch, quick
-from tests.factories import EVEN, SLOPE, advance, import_allocations, make_round, run_queued_jobs
+from tests.support.factories import (
+    EVEN,
+    SLOPE,
+    advance,
+    import_allocations,
+    make_round,
+    run_queued_jobs,
+)
 
 SMALL = Rules(castles=(1, 2, 3, 4), soldiers=12)
 TYPICAL = ("riddler", "riddler-open", "three-in-a-row", "clear-lead", "narrow-double")
@@ -131,5 +138,5 @@ def test_studies_need_published_entries_and_start_whole_or_not_at_all(contest, o
     with pytest.raises(TooOften):
         studies.backtest(round_, quick(), by=organiser)
     assert BotRun.objects.count() == len(waiting)
-    jobs.cancel(waiting[0].job)
+    queue.cancel(waiting[0].job)
     assert len(studies.backtest(round_, quick(), by=organiser)) == 4

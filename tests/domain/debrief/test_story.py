@@ -2,11 +2,12 @@ import json
 
 from django.utils import timezone
 
-from contest.domain import jobs, results
 from contest.domain.debrief.story import read_story
+from contest.domain.jobs import queue
+from contest.domain.results import publishing
 from contest.models import Round
 from engine.rules import Rules
-from tests.factories import make_round, run_queued_jobs
+from tests.support.factories import make_round, run_queued_jobs
 
 
 def test_publishing_writes_it_once_and_without_names(contest):
@@ -20,7 +21,7 @@ def test_publishing_writes_it_once_and_without_names(contest):
 
 def test_a_reader_does_not_restart_a_cancelled_job(contest):
     round_ = make_round(contest, "published", field=2)
-    jobs.cancel(job := read_story(round_.results))
+    queue.cancel(job := read_story(round_.results))
     assert read_story(round_.results) == job
 
 
@@ -38,7 +39,7 @@ def test_it_compares_with_the_last_published_round_of_the_same_game(contest, org
     cheat = last.entries.filter(pk=last.entries.first().pk)
     cheat.update(disqualified_at=timezone.now(), disqualified_reason="Copied")
     Round.objects.filter(pk=last.pk).update(field_version=99)
-    results.request_correction(last, by=organiser, reason="One entry was copied.")
+    publishing.request_correction(last, by=organiser, reason="One entry was copied.")
     run_queued_jobs()
     assert read_story(round_.results)["movement"] is None
     run_queued_jobs()

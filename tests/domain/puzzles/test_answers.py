@@ -5,13 +5,14 @@ import pytest
 from django.utils import timezone
 
 from contest.domain.errors import TooOften
-from contest.domain.limits import RateLimit
-from contest.domain.puzzles import PUZZLE, answers, spy, work
+from contest.domain.jobs.kinds import PUZZLE
+from contest.domain.puzzles import answers, spy, work
 from contest.domain.puzzles.answers import ask
 from contest.domain.puzzles.night_king import Outlook
+from contest.domain.rate_limits import RateLimit
 from contest.models import Job, JobState
 from engine.rules import Rules
-from tests.factories import run_queued_jobs
+from tests.support.factories import run_queued_jobs
 
 HALL, ELSEWHERE = "192.0.2.1", "192.0.2.2"
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from engine.bots.settings import LIMITS
-from tests.reference_data import ROOT
+from tests.support.reference_data import ROOT
 
 PAGE = ROOT / "docs" / "bots.md"
 TEXT = PAGE.read_text(encoding="utf-8")

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from contest.management.files import read_field
+from contest.cli.files import read_field
 from engine.bots.backtest import backtest
 from engine.bots.search import find_champion
 from engine.bots.settings import BotSettings
 from engine.presets import preset
 from engine.rules import Rules
-from tests.reference_data import EXPECTED, riddler_dir
+from tests.support.reference_data import EXPECTED, riddler_dir
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import pytest
 
 from engine.bots.settings import BotError, BotSettings, check_round, check_training
 from engine.rules import Rules
-from tests.reference_data import ROOT
+from tests.support.reference_data import ROOT
 
 
 def test_settings_survive_json():

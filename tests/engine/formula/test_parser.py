@@ -9,7 +9,7 @@ from engine.battle import explain_battle
 from engine.formula import VOCABULARY
 from engine.presets import PRESETS
 from engine.rules import Rules, RulesError
-from tests.reference_data import ROOT
+from tests.support.reference_data import ROOT
 
 PIECES = [word.name for word in VOCABULARY] + [*"(((,)))", "0", "2.5", "9" * 15, ".", " ", "", "="]
 

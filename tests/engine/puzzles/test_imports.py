@@ -1,11 +1,11 @@
 import subprocess
 import sys
 
-from tests.reference_data import ROOT
+from tests.support.reference_data import ROOT
 
 SCRIPT = """
 import sys
-import contest.management.night_king, contest.management.spy
+import contest.cli.commands.night_king, contest.cli.commands.spy
 from engine.puzzles.night_king import pictures
 from engine.puzzles.spy import greedy
 print(sorted({"django", "numba", "scipy"} & set(sys.modules)))

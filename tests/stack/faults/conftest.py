@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from tests.needs import lacking
 from tests.stack.faults.setups import SETTINGS, EmbeddedSetup, ProductionSetup
 from tests.stack.servers import Redis
+from tests.support.needs import lacking
 
 pytest.register_assert_rewrite("tests.stack.faults.checks")
 

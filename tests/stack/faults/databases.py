@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 import psycopg
 
-from tests.sites import wait_for
+from tests.support.sites import wait_for
 
 
 class Database:

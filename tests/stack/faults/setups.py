@@ -2,9 +2,9 @@
 
 import re
 
-from tests.sites import Site
 from tests.stack.faults.databases import PostgresDatabase, SqliteDatabase
 from tests.stack.production import Production, Web
+from tests.support.sites import Site
 
 SETTINGS = {
     "BLOTTO_JOB_LEASE_SECONDS": "4",

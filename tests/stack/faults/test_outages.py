@@ -4,8 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.pages import form_values, soup, text
-from tests.sites import wait_for
 from tests.stack.faults.checks import (
     assert_finishes,
     assert_no_results,
@@ -21,6 +19,8 @@ from tests.stack.faults.traffic import (
     start_scoring,
 )
 from tests.stack.guests import Guest
+from tests.support.pages import form_values, soup, text
+from tests.support.sites import wait_for
 
 pytestmark = pytest.mark.slow
 

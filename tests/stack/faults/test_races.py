@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.sites import wait_for
 from tests.stack.faults.checks import (
     assert_finishes,
     assert_no_results,
@@ -24,6 +23,7 @@ from tests.stack.faults.traffic import (
     together,
 )
 from tests.stack.guests import Guest
+from tests.support.sites import wait_for
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,6 @@ import requests
 from celery import Celery
 from redis import Redis
 
-from tests.sites import wait_for
 from tests.stack.faults.checks import (
     assert_finishes,
     assert_no_results,
@@ -23,6 +22,7 @@ from tests.stack.faults.traffic import (
     open_round,
     start_scoring,
 )
+from tests.support.sites import wait_for
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,6 @@ import signal
 
 import pytest
 
-from tests.sites import wait_for
 from tests.stack.faults.checks import (
     assert_finishes,
     assert_no_results,
@@ -20,6 +19,7 @@ from tests.stack.faults.traffic import (
     open_round,
     start_scoring,
 )
+from tests.support.sites import wait_for
 
 pytestmark = pytest.mark.slow
 

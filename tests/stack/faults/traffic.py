@@ -10,9 +10,9 @@ import requests
 
 from engine.fields import human_like_field
 from engine.presets import preset
-from tests.pages import form_values
-from tests.sites import wait_for
 from tests.stack.guests import Guest
+from tests.support.pages import form_values
+from tests.support.sites import wait_for
 
 # Rules that numpy scores, so that no worker spends the test compiling a kernel.
 PRESET = "three-in-a-row"

@@ -7,8 +7,8 @@ from contest.models.bots import BotRun
 from engine.presets import preset
 from engine.rules import Rules
 from tests.domain.bots.helpers import QUICK, breed, finish, quick
-from tests.factories import advance, client_of, make_round, run_queued_jobs
-from tests.pages import form_values, soup, text
+from tests.support.factories import advance, client_of, make_round, run_queued_jobs
+from tests.support.pages import form_values, soup, text
 
 
 def submit(client, address, selector="main form", **changes):

@@ -3,7 +3,7 @@ import pytest
 from contest.domain.bots import placing
 from engine.presets import preset
 from engine.rules import Rules
-from tests.factories import (
+from tests.support.factories import (
     EVEN,
     SLOPE,
     TOP_FOUR,
@@ -14,7 +14,7 @@ from tests.factories import (
     plan_fields,
     run_queued_jobs,
 )
-from tests.pages import soup, text
+from tests.support.pages import soup, text
 
 
 def test_a_plan_gets_its_record_its_place_and_an_address_to_share(client, contest):

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from engine.presets import PRESETS
 from engine.rules import Rules
-from tests.factories import (
+from tests.support.factories import (
     advance,
     api_url,
     client_of,
@@ -15,7 +15,7 @@ from tests.factories import (
     make_round,
     run_queued_jobs,
 )
-from tests.pages import soup, text
+from tests.support.pages import soup, text
 
 NAMED = Rules(castles=(1, 2, 3), soldiers=60, castle_names=("Ford", "<b>Mill", "Keep"))
 

@@ -6,8 +6,8 @@ from PIL import Image
 
 from contest.web.debrief import preview_image
 from contest.web.debrief.previews import Preview
-from tests.factories import advance, enter, make_contest, make_round
-from tests.pages import soup, text
+from tests.support.factories import advance, enter, make_contest, make_round
+from tests.support.pages import soup, text
 
 
 def tags(response):

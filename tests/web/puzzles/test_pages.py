@@ -2,8 +2,8 @@ import pytest
 
 from contest.domain.puzzles import answers, spy
 from contest.models import Job
-from tests.factories import run_queued_jobs
-from tests.pages import form_values, soup, text
+from tests.support.factories import run_queued_jobs
+from tests.support.pages import form_values, soup, text
 
 SPY, NIGHT_KING = "/puzzles/spy/", "/puzzles/night-king/"
 

@@ -1,9 +1,17 @@
-from contest.domain.puzzles import SPY_STUDY
+from contest.domain.jobs.kinds import SPY_STUDY
 from contest.models import JobState
 from engine.presets import preset
 from engine.rules import Rules
-from tests.factories import EVEN, advance, api_of, api_url, enter, make_round, run_queued_jobs
-from tests.pages import soup, text
+from tests.support.factories import (
+    EVEN,
+    advance,
+    api_of,
+    api_url,
+    enter,
+    make_round,
+    run_queued_jobs,
+)
+from tests.support.pages import soup, text
 
 
 def test_an_entry_shows_its_price_once_published_and_links_to_the_same_game(

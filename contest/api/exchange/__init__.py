@@ -1,1 +1,0 @@
-"""Imports, exports, archives and API tokens."""

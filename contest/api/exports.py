@@ -1,0 +1,41 @@
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+
+from contest.api.base import DownloadView
+from contest.domain import exports
+from contest.domain.imports import uploads
+from contest.formats.writing.writers import CONTENT_TYPES
+from contest.http.downloads import streamed
+
+
+class Export(DownloadView):
+    @extend_schema(
+        operation_id="export_round",
+        parameters=[
+            OpenApiParameter("name", location="path", enum=[*exports.TABLES, "archive"]),
+            OpenApiParameter("extension", location="path", enum=[*CONTENT_TYPES, "zip"]),
+        ],
+        responses={
+            (200, "application/json"): OpenApiTypes.OBJECT,
+            (200, "text/csv"): OpenApiTypes.STR,
+            (200, CONTENT_TYPES["xlsx"]): OpenApiTypes.BINARY,
+            (200, "application/zip"): OpenApiTypes.BINARY,
+        },
+    )
+    def get(self, request: Request, name: str, extension: str, **_: str) -> StreamingHttpResponse:
+        """`archive.zip`, or a table as csv, xlsx or json. The gradebook is for organisers."""
+        return streamed(exports.export(self.viewer, self.find_round(), name, extension))
+
+
+class RejectedRows(DownloadView):
+    @extend_schema(
+        operation_id="download_rejected_rows", responses={(200, "text/csv"): OpenApiTypes.STR}
+    )
+    def get(self, request: Request, id: UUID, **_: str) -> StreamingHttpResponse:
+        """An import's `rejected_file`: the rows as they were written, each with its problem."""
+        upload = uploads.find_upload(self.own_round().uploads.all(), id)
+        return streamed(exports.rejected_rows(upload))

@@ -1,1 +1,0 @@
-"""Admission, moderation, seasons and accounts."""

@@ -1,1 +1,0 @@
-"""Presets, rules and elimination."""

@@ -1,0 +1,118 @@
+"""`blotto score`: the round robin of a file, with no database or server."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from contest.cli.files import (
+    Field,
+    entries_file,
+    printable,
+    read_field,
+    reading_options,
+    refuse_rejections,
+)
+from contest.cli.options import format_option, rules_options
+from contest.cli.terminal import print_json, progress_bar, warn
+from contest.formats.reading.options import ReadOptions
+from contest.formats.writing.exports import ELIMINATION_NOTE, spread_allocation
+from contest.formats.writing.writers import csv_chunks
+from engine.plans import to_allocation
+from engine.rules import Rules
+
+if TYPE_CHECKING:
+    from engine.standings import Standings
+
+_KEYS = ("rank", "row", "name", "allocation", "rationale", "wins", "ties", "losses", "mean_points")
+_WIDEST_NAME = 28
+
+
+@click.command("score")
+@click.argument("file", type=entries_file)
+@rules_options
+@format_option
+@click.option("--top", type=click.IntRange(min=1), metavar="N", help="Print only the first N.")
+@click.option("--strict", is_flag=True, help="Fail if any row is illegal.")
+@click.option("--threads", type=click.IntRange(1, 1024), help="[default: one per core]")
+@reading_options
+def command(
+    file: Path,
+    rules: Rules,
+    output_format: str,
+    top: int | None,
+    strict: bool,
+    threads: int | None,
+    options: ReadOptions,
+) -> None:
+    """Play every entry in FILE against every other.
+
+    FILE is CSV, xlsx, JSON or pasted text, or - for standard input. Illegal rows are left out and
+    reported.
+    """
+    field = read_field(file, rules, options)
+    if not field.entries and not field.rejected:
+        raise click.ClickException(f"{file}: The file holds no entries.")
+    from engine.standings import score_field  # Late, so that help and errors do not wait for numba.
+
+    with progress_bar("Scoring") as progress:
+        standings = score_field(field.plans, rules, threads=threads, progress=progress)
+    notes = list(field.notes)
+    if standings.elimination:
+        notes.append(ELIMINATION_NOTE)
+        warn(ELIMINATION_NOTE)
+    rows = _rows(field, standings, rules, top)
+    if output_format == "json":
+        print_json(
+            {
+                "entries": [dict(zip(_KEYS, row, strict=True)) for row in rows],
+                "rejected": [{"row": r.row, "reason": r.reason} for r in field.rejected],
+                "notes": notes,
+            }
+        )
+    elif output_format == "csv":
+        _print_csv(rows, rules)
+    else:
+        _print_table(rows)
+    if strict:
+        refuse_rejections(file, field.rejected)
+
+
+def _rows(
+    field: Field, standings: "Standings", rules: Rules, top: int | None
+) -> Iterator[tuple[Any, ...]]:
+    tally, ranks = standings.tally, standings.ranks.tolist()
+    results = [part.tolist() for part in (tally.wins, tally.ties, tally.losses, tally.mean_points)]
+    for index in standings.order[:top].tolist():
+        entry = field.entries[index]
+        about = (entry.row, entry.name, to_allocation(entry.plan, rules), entry.rationale)
+        yield ranks[index], *about, *(part[index] for part in results)
+
+
+def _print_csv(rows: Iterable[tuple[Any, ...]], rules: Rules) -> None:
+    if sys.stdout.isatty():
+        rows = (tuple(printable(c) if isinstance(c, str) else c for c in row) for row in rows)
+    for chunk in csv_chunks(*spread_allocation(_KEYS, rows, rules), bom=False):
+        click.echo(chunk, nl=False)
+
+
+def _print_table(rows: Iterable[tuple[Any, ...]]) -> None:
+    # rich's own tables take minutes over a large field, and cut numbers short to fit the screen.
+    from rich.cells import cell_len, set_cell_size
+
+    lines = [("Rank", "Row", "Name", "Wins", "Ties", "Losses", "Mean points", "Plan")]
+    for rank, row, name, allocation, _, wins, ties, losses, mean_points in rows:
+        name = printable(name)
+        if cell_len(name) > _WIDEST_NAME:
+            name = set_cell_size(name, _WIDEST_NAME - 1) + "…"
+        plan = " ".join(f"{soldiers:>2}" for soldiers in allocation)
+        record = (f"{wins:,}", f"{ties:,}", f"{losses:,}", f"{mean_points:,.2f}")
+        lines.append((str(rank), str(row), name, *record, plan))
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in lines:
+        cells = [text.rjust(width) for text, width in zip(line, widths, strict=True)]
+        cells[2], cells[-1] = set_cell_size(line[2], widths[2]), line[-1]
+        click.echo("  ".join(cells).encode(encoding, "replace").decode(encoding))

@@ -1,0 +1,120 @@
+"""Starting Django, for the commands that need the site's database."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from contest.config.data_dir import data_dir
+from contest.config.logs import announce
+from contest.domain.errors import Invalid, Refusal
+
+if TYPE_CHECKING:
+    from contest.models import User
+
+
+def start_django() -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    try:
+        django.setup()
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot use {error.filename or data_dir()}: {error.strerror}. "
+            "BLOTTO_DATA_DIR must name a directory that you can write to."
+        ) from error
+    except (ImproperlyConfigured, ValueError) as error:
+        raise click.ClickException(f"A setting is wrong: {error}") from error
+
+
+@contextmanager
+def site() -> Iterator[None]:
+    """Start Django, and report the block's refusals and database faults as sentences."""
+    start_django()
+    from django.db import DatabaseError
+
+    try:
+        yield
+    except Refusal as refusal:
+        raise click.ClickException(str(refusal)) from refusal
+    except DatabaseError as error:
+        raise click.ClickException(f"The database cannot be used: {error}") from error
+
+
+@contextmanager
+def production_role(name: str) -> Iterator[None]:
+    """Start `web`, `worker` or `beat`, unless it is unsafe or could do nothing."""
+    with site():
+        from contest.celery import worker_can_hear
+
+        require_safe_settings()
+        if not worker_can_hear():
+            raise click.ClickException(
+                f"`blotto {name}` needs CELERY_BROKER_URL. Without a broker, use `blotto serve`."
+            )
+        require_migrated()
+        logging.captureWarnings(True)
+        yield
+
+
+def require_safe_settings() -> None:
+    from contest.config.checks import production_settings
+
+    if faults := production_settings():
+        listed = "".join(f"\n- {fault.msg} {fault.hint}" for fault in faults)
+        raise click.ClickException(f"These settings are unsafe in production:{listed}")
+
+
+def require_migrated() -> None:
+    from contest.domain.monitoring import is_migrated
+
+    if not is_migrated():
+        raise click.ClickException(
+            "The database needs setting up. Run `blotto serve` or `blotto migrate` first."
+        )
+
+
+def migrate() -> None:
+    """Bring the database up to date, keeping a copy of a SQLite file as it was."""
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.recorder import MigrationRecorder
+    from filelock import FileLock
+
+    from contest.domain.backups.saving import copy_sqlite_file
+    from contest.domain.monitoring import is_migrated
+
+    with FileLock(data_dir() / "migrate.lock"):
+        if is_migrated():
+            return
+        # Named by how far it got, so that retrying a failed upgrade never replaces the good copy.
+        applied = len(MigrationRecorder(connection).applied_migrations())
+        if copy := copy_sqlite_file(f"before-migration-{applied + 1}"):
+            announce(f"Upgrading the database. A copy of it as it was is in {copy}.")
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def sole_server() -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = FileLock(data_dir() / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise click.ClickException(
+            f"Another `blotto serve` is using {data_dir()}. Stop it, or set BLOTTO_DATA_DIR."
+        ) from None
+    with lock:
+        yield
+
+
+def user_named(username: str) -> "User":
+    from contest.domain.contests import settings as contests
+
+    try:
+        return contests.user_named(username)
+    except Invalid as error:
+        raise click.ClickException(f"There is no active user called “{username}”.") from error

@@ -1,0 +1,1 @@
+"""Reading the environment, the data directory, logs and system checks."""

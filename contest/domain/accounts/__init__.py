@@ -1,0 +1,1 @@
+"""The operator's account, API tokens and personal data."""

@@ -1,0 +1,71 @@
+"""Who may enter a contest's rounds, and the join code that lets people in."""
+
+import re
+
+from django.db import transaction
+from django.utils.crypto import get_random_string
+
+from contest.domain import events
+from contest.domain.errors import Forbidden, Invalid
+from contest.domain.rate_limits import RateLimit
+from contest.domain.visibility import Viewer
+from contest.models import Admission, Contest, Seat, User
+
+# Nothing that looks like something else from the back of a lecture hall.
+_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+_CODE_LENGTH = 8
+
+# Three tries each for a hall of 300, and thousands of years for a guesser.
+JOIN_ATTEMPTS = RateLimit("tries at a join code", most=900, seconds=600)
+
+
+def new_join_code() -> str:
+    return get_random_string(_CODE_LENGTH, _CODE_LETTERS)
+
+
+def join(typed: str, *, user: User | None, address: str) -> Contest:
+    """The contest that a code opens. An account stays a member; a guest's browser keeps it."""
+    JOIN_ATTEMPTS.spend(address)
+    code = re.sub("[^A-Z0-9]", "", typed.upper())
+    contest = Contest.objects.filter(join_code=code, admission=Admission.JOIN_CODE).first()
+    if contest is None:
+        raise Invalid("No contest has that code. Check it with the organiser.", "code")
+    if user:
+        contest.memberships.get_or_create(user=user)
+    return contest
+
+
+@transaction.atomic
+def replace_join_code(contest: Contest, *, by: User) -> None:
+    """Shut out everyone who has only the old code. Their entries stay."""
+    contest.join_code = new_join_code()
+    contest.save(update_fields=["join_code"])
+    contest.memberships.all().delete()
+    events.record(contest, "replaced the join code", by=by)
+
+
+def seat_of(viewer: Viewer, contest: Contest) -> Seat | None:
+    """The viewer's place on the roster: that of the link they followed, or else their account's."""
+    if contest.admission != Admission.ROSTER:
+        return None
+    seats = viewer.seats().filter(contest=contest)
+    return min(seats, key=lambda seat: seat.key not in viewer.passes.seat_keys, default=None)
+
+
+def obstacle(viewer: Viewer, contest: Contest) -> str:
+    """Why the viewer may not enter, or nothing if they may."""
+    if viewer.organises(contest):
+        return ""
+    match contest.admission:
+        case Admission.ACCOUNTS if viewer.user is None:
+            return "Entering this contest needs an account."
+        case Admission.JOIN_CODE if not viewer.joined_contests().contains(contest):
+            return "Entering this contest needs its join code, which the organiser gives out."
+        case Admission.ROSTER if seat_of(viewer, contest) is None:
+            return "Entering this contest needs the personal link that the organiser sent you."
+    return ""
+
+
+def require_admitted(viewer: Viewer, contest: Contest) -> None:
+    if reason := obstacle(viewer, contest):
+        raise Forbidden(reason)

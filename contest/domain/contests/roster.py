@@ -1,0 +1,102 @@
+"""A contest's roster: one seat, and one personal link, for each person."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import IntegrityError, transaction
+
+from contest.domain import events
+from contest.domain.contests import settings as contests
+from contest.domain.errors import Invalid, NotFound
+from contest.domain.validation import assign
+from contest.domain.visibility import Viewer
+from contest.models import Admission, Contest, Seat, User
+from contest.models.admission import new_seat_key
+
+MAX_SEATS = 10_000
+# Starting only at the head of a word keeps the search linear in a long line.
+_EMAIL = re.compile(r"(?<![^\s,;<>\"])[^\s,;<>\"]+@[^\s,;<>\"]+")
+_SEPARATORS = ' \t,;<>"'
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    email: str = ""
+
+
+def read_people(text: str) -> list[Person]:
+    """One person a line: a name, with an email address before or after it if there is one."""
+    people = []
+    for line in text.splitlines():
+        found = _EMAIL.search(line)
+        email = found[0] if found else ""
+        if (name := line.replace(email, "").strip(_SEPARATORS)) or email:
+            people.append(Person(name, email))
+    return people
+
+
+@transaction.atomic
+def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[Seat]:
+    """Seat everyone who has no seat yet, going by email address, or by name where there is none."""
+    contests.lock(contest)
+    seated = {_identity(seat) for seat in contest.seats.all()}
+    seats = []
+    for number, person in enumerate(people, start=1):
+        seat = Seat(contest=contest)
+        try:
+            # The name becomes the entry's public name, so an address can never stand in for it.
+            if not person.name.strip() or "@" in person.name:
+                raise Invalid("Give a name, and at most one email address.")
+            assign(seat, {"name": person.name, "email": person.email})
+        except Invalid as error:
+            raise Invalid(f"Person {number}: {error} Nobody was added.", "people") from error
+        if _identity(seat) not in seated:
+            seated.add(_identity(seat))
+            seats.append(seat)
+        if max(len(seated), number) > MAX_SEATS:
+            raise Invalid(f"A roster holds at most {MAX_SEATS:,} people.", "people")
+    if seats:
+        events.record(contest, "added to the roster", by=by, detail=f"{len(seats):,} added.")
+    return Seat.objects.bulk_create(seats)
+
+
+def _identity(seat: Seat) -> str:
+    return (seat.email or seat.name).casefold()
+
+
+def find_seat(contest: Contest, seat_id: int) -> Seat:
+    if seat := contest.seats.filter(pk=seat_id).first():
+        return seat
+    raise NotFound("There is no such person on the roster.")
+
+
+@transaction.atomic
+def replace_link(seat: Seat, *, by: User) -> None:
+    """For a link that went astray: the old one, and any account tied to it, stop working."""
+    seat.key, seat.user = new_seat_key(), None
+    seat.save(update_fields=["key", "user"])
+    events.record(seat.contest, "replaced a personal link", by=by, detail=seat.name)
+
+
+@transaction.atomic
+def remove(seat: Seat, *, by: User) -> None:
+    """Their entries stay. Disqualify those if they should not count."""
+    events.record(seat.contest, "removed from the roster", by=by, detail=seat.name)
+    seat.delete()
+
+
+def follow_link(key: str, viewer: Viewer) -> Seat:
+    """The seat that a link opens. A signed-in entrant's account is tied to it, for next time."""
+    seats = Seat.objects.select_related("contest").filter(contest__admission=Admission.ROSTER)
+    seat = seats.filter(key=key).first()
+    if seat is None:
+        raise NotFound("This personal link does not work. Ask the organiser for a new one.")
+    if viewer.user and not viewer.organises(seat.contest):
+        try:
+            with transaction.atomic():
+                Seat.objects.filter(pk=seat.pk, user=None).update(user=viewer.user)
+        except IntegrityError:
+            raise Invalid("Your account already has another place on this roster.") from None
+    return seat

@@ -1,0 +1,118 @@
+"""A contest's settings and its organisers."""
+
+from typing import TypedDict, Unpack
+
+from django.conf import settings as site_settings
+from django.db import transaction
+
+from contest.domain import events
+from contest.domain.contests.admission import new_join_code
+from contest.domain.errors import Forbidden, Invalid, NotFound, WrongState
+from contest.domain.validation import assign, save_with_new_slug
+from contest.formats.text import clean_line
+from contest.models import Contest, Entry, Organiser, State, User, Visibility
+from contest.models.bulk import delete_rows
+from contest.models.contests import BY_INVITATION
+
+
+class ContestSettings(TypedDict, total=False):
+    title: str
+    description: str
+    credit: str
+    visibility: str
+    admission: str
+    season_best: int | None
+
+
+def may_host(user: User | None) -> bool:
+    """Whether to offer a visitor a contest of their own."""
+    return site_settings.ANYONE_MAY_HOST or bool(user and user.has_perm("contest.add_contest"))
+
+
+def require_may_host(user: User | None) -> None:
+    if user and not may_host(user):
+        raise Forbidden("On this site, its operator chooses who may create contests.")
+
+
+@transaction.atomic
+def create_contest(slug: str, *, by: User | None, **settings: Unpack[ContestSettings]) -> Contest:
+    require_may_host(by)
+    contest = Contest(join_code=new_join_code())
+    assign(contest, {"slug": slug})
+    _apply(contest, {"title": "", **settings})
+    save_with_new_slug(contest, f"Another contest already has the address “{slug}”.")
+    if by:
+        Organiser.objects.create(contest=contest, user=by)
+    events.record(contest, "created the contest", by=by)
+    return contest
+
+
+@transaction.atomic
+def update_contest(contest: Contest, *, by: User, **settings: Unpack[ContestSettings]) -> None:
+    lock(contest)
+    if changed := _apply(contest, settings):
+        contest.save(update_fields=changed)
+        events.record(contest, "changed the contest", by=by, detail=", ".join(changed))
+
+
+def delete_contest(contest: Contest, *, confirmation: str) -> None:
+    """Remove a contest with all its rounds, entries and results. There is no way back."""
+    if confirmation != contest.slug:
+        raise Invalid(f"To delete the contest, type its address: {contest.slug}", "confirmation")
+    with transaction.atomic():
+        list(contest.rounds.select_for_update().only("pk"))  # No entry can arrive half way.
+        delete_rows(Entry.objects.filter(round__contest=contest))
+        contest.delete()
+
+
+def user_named(username: str) -> User:
+    users = User.objects.filter(is_active=True)
+    if user := users.filter(username__iexact=clean_line(username)).first():
+        return user
+    raise Invalid("Nobody has that username. They need to sign up first.", "username")
+
+
+def organiser_named(contest: Contest, username: str) -> User:
+    """One of the contest's organisers, even if their account has been deactivated."""
+    if user := contest.organisers.filter(username__iexact=clean_line(username)).first():
+        return user
+    raise NotFound("This contest has no such organiser.")
+
+
+@transaction.atomic
+def add_organiser(contest: Contest, user: User, *, by: User | None) -> None:
+    _, added = Organiser.objects.get_or_create(contest=contest, user=user)
+    if added:
+        # They can now read every sealed field, so their entries in those rounds must say so.
+        theirs = Entry.objects.made_by(user).filter(round__contest=contest)
+        theirs.exclude(round__state=State.PUBLISHED).update(by_organiser=True)
+        events.record(contest, "added an organiser", by=by, detail=user.username)
+
+
+@transaction.atomic
+def remove_organiser(contest: Contest, user: User, *, by: User) -> None:
+    lock(contest)
+    if not contest.organisers.filter(is_active=True).exclude(pk=user.pk).exists():
+        raise WrongState(no_organiser_left(contest))
+    removed, _ = Organiser.objects.filter(contest=contest, user=user).delete()
+    if removed:
+        events.record(contest, "removed an organiser", by=by, detail=user.username)
+
+
+def no_organiser_left(contest: Contest) -> str:
+    return f"“{contest}” would have no organiser. Add another, or delete it."
+
+
+def lock(contest: Contest) -> None:
+    """Bring ``contest`` up to date, and keep others from changing it until the transaction ends."""
+    try:
+        contest.refresh_from_db(from_queryset=Contest.objects.select_for_update(no_key=True))
+    except Contest.DoesNotExist:
+        raise NotFound("The contest has been deleted.") from None
+
+
+def _apply(contest: Contest, settings: ContestSettings) -> list[str]:
+    changed = assign(contest, settings)
+    if contest.visibility == Visibility.PRIVATE and contest.admission not in BY_INVITATION:
+        raise Invalid("A private contest lets people in by join code or by roster.", "admission")
+    return changed

@@ -1,0 +1,1 @@
+"""Submitting entries, and reading them back."""

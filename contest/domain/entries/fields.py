@@ -1,0 +1,96 @@
+"""A round's entries as arrays: live from the database, or as a result set froze them."""
+
+import io
+from array import array
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contest.formats.archive.digest import field_digest
+from contest.models import PackedField, ResultSet, Round
+from engine.plans import Plans
+from engine.rules import Rules
+from engine.scoring import Tally
+
+ELIMINATION = "elimination"
+"""The topic of the analysis that holds an elimination's course, by row of the scored field."""
+
+_ROWS_PER_FETCH = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Entries in order of arrival."""
+
+    rules: Rules
+    entry_ids: NDArray[np.int64]
+    plans: Plans
+
+    def __len__(self) -> int:
+        return len(self.entry_ids)
+
+    @property
+    def digest(self) -> str:
+        return field_digest(self.plans, self.rules)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredField(Field):
+    tally: Tally
+    ranks: NDArray[np.int64]
+
+
+def current_field(round_: Round) -> Field:
+    """The entries that count, as they are now. Whether the caller may see them is not asked."""
+    rules = round_.rules
+    ids, steps = array("q"), array("q")
+    rows = round_.entries.counted().values_list("pk", "plan")
+    for entry_id, plan in rows.iterator(_ROWS_PER_FETCH):
+        ids.append(entry_id)
+        steps.extend(plan)
+    plans = np.array(steps, np.int64).reshape(-1, rules.castle_count)
+    return Field(rules, np.array(ids, np.int64), plans)
+
+
+def pack_arrays(**arrays: Any) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
+def unpack_arrays(packed: bytes | memoryview) -> dict[str, NDArray[np.int64]]:
+    with np.load(io.BytesIO(packed)) as arrays:
+        return {name: array.astype(np.int64, copy=False) for name, array in arrays.items()}
+
+
+def pack_field(field: Field, **more: Any) -> bytes:
+    plans = field.plans.astype(np.min_scalar_type(field.rules.army))
+    return pack_arrays(entry_ids=field.entry_ids, plans=plans, **more)
+
+
+def unpack_field(packed: bytes | memoryview, rules: Rules) -> Field:
+    arrays = unpack_arrays(packed)
+    return Field(rules, arrays["entry_ids"], arrays["plans"])
+
+
+def pack(field: ScoredField) -> bytes:
+    tally = field.tally
+    records = np.array([tally.wins, tally.ties, tally.losses, field.ranks], np.int32)
+    return pack_field(field, records=records, points=tally.points, point_scale=tally.point_scale)
+
+
+def scored_field(result_set: ResultSet) -> ScoredField:
+    """What a result set scored. The arrays are shared between callers, so never write to them."""
+    return _unpack(result_set, result_set.created_at)
+
+
+@lru_cache(maxsize=4)
+def _unpack(result_set: ResultSet, _created_at: object) -> ScoredField:
+    # The time is part of the cache's key, since a restored database may use an id again.
+    arrays = unpack_arrays(PackedField.objects.get(result_set=result_set).arrays)
+    wins, ties, losses, ranks = arrays["records"]
+    tally = Tally(wins, ties, losses, arrays["points"], int(arrays["point_scale"]))
+    return ScoredField(result_set.rules, arrays["entry_ids"], arrays["plans"], tally, ranks)

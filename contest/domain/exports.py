@@ -1,0 +1,233 @@
+"""A round's downloads. All but the gradebook hold only what publication makes public."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
+
+from contest.domain import visibility
+from contest.domain.entries.fields import ELIMINATION
+from contest.domain.errors import Forbidden, NotFound, WrongState
+from contest.domain.visibility import Viewer
+from contest.formats.archive.contents import (
+    ArchivedEntry,
+    ArchivedRound,
+    ArchivedStanding,
+    archive_chunks,
+)
+from contest.formats.rows import Column, Rejection
+from contest.formats.writing import exports as layouts
+from contest.formats.writing.writers import CONTENT_TYPES, Row, csv_chunks
+from contest.models import Entry, ResultSet, Round, Seat, Source, Standing
+from contest.models.contests import BY_INVITATION
+from contest.models.imports import Upload
+from engine.plans import to_allocation
+from engine.rules import Rules
+
+_ROWS_PER_FETCH = 2_000
+_RECORD = ("wins", "ties", "losses", "mean_points")
+
+
+@dataclass(frozen=True)
+class Download:
+    file_name: str
+    content_type: str
+    chunks: Iterator[bytes]
+
+
+def export(viewer: Viewer, round_: Round, name: str, file_format: str) -> Download:
+    """Refusals come at once. The rows are fetched as the chunks are taken."""
+    is_archive = (name, file_format) == ("archive", "zip")
+    if not is_archive and (name not in TABLES or file_format not in CONTENT_TYPES):
+        raise NotFound(
+            f"There is no such export. There is archive.zip, and {', '.join(TABLES)}, "
+            f"each as {', '.join(CONTENT_TYPES)}."
+        )
+    if not visibility.can_see_field(viewer, round_):
+        raise Forbidden("The entries are sealed until the organiser publishes the results.")
+    file_name = f"{round_.contest.slug}-{round_.slug}-{name}.{file_format}"
+    if is_archive:
+        return Download(file_name, "application/zip", _archive(round_))
+    chunks = layouts.export_chunks(file_format, *TABLES[name](viewer, round_), round_.rules)
+    return Download(file_name, CONTENT_TYPES[file_format], chunks)
+
+
+def rejected_rows(upload: Upload) -> Download:
+    if upload.report is None:
+        raise WrongState("The file has not been read yet.")
+    columns = [Column(column["header"], column["role"]) for column in upload.report["columns"]]
+    rows = _paged(upload.rejections.all(), "position")
+    table = layouts.rejected_table(columns, (Rejection(r.row, r.reason, r.cells) for r in rows))
+    return Download("rejected-rows.csv", CONTENT_TYPES["csv"], csv_chunks(*table))
+
+
+def caveat(result_set: ResultSet | None) -> str | None:
+    """What a reader must know in order to make sense of ranks beside records."""
+    eliminated = result_set is not None and result_set.analyses.filter(topic=ELIMINATION).exists()
+    return layouts.ELIMINATION_NOTE if eliminated else None
+
+
+def _leaderboard(viewer: Viewer, round_: Round) -> layouts.Table:
+    result_set, rules = visibility.find_results(viewer, round_), round_.rules
+
+    def rows() -> Iterator[Row]:
+        for standing in _standings(result_set, result_set.standings.select_related("entry")):
+            entry = standing.entry
+            record = [getattr(standing, key) for key in _RECORD]
+            yield [standing.rank, *_public(entry, rules), *record, entry.labels]
+
+    header = ["rank", "id", "name", "allocation", "rationale", *_RECORD, "labels"]
+    return _with_caveat((header, rows()), result_set)
+
+
+def _entries(viewer: Viewer, round_: Round) -> layouts.Table:
+    rules = round_.rules
+    return (
+        ["id", "name", "allocation", "rationale", "submitted_at", "labels"],
+        ([*_public(e, rules), e.submitted_at, e.labels] for e in _field(round_)),
+    )
+
+
+def _anonymous(viewer: Viewer, round_: Round) -> layouts.Table:
+    entries = ((entry.plan, entry.public_rationale) for entry in _field(round_))
+    return layouts.anonymous_table(entries, round_.rules)
+
+
+def _gradebook(viewer: Viewer, round_: Round) -> layouts.Table:
+    visibility.require_organiser(viewer, round_)
+    header = ["name", "roster_name", "username", "email", "status", "disqualified_reason", "rank"]
+    header += [*_RECORD, "allocation", "rationale", "submitted_at", "revision", "source", "id"]
+    rows = ([line.get(key) for key in header] for line in _gradebook_lines(round_))
+    return _with_caveat((header, rows), round_.results)
+
+
+TABLES: dict[str, Callable[[Viewer, Round], layouts.Table]] = {
+    "leaderboard": _leaderboard,
+    "entries": _entries,
+    "anonymous": _anonymous,
+    "gradebook": _gradebook,
+}
+
+
+def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
+    current = Q(standings__result_set=round_.results_id or 0)
+    entries: QuerySet[Any] = round_.entries.annotate(
+        current=FilteredRelation("standings", condition=current)
+    )
+    for entry in _paged(entries.select_related("user", "seat__user", "current"), "pk"):
+        seat, standing = entry.seat, getattr(entry, "current", None)
+        user = entry.user or (seat and seat.user)
+        yield {key: getattr(standing, key, None) for key in ("rank", *_RECORD)} | {
+            "name": entry.name,
+            "roster_name": seat and seat.name,
+            "username": user and user.username,
+            "email": _email(round_, entry, seat),
+            "status": "disqualified" if entry.disqualified_at else "entered",
+            "disqualified_reason": entry.disqualified_reason or None,
+            "allocation": entry.allocation,
+            "rationale": entry.rationale,
+            "submitted_at": entry.submitted_at,
+            "revision": entry.number,
+            "source": entry.source,
+            "id": entry.pk,
+        }
+    entered = round_.entries.filter(Q(seat=OuterRef("pk")) | Q(user=OuterRef("user")))
+    for seat in _paged(round_.contest.seats.exclude(Exists(entered)).select_related("user"), "pk"):
+        yield {
+            "roster_name": seat.name,
+            "username": seat.user and seat.user.username,
+            "email": _email(round_, None, seat),
+            "status": "did not enter",
+        }
+
+
+def _email(round_: Round, entry: Entry | None, seat: Seat | None) -> str | None:
+    """An address that the organiser supplied, or the account's where entry is by invitation.
+
+    Otherwise anybody could open a public contest in order to collect entrants' addresses.
+    """
+    supplied = entry.email if entry and entry.source == Source.IMPORT else seat and seat.email
+    user = (entry and entry.user) or (seat and seat.user)
+    is_invited = round_.contest.admission in BY_INVITATION
+    return supplied or (user.email if user and is_invited else "") or None
+
+
+def _archive(round_: Round) -> Iterator[bytes]:
+    entry_ids = array("q")
+
+    def entries() -> Iterator[ArchivedEntry]:
+        for entry in _field(round_):
+            entry_ids.append(entry.pk)
+            yield ArchivedEntry(
+                name=entry.name,
+                plan=entry.plan,
+                rationale=entry.public_rationale,
+                source=entry.source,
+                by_organiser=entry.by_organiser,
+                submitted_at=entry.submitted_at,
+            )
+
+    def standings() -> Iterator[ArchivedStanding]:
+        if result_set := round_.results:
+            for standing in _standings(result_set, result_set.standings.all()):
+                record = {key: getattr(standing, key) for key in ("rank", *_RECORD)}
+                number = bisect_left(entry_ids, standing.entry_id) + 1
+                yield ArchivedStanding(entry=number, **record)
+
+    about = ArchivedRound(
+        contest_title=round_.contest.title,
+        contest_credit=round_.contest.credit,
+        slug=round_.slug,
+        title=round_.title,
+        description=round_.description,
+        rules=round_.rules,
+        rules_text=round_.rules_text,
+        time_zone=round_.time_zone,
+        opens_at=round_.opens_at,
+        closes_at=round_.closes_at,
+        published_at=round_.published_at,
+    )
+    return archive_chunks(about, entries(), standings())
+
+
+def _public(entry: Entry, rules: Rules) -> list[object]:
+    return [entry.pk, entry.name, to_allocation(entry.plan, rules), entry.public_rationale]
+
+
+def _with_caveat(table: layouts.Table, result_set: ResultSet | None) -> layouts.Table:
+    header, rows = table
+    note = caveat(result_set)
+    return ([*header, "note"], ([*row, note] for row in rows)) if note else table
+
+
+def _field(round_: Round) -> Iterator[Any]:
+    """The entries that were scored, or else those that would be, in order of arrival."""
+    if round_.results is None:
+        return _paged(round_.entries.counted(), "pk")
+    ranked = Standing.objects.filter(entry=OuterRef("pk"), result_set=round_.results)
+    return _complete(round_.results, _paged(round_.entries.filter(Exists(ranked)), "pk"))
+
+
+def _standings(result_set: ResultSet, standings: QuerySet[Standing]) -> Iterator[Any]:
+    return _complete(result_set, _paged(standings, "position"))
+
+
+def _complete(result_set: ResultSet, rows: Iterator[Any]) -> Iterator[Any]:
+    """Break off a download whose preview was dropped on the way, lest it pass for whole."""
+    count = 0
+    for row in rows:
+        count += 1
+        yield row
+    if count != result_set.entry_count:
+        raise WrongState("The entries changed during the download.")
+
+
+def _paged(rows: QuerySet[Any], key: str) -> Iterator[Any]:
+    """Short queries, so that a slow reader holds no cursor or snapshot open."""
+    last = -1
+    while page := list(rows.filter(**{f"{key}__gt": last}).order_by(key)[:_ROWS_PER_FETCH]):
+        yield from page
+        last = getattr(page[-1], key)

@@ -1,0 +1,216 @@
+"""Adding what a file holds to a round, as one batch: all of it, or none."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+from django.utils import timezone
+
+from contest.domain import events
+from contest.domain.errors import Invalid, WrongState
+from contest.domain.jobs.lease import Lease
+from contest.domain.rounds import lifecycle
+from contest.formats.reading.reader import Reading
+from contest.formats.reading.sources.source import unwatched
+from contest.formats.rows import EntryRow, FormatError, Rejection
+from contest.formats.text import clean_line
+from contest.models import Entry, ImportBatch, Round, Source, User
+from contest.models.bulk import Staging, insert_rows
+from contest.models.imports import BatchFingerprints
+
+MOST_REJECTIONS_LISTED = 20_000
+ROWS_PER_WRITE = 2_000
+_FIRST_ROWS_SHOWN = 5
+_ENTRY_FIELDS = ["row", "name", "plan", "rationale", "submitted_at", "email"]
+_REPEAT = "These entries were imported before, so they are not added again."
+
+T = TypeVar("T")
+
+
+@dataclass
+class ImportReport:
+    """``imported`` is 0 on a repeat, and the would-be count on a dry run."""
+
+    imported: int = 0
+    rejected: list[Rejection] = field(default_factory=list)
+    rejected_count: int = 0
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """Those of the notes that say that entries are already in the round."""
+    first_rows: list[EntryRow] = field(default_factory=list)
+    digest: str = ""
+    batch: ImportBatch | None = None
+
+
+class RowsRejected(Invalid):
+    """Nothing was stored, because of the rows in ``report.rejected``."""
+
+    def __init__(self, report: ImportReport) -> None:
+        count = report.rejected_count
+        super().__init__(
+            f"{count:,} {'row is' if count == 1 else 'rows are'} illegal, so nothing was stored. "
+            "Correct the file, or set skip_invalid to leave such rows out."
+        )
+        self.report = report
+
+
+def require_importable(round_: Round) -> None:
+    if round_.is_published:
+        raise WrongState("The results are published, so the round takes no more entries.")
+
+
+def import_entries(
+    round_: Round,
+    reading: Reading,
+    *,
+    by: User | None,
+    file_name: str = "",
+    skip_invalid: bool = False,
+    dry_run: bool = False,
+    previewed: str | None = None,
+    lease: Lease | None = None,
+    on_rejections: Callable[[int, Sequence[Rejection]], None] | None = None,
+    on_success: Callable[[ImportReport], None] | None = None,
+) -> ImportReport:
+    """Store what was read under ``round_.rules``. The same entries a second time add nothing.
+
+    ``previewed`` is the digest of a dry run that this one must match. ``on_rejections`` gets every
+    rejection, in groups, after a count of those before. ``on_success`` runs in the transaction
+    that stores the entries.
+    """
+    require_importable(round_)
+    rules, report, now = round_.rules, ImportReport(), timezone.now()
+    progress = lease.stage("Reading the file", 0, 0.9) if lease else unwatched
+    identity = Identity()
+    with Staging(Entry, _ENTRY_FIELDS) as staging:
+        for rows, rejections in _sorted_out(reading):
+            if rejections and on_rejections:
+                on_rejections(report.rejected_count, rejections)
+            _count(report, rows, rejections)
+            for row in rows:
+                identity.add(row)
+            if not dry_run and (skip_invalid or not report.rejected_count):
+                staging.add([_values(row, now) for row in rows])
+            progress(reading.progress)
+        report.notes, report.digest = list(reading.notes), identity.digest
+        if report.rejected_count > len(report.rejected):
+            report.notes.append(f"Only the first {len(report.rejected):,} rejections are listed.")
+        if report.rejected_count and not skip_invalid:
+            report.imported = 0
+            raise RowsRejected(report)
+        if previewed not in (None, report.digest):
+            raise WrongState("The file no longer reads as it did in the preview. Check it again.")
+        report.warnings = list(_overlaps(round_, identity))
+
+        if lease and not dry_run:
+            lease.stage("Storing the entries", 0.9)
+        with lifecycle.locked(round_), lease.holding() if lease else nullcontext():
+            require_importable(round_)
+            if round_.rules != rules:
+                raise WrongState("The rules changed while the file was being read. Send it again.")
+            if round_.imports.filter(digest=report.digest).exists():
+                report.imported, report.warnings = 0, [_REPEAT]
+            elif report.imported and not dry_run:
+                entry = Entry(source=Source.IMPORT)
+                report.batch = store_batch(round_, staging, entry, identity, file_name, by)
+            report.notes += report.warnings
+            if on_success:
+                on_success(report)
+    return report
+
+
+class Identity:
+    """Recognises a list of entries, and each of them, whatever kind of file they came in."""
+
+    def __init__(self) -> None:
+        self._whole = hashlib.sha256()
+        self.hashes = bytearray()
+
+    def add(self, row: EntryRow) -> None:
+        line = json.dumps([row.name, row.plan, row.rationale, row.email]).encode()
+        self._whole.update(line)
+        self.hashes += hashlib.blake2b(line, digest_size=8).digest()
+
+    @property
+    def digest(self) -> str:
+        return self._whole.hexdigest()
+
+
+def store_batch(
+    round_: Round,
+    staging: Staging,
+    template: Entry,
+    identity: Identity,
+    file_name: str,
+    by: User | None,
+) -> ImportBatch:
+    """Call under the round's lock."""
+    batch = round_.imports.create(
+        digest=identity.digest,
+        file_name=clean_line(file_name)[:255],
+        entry_count=staging.count,
+        created_by=by,
+    )
+    BatchFingerprints.objects.create(batch=batch, hashes=bytes(identity.hashes))
+    template.round, template.batch = round_, batch
+    staging.insert_as(template)
+    lifecycle.entries_changed(round_)
+    events.record(round_, "imported entries", by=by, detail=f"{staging.count:,} from {batch}")
+    return batch
+
+
+def add_rows(round_: Round, rows: Iterable[EntryRow], *, source: Source) -> None:
+    """Insert legal rows in order, outside any batch. Call under the round's lock."""
+    now = timezone.now()
+    template = Entry(round=round_, source=source, stored_at=now)
+    insert_rows(template, _ENTRY_FIELDS, (_values(row, now) for row in rows))
+    lifecycle.entries_changed(round_)
+
+
+def in_groups(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while group := list(islice(remaining, ROWS_PER_WRITE)):
+        yield group
+
+
+def _sorted_out(reading: Reading) -> Iterator[tuple[list[EntryRow], list[Rejection]]]:
+    try:
+        for group in in_groups(reading):
+            yield (
+                [item for item in group if isinstance(item, EntryRow)],
+                [item for item in group if isinstance(item, Rejection)],
+            )
+    except FormatError as error:
+        raise Invalid(str(error), "file") from error
+
+
+def _count(report: ImportReport, rows: list[EntryRow], rejections: list[Rejection]) -> None:
+    report.imported += len(rows)
+    report.rejected_count += len(rejections)
+    report.first_rows += rows[: _FIRST_ROWS_SHOWN - len(report.first_rows)]
+    listed = rejections[: MOST_REJECTIONS_LISTED - len(report.rejected)]
+    report.rejected += [Rejection(rejection.row, rejection.reason) for rejection in listed]
+
+
+def _values(row: EntryRow, now: datetime) -> tuple[object, ...]:
+    return row.row, row.name, row.plan, row.rationale, row.submitted_at or now, row.email
+
+
+def _overlaps(round_: Round, identity: Identity) -> Iterator[str]:
+    """A warning for each batch that shares half its rows, or half the file's, with the file."""
+    new = np.frombuffer(identity.hashes, np.uint64)
+    for batch in round_.imports.exclude(digest=identity.digest):
+        for stored in BatchFingerprints.objects.filter(batch=batch):
+            shared = int(np.isin(new, np.frombuffer(stored.hashes, np.uint64)).sum())
+            if shared > 1 and 2 * shared >= min(len(new), batch.entry_count):
+                yield (
+                    f"{shared:,} of these {len(new):,} entries are also in the earlier import "
+                    f"“{batch}”. If this file corrects that one, undo that import, or they will "
+                    "count twice."
+                )

@@ -1,0 +1,169 @@
+"""Asking for background work, and keeping it moving. Workers' side: runner.py and lease.py."""
+
+import logging
+from datetime import timedelta
+from typing import Any, get_args
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from contest.celery import RUN_JOB, app, worker_can_hear
+from contest.domain.errors import WrongState
+from contest.domain.jobs.kinds import JOB_KINDS, Lane
+from contest.domain.jobs.lease import held_here
+from contest.models import Job, JobState, Round, User
+from contest.models.jobs import ACTIVE
+
+MAX_ATTEMPTS = 3
+PAUSE_AFTER_MISHAP = timedelta(seconds=2)
+"""Multiplied by the square of the attempts so far, so that a brief outage cannot use them all."""
+
+_WAKE_AGAIN_AFTER = timedelta(seconds=0.9)
+_MOST_WOKEN_IN_A_LANE = 4
+_ROUNDLESS_JOBS_KEPT_FOR = timedelta(days=7)
+_MOST_FORGOTTEN_AT_ONCE = 500
+
+log = logging.getLogger(__name__)
+
+
+def enqueue(
+    kind: str,
+    *,
+    round_: Round | None = None,
+    params: dict[str, Any] | None = None,
+    key: str = "",
+    by: User | None = None,
+) -> Job:
+    """Record a job and wake a worker. With a ``key``, an unfinished twin is returned instead."""
+    for last_try in (False, False, True):
+        if twin := _active_twin(kind, key):
+            return twin
+        job = Job(kind=kind, round=round_, params=params or {}, key=key, created_by=by)
+        try:
+            with transaction.atomic():
+                job.save(force_insert=True)
+            break
+        except IntegrityError:  # A twin got in first, and it may have ended already.
+            if last_try:
+                raise
+    wake_on_commit(job)
+    return job
+
+
+def cancel(job: Job) -> None:
+    """End a job. Its worker finds out at its next report, and can store nothing more."""
+    cancel_unfinished(Job.objects.filter(pk=job.pk))
+    job.refresh_from_db()
+    if job.state != JobState.CANCELLED:
+        raise WrongState("The job has already ended.")
+
+
+@transaction.atomic
+def cancel_unfinished(some: QuerySet[Job]) -> None:
+    """Cancel these jobs, and then their shards."""
+    for group in (some, Job.objects.filter(parent__in=some)):
+        unfinished = group.filter(state__in=ACTIVE)
+        unfinished.update(state=JobState.CANCELLED, lease=None, finished_at=timezone.now())
+
+
+def retry(job: Job) -> None:
+    """Give a failed or cancelled job a fresh set of attempts."""
+    try:
+        with transaction.atomic():
+            requeue_stopped(Job.objects.filter(pk=job.pk))
+    except IntegrityError:
+        raise WrongState("The same work has been started again already.") from None
+    job.refresh_from_db()
+    if job.state == JobState.DONE:
+        raise WrongState("The job has finished, so there is nothing to retry.")
+    wake_on_commit(job)
+
+
+def requeue_stopped(some: QuerySet[Job]) -> None:
+    stopped = some.filter(state__in=[JobState.FAILED, JobState.CANCELLED])
+    blank = {"stage": "", "error": "", "finished_at": None, "not_before": None}
+    stopped.update(state=JobState.QUEUED, attempts=0, progress=0, **blank)
+
+
+def due_in(lane: Lane) -> QuerySet[Job]:
+    """The jobs that a lane may start now, oldest first. An unknown kind fails in the main lane."""
+    elsewhere = [name for name, kind in JOB_KINDS.items() if kind.lane != lane]
+    here = ~Q(kind__in=elsewhere) if lane == "main" else Q(kind__in=JOB_KINDS.keys() - elsewhere)
+    rested = Q(not_before=None) | Q(not_before__lte=timezone.now())
+    return Job.objects.filter(here, rested, state=JobState.QUEUED).order_by("created_at")
+
+
+def wake_on_commit(job: Job) -> None:
+    transaction.on_commit(lambda: _wake(job), robust=True)
+
+
+def wake_waiting() -> None:
+    """Repeat the message for the head of each lane. A woken worker goes on to the rest."""
+    recently = timezone.now() - _WAKE_AGAIN_AFTER
+    for lane in get_args(Lane):
+        for job in due_in(lane).only("woken_at")[:_MOST_WOKEN_IN_A_LANE]:
+            if not (job.woken_at and job.woken_at > recently) and not _wake(job):
+                return
+
+
+def recover_abandoned() -> None:
+    """Requeue each job whose lease ran out, or fail it if that keeps happening."""
+    now = timezone.now()
+    abandoned = Job.objects.filter(state=JobState.RUNNING, lease_ends_at__lt=now)
+    # After a laptop's sleep or a long wait for SQLite, our own jobs are late but not dead.
+    abandoned = abandoned.filter(lease__isnull=False).exclude(lease__in=held_here.copy())
+    if not abandoned.exists():
+        return
+    with transaction.atomic():
+        # A locked row belongs to a live worker that is in the middle of a long write.
+        for job in abandoned.select_for_update(skip_locked=True, no_key=True):
+            log.warning("Job %s (%s) lost its worker on attempt %s", job.pk, job.kind, job.attempts)
+            outcome = after_mishap(job, "The worker stopped before the job was finished")
+            Job.objects.filter(pk=job.pk).update(**outcome)
+
+
+def forget_old() -> None:
+    """Delete old jobs that belong to no round. A round's jobs are its history, and go with it."""
+    long_ago = timezone.now() - _ROUNDLESS_JOBS_KEPT_FOR
+    old = Job.objects.filter(round=None, parent=None, finished_at__lt=long_ago).order_by()
+    if some := list(old.values_list("pk", flat=True)[:_MOST_FORGOTTEN_AT_ONCE]):
+        old.filter(pk__in=some).delete()
+
+
+def after_mishap(job: Job, what_happened: str) -> dict[str, Any]:
+    """The new values for a job whose attempt went wrong."""
+    if job.attempts < MAX_ATTEMPTS:
+        return {
+            "state": JobState.QUEUED,
+            "lease": None,
+            "progress": 0,
+            "stage": "Waiting to try again",
+            "not_before": timezone.now() + PAUSE_AFTER_MISHAP * job.attempts**2,
+        }
+    return failure(f"{what_happened}, on the last of {MAX_ATTEMPTS} attempts.")
+
+
+def failure(message: str) -> dict[str, Any]:
+    return {
+        "state": JobState.FAILED,
+        "lease": None,
+        "error": message,
+        "finished_at": timezone.now(),
+    }
+
+
+def _active_twin(kind: str, key: str) -> Job | None:
+    return Job.objects.filter(kind=kind, key=key, state__in=ACTIVE).first() if key else None
+
+
+def _wake(job: Job) -> bool:
+    if not worker_can_hear():
+        return False
+    try:
+        app.send_task(RUN_JOB, args=[str(job.pk)], retry=False, ignore_result=True)
+    except Exception as error:  # Each transport has its own errors, and the cure is the same.
+        log.warning("The broker is unreachable (%s); job %s waits", type(error).__name__, job.pk)
+        return False
+    Job.objects.filter(pk=job.pk, state=JobState.QUEUED).update(woken_at=timezone.now())
+    return True

@@ -1,0 +1,1 @@
+"""Disqualifying entries, and spotting ballot stuffing."""

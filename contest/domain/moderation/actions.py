@@ -1,0 +1,80 @@
+"""What organisers can do to other people's entries. All of it is logged."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from contest.domain import events
+from contest.domain.errors import Invalid
+from contest.domain.moderation import flags
+from contest.domain.results import publishing
+from contest.domain.rounds import lifecycle
+from contest.formats.text import clean_line
+from contest.models import Entry, Flag, Round, User
+
+MAX_REASON_LENGTH = 500
+MAX_CHOSEN = 10_000
+_IDS_LOGGED = 50
+
+
+def chosen(round_: Round, entry_ids: Collection[int]) -> QuerySet[Entry]:
+    """The round's entries with these ids, all of which must exist."""
+    if not 0 < len(entry_ids) <= MAX_CHOSEN:
+        raise Invalid(f"Choose from 1 to {MAX_CHOSEN:,} entries.", "entries")
+    entries = round_.entries.filter(pk__in=[pk for pk in entry_ids if 0 < pk < 2**63])
+    if missing := set(entry_ids) - set(entries.values_list("pk", flat=True)):
+        raise Invalid(f"This round has no entry {min(missing)}. Nothing was changed.", "entries")
+    return entries
+
+
+def disqualify(round_: Round, entries: QuerySet[Entry], *, reason: str, by: User) -> int:
+    """Leave entries out of the next scoring. Published results stand until they are corrected."""
+    return _rule(round_, entries.filter(disqualified_at=None), timezone.now(), reason, by)
+
+
+def reinstate(round_: Round, entries: QuerySet[Entry], *, reason: str, by: User) -> int:
+    return _rule(round_, entries.exclude(disqualified_at=None), None, reason, by)
+
+
+def _rule(
+    round_: Round, entries: QuerySet[Entry], when: datetime | None, reason: str, by: User
+) -> int:
+    reason = clean_line(reason)
+    if not 0 < len(reason) <= MAX_REASON_LENGTH:
+        raise Invalid(f"Give a reason, in up to {MAX_REASON_LENGTH} characters.", "reason")
+    with lifecycle.locked(round_):
+        ids = [str(pk) for pk in entries.values_list("pk", flat=True)[:_IDS_LOGGED]]
+        count = entries.update(disqualified_at=when, disqualified_reason=reason if when else "")
+        if count:
+            more = f" and {count - len(ids):,} more" if count > len(ids) else ""
+            action = "disqualified entries" if when else "reinstated entries"
+            events.record(round_, action, by=by, detail=f"No. {', '.join(ids)}{more}: {reason}")
+            lifecycle.entries_changed(round_)
+    return count
+
+
+@transaction.atomic
+def present_rationale(
+    entry: Entry, *, by: User, hidden: bool | None = None, featured: bool | None = None
+) -> None:
+    """Hide a rationale from the public, or feature it in the story. None changes nothing."""
+    if hidden is not None and hidden != entry.rationale_hidden:
+        entry.rationale_hidden, entry.featured = hidden, False
+        action = "hid a rationale" if hidden else "showed a rationale again"
+        events.record(entry.round, action, by=by, detail=f"Entry {entry.pk}.")
+    if featured is not None and featured != entry.featured:
+        if featured and not entry.public_rationale:
+            raise Invalid("Only a rationale that the public can read can be featured.", "featured")
+        entry.featured = featured
+        action = "featured a rationale" if featured else "stopped featuring a rationale"
+        events.record(entry.round, action, by=by, detail=f"Entry {entry.pk}.")
+    entry.save(update_fields=["rationale_hidden", "featured"])
+
+
+def dismiss(flag: Flag, *, by: User) -> None:
+    """Let a flag's entries stand. With the last flag gone, a paused publication goes ahead."""
+    flags.mark_reviewed(flag, by=by)
+    publishing.resume_publication(flag.round)

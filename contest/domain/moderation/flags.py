@@ -1,0 +1,40 @@
+"""Keeping the signs of stuffing that a scoring found, until an organiser has looked at them."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from contest.domain import events
+from contest.domain.errors import NotFound
+from contest.domain.moderation.stuffing import Sign
+from contest.models import Flag, Round, User
+
+
+def unreviewed(round_: Round) -> QuerySet[Flag]:
+    return round_.flags.filter(reviewed_at=None)
+
+
+def replace(round_: Round, signs: Sequence[Sign]) -> None:
+    """A sign that was reviewed stays so, unless its entries have changed."""
+    unreviewed(round_).exclude(signature__in=[sign.signature for sign in signs]).delete()
+    for sign in signs:
+        flag, is_new = round_.flags.get_or_create(
+            signature=sign.signature, defaults={"description": sign.description}
+        )
+        if is_new:
+            flag.entries.set(sign.entry_ids)
+
+
+def find_flag(round_: Round, flag_id: int) -> Flag:
+    if flag := round_.flags.filter(pk=flag_id).first():
+        return flag
+    raise NotFound("There is no such flag. A later scoring may have cleared it.")
+
+
+@transaction.atomic
+def mark_reviewed(flag: Flag, *, by: User) -> None:
+    if unreviewed(flag.round).filter(pk=flag.pk).update(reviewed_at=timezone.now()):
+        events.record(flag.round, "reviewed a flag", by=by, detail=flag.description)
+    flag.refresh_from_db()

@@ -1,0 +1,100 @@
+"""Signs of ballot stuffing among the entries that people made themselves.
+
+Each is evidence, never proof: a class shares an address, and friends share a laptop.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from contest.domain.entries.fields import ScoredField
+from contest.models import Round
+from contest.models.entries import IN_PERSON
+from engine.battle import battle_field
+
+FROM_ONE_BROWSER = 4
+FROM_ONE_ADDRESS = 10
+LOOKALIKE_NAMES = 6
+KINGMAKERS = 8
+_LEADERS = 10
+_TIMES_THE_USUAL = 4
+
+
+@dataclass(frozen=True)
+class Sign:
+    kind: str
+    description: str
+    entry_ids: tuple[int, ...]
+
+    @property
+    def signature(self) -> str:
+        return hashlib.sha256(repr((self.kind, self.entry_ids)).encode()).hexdigest()
+
+
+class _Trace(NamedTuple):
+    pk: int
+    name: str
+    browser: str
+    origin: str
+
+
+def find_signs(round_: Round, field: ScoredField) -> list[Sign]:
+    in_person = round_.entries.counted().filter(source__in=IN_PERSON)
+    traces = [_Trace(*row) for row in in_person.values_list("pk", "name", "browser", "origin")]
+    return [*_shared_traces(traces), *_kingmakers([trace.pk for trace in traces], field)]
+
+
+def _shared_traces(traces: list[_Trace]) -> Iterator[Sign]:
+    for ids in _groups(traces, lambda trace: trace.browser, FROM_ONE_BROWSER):
+        yield Sign("browser", f"{len(ids):,} entries came from one browser.", ids)
+    for ids in _groups(traces, lambda trace: trace.origin, FROM_ONE_ADDRESS):
+        # When most of the field shares an address, it is a classroom.
+        if 2 * len(ids) < len(traces):
+            yield Sign("address", f"{len(ids):,} entries came from one network address.", ids)
+    for ids in _groups(traces, lambda trace: _name_stem(trace.name), LOOKALIKE_NAMES):
+        yield Sign("names", f"{len(ids):,} entries have the same name but for a number.", ids)
+
+
+def _name_stem(name: str) -> str:
+    """The words of a numbered name. Namesakes without numbers are common, and mean nothing."""
+    stem, numbers = re.subn(r"\d+", "", name.casefold())
+    return stem.strip(" -_#.") if numbers else ""
+
+
+def _groups(
+    traces: Iterable[_Trace], key: Callable[[_Trace], str], fewest: int
+) -> Iterator[tuple[int, ...]]:
+    groups = defaultdict(list)
+    for trace in traces:
+        groups[key(trace)].append(trace.pk)
+    return (tuple(ids) for shared, ids in groups.items() if shared and len(ids) >= fewest)
+
+
+def _kingmakers(in_person_ids: list[int], field: ScoredField) -> Iterator[Sign]:
+    """Entries that lose to the winner yet beat nearly all of its closest rivals.
+
+    That is what a throwaway must do in order to help, however its author hides. Honest fields have
+    a few such entries for every leader, so the winner's count is held against the others'.
+    """
+    if len(in_person_ids) < KINGMAKERS or len(field) < 2 * _LEADERS:
+        return
+    leaders = np.argsort(field.ranks, kind="stable")[:_LEADERS]
+    suspects = np.isin(field.entry_ids, in_person_ids)
+    plans = field.plans[suspects]
+    outcomes = np.array(
+        [battle_field(field.plans[i], plans, field.rules).outcomes for i in leaders]
+    )
+    beats_nearly_all = (outcomes < 0).sum(axis=0) >= _LEADERS - 2
+    helps = (outcomes > 0) & beats_nearly_all
+    winner, *rivals = helps.sum(axis=1)
+    if winner >= max(KINGMAKERS, _TIMES_THE_USUAL * np.mean(rivals)):
+        yield Sign(
+            "kingmakers",
+            f"{winner:,} entries lose to the winner but beat nearly all the next {len(rivals)}.",
+            tuple(field.entry_ids[suspects][helps[0]].tolist()),
+        )

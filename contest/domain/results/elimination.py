@@ -1,0 +1,94 @@
+"""Reading how an elimination went, a page at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from contest.domain import visibility
+from contest.domain.entries.fields import ELIMINATION
+from contest.domain.errors import NotFound
+from contest.domain.results.leaderboard import Leaderboard
+from contest.domain.visibility import Viewer
+from contest.models import Entry, ResultSet, Round, Standing
+from engine.elimination import Elimination
+
+
+@dataclass(frozen=True)
+class Stage:
+    """An entry's rank by match points while so many entries were left."""
+
+    entries_left: int
+    rank: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """One entry's way through. Its record is against those still in when it left."""
+
+    entry: Entry
+    rank: int
+    turn_to_leave: int
+    opening_rank: int
+    wins: int
+    ties: int
+    losses: int
+    stages: list[Stage]
+
+    @property
+    def places_gained(self) -> int:
+        return self.opening_rank - self.rank
+
+
+class Course:
+    """The runs from the winner's down, or those that match a search, as paginators take them."""
+
+    def __init__(self, result_set: ResultSet, search: str = "") -> None:
+        self.result_set = result_set
+        self.board = Leaderboard(result_set, search)
+        self._elimination = _stored(result_set, result_set.created_at)
+        self._rows_by_rank = self._elimination.leaving_order[::-1]
+
+    def __len__(self) -> int:
+        return len(self.board)
+
+    def __getitem__(self, lines: slice) -> list[Run]:
+        return [self._run(standing) for standing in self.board[lines]]
+
+    def runs_at(self, ranks: Iterable[int]) -> dict[int, Run]:
+        standings = self.result_set.standings.filter(position__in=ranks).select_related("entry")
+        return {standing.rank: self._run(standing) for standing in standings}
+
+    def notable_ranks(self) -> tuple[int, int, int]:
+        """Where the opening leader, the greatest climber and the greatest faller finished."""
+        opening = self._elimination.opening_ranks[self._rows_by_rank]
+        gained = opening - np.arange(len(opening))
+        return int(opening.argmin()) + 1, int(gained.argmax()) + 1, int(gained.argmin()) + 1
+
+    def _run(self, standing: Standing) -> Run:
+        course, row = self._elimination, self._rows_by_rank[standing.rank - 1]
+        history = zip(course.field_sizes.tolist(), course.rank_history[row].tolist(), strict=True)
+        standing.entry.round = self.result_set.round
+        return Run(
+            entry=standing.entry,
+            rank=standing.rank,
+            turn_to_leave=self.result_set.entry_count + 1 - standing.rank,
+            opening_rank=int(course.opening_ranks[row]),
+            wins=int(course.wins[row]),
+            ties=int(course.ties[row]),
+            losses=int(course.losses[row]),
+            stages=[Stage(entries_left, rank) for entries_left, rank in history if rank],
+        )
+
+
+def find_course(viewer: Viewer, round_: Round, search: str = "") -> Course:
+    if round_.rules.format != "elimination":
+        raise NotFound("This round is a round robin, so nobody is eliminated.")
+    return Course(visibility.find_results(viewer, round_), search)
+
+
+@lru_cache(maxsize=4)
+def _stored(result_set: ResultSet, _created_at: object) -> Elimination:
+    # Keyed on the time too, for the same reason as a scored field.
+    return Elimination.from_dict(result_set.analyses.get(topic=ELIMINATION).data)

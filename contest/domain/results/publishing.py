@@ -1,0 +1,133 @@
+"""Asking for a scoring, and publishing it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from contest.domain import events
+from contest.domain.entries.fields import current_field
+from contest.domain.errors import Invalid, WrongState
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import JOB_KINDS, SCORE
+from contest.domain.moderation import flags
+from contest.domain.moderation.stuffing import Sign
+from contest.domain.rounds import lifecycle
+from contest.formats.text import clean_text
+from contest.models import Job, ResultSet, Round, State, User
+
+MAX_REASON_LENGTH = 2_000
+_STALE = "The entries have changed since they were scored. Score the round again."
+
+
+def require_scorable(round_: Round, params: Mapping[str, Any]) -> None:
+    """Whether a scoring job with these parameters still makes sense."""
+    if "correction" in params:
+        if not needs_correction(round_):
+            raise WrongState(
+                "The published results match the entries; there is nothing to correct."
+            )
+    elif round_.is_published:
+        raise WrongState("The results are already published.")
+    elif round_.state not in (State.CLOSED, State.SCORED):
+        raise WrongState("Close the round before scoring it.")
+
+
+def request_scoring(round_: Round, *, by: User | None, then_publish: bool = False) -> Job:
+    """Start scoring, or return the scoring that is already under way."""
+    return _request(round_, {"then_publish": then_publish}, by)
+
+
+def request_correction(round_: Round, *, by: User, reason: str) -> Job:
+    """Score a published round again. The new results replace the old, and give the reason."""
+    reason = clean_text(reason)
+    if not 0 < len(reason) <= MAX_REASON_LENGTH:
+        raise Invalid(f"Give a public reason, in up to {MAX_REASON_LENGTH:,} characters.", "reason")
+    return _request(round_, {"correction": reason}, by)
+
+
+def _request(round_: Round, params: dict[str, Any], by: User | None) -> Job:
+    with lifecycle.locked(round_):
+        require_scorable(round_, params)
+        if "correction" in params:
+            # Any other scoring would be taken for this one, and would fail or give another reason.
+            queue.cancel_unfinished(round_.jobs.filter(kind=SCORE).exclude(params=params))
+        return queue.enqueue(SCORE, round_=round_, params=params, key=str(round_.pk), by=by)
+
+
+def latest_scoring(round_: Round) -> Job | None:
+    return round_.jobs.filter(kind=SCORE).first()
+
+
+def was_overtaken(round_: Round) -> bool:
+    """Whether the round is back to closed because its entries changed after a scoring."""
+    older = round_.result_sets.filter(field_version__lt=round_.field_version)
+    return round_.state == State.CLOSED and older.exists()
+
+
+def needs_correction(round_: Round) -> bool:
+    """Whether entries have been disqualified or reinstated since the results were published."""
+    published = round_.results if round_.is_published else None
+    return published is not None and published.field_version != round_.field_version
+
+
+def adopt(result_set: ResultSet, job: Job, signs: Sequence[Sign]) -> None:
+    """Make a finished, current result set the round's own. Call under the round's lock."""
+    round_ = result_set.round
+    flags.replace(round_, signs)
+    round_.results = result_set
+    if round_.is_published:
+        _release(round_, "published a correction", by=job.created_by)
+        return
+    round_.state = State.SCORED
+    by_itself = job.params["then_publish"]
+    round_.publication_paused = by_itself and flags.unreviewed(round_).exists()
+    round_.save(update_fields=["state", "results", "publication_paused"])
+    detail = f"{result_set.entry_count:,} entries."
+    events.record(round_, "scored the round", by=job.created_by, detail=detail)
+    if round_.publication_paused:
+        events.record(round_, "paused publication", by=None, detail="Flags await review.")
+    elif by_itself:
+        _release(round_, "published the results", by=None)
+
+
+def resume_publication(round_: Round) -> None:
+    """Publish a round that was only waiting for its flags to be reviewed."""
+    round_.refresh_from_db()
+    waiting = round_.publication_paused and round_.state == State.SCORED
+    if waiting and not flags.unreviewed(round_).exists():
+        publish(round_, by=None)
+
+
+def publish(round_: Round, *, by: User | None, previewed: int | None = None) -> None:
+    """Make the results public. ``previewed`` is the result set that the organiser saw."""
+    round_.refresh_from_db()
+    # Reading every entry is slow, so it happens before the lock; the version covers the gap.
+    version = round_.field_version
+    digest = current_field(round_).digest if round_.state == State.SCORED else None
+    with lifecycle.locked(round_):
+        if round_.is_published:
+            return
+        if round_.results is None:
+            raise WrongState(_STALE if was_overtaken(round_) else "Score the round first.")
+        if (round_.results.digest, round_.results.field_version) != (digest, version):
+            raise WrongState(_STALE)
+        if previewed not in (None, round_.results.pk):
+            raise WrongState("The round has been scored again. Look at the new standings first.")
+        _release(round_, "published the results", by=by)
+
+
+def _release(round_: Round, action: str, *, by: User | None) -> None:
+    result_set = round_.results
+    assert result_set is not None
+    result_set.published_at = timezone.now()
+    result_set.save(update_fields=["published_at"])
+    round_.state, round_.publication_paused = State.PUBLISHED, False
+    round_.published_at = round_.published_at or result_set.published_at
+    round_.save(update_fields=["state", "results", "published_at", "publication_paused"])
+    events.record(round_, action, by=by, detail=result_set.reason)
+    for name, kind in JOB_KINDS.items():
+        if kind.follows_publishing and (settings.MAIL_IS_SET_UP or not kind.needs_mail):
+            params = {"result_set": result_set.pk}
+            queue.enqueue(name, round_=round_, params=params, key=str(result_set.pk))

@@ -1,0 +1,148 @@
+"""The scoring job: read the field, play it outside any transaction, and store a result set.
+
+A large field goes to shards instead, and the job runs a second time to add them up.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from django.conf import settings
+
+from contest.domain.entries.fields import ELIMINATION, Field, ScoredField, current_field, pack
+from contest.domain.errors import WrongState
+from contest.domain.jobs.lease import Lease
+from contest.domain.moderation import stuffing
+from contest.domain.results import publishing
+from contest.domain.results.shards import playing, watching
+from contest.domain.results.shards.watching import BATTLES_END, BATTLES_START
+from contest.domain.rounds import lifecycle
+from contest.models import PackedField, ResultSet, Round, Standing
+from contest.models.bulk import insert_rows
+from engine.shards import join_shards
+from engine.standings import Standings, score_field
+
+_MOST_FRESH_STARTS = 5
+# Each batch is a transaction of its own: on SQLite, one long write would hold up the whole site.
+_STANDINGS_PER_WRITE = 20_000
+
+
+class _Overtaken(Exception):
+    """The entries changed while they were being scored."""
+
+
+def score_round(lease: Lease) -> None:
+    round_ = lease.job.round
+    assert round_ is not None
+    for _ in range(_MOST_FRESH_STARTS):
+        try:
+            _score_once(round_, lease)
+        except _Overtaken:
+            continue
+        return
+    raise WrongState("The entries kept changing. Score the round again once they have settled.")
+
+
+def _score_once(round_: Round, lease: Lease) -> None:
+    job = lease.job
+    with lifecycle.locked(round_), lease.holding():
+        publishing.require_scorable(round_, job.params)
+        _discard_unused_results(round_)
+        watching.discard_all(round_.jobs.filter(finished_at__isnull=False))
+        was_split = watching.current_split(job).exists()
+        if not was_split:
+            watching.discard(job)
+        elif _await_shards(lease):
+            return
+    version = round_.field_version
+
+    if was_split:
+        field = playing.field_of(job)
+        progress = lease.stage("Ranking the entries", watching.shards_end(field.rules), BATTLES_END)
+        standings = join_shards(field.plans, field.rules, playing.played(job), progress=progress)
+        _conclude(round_, version, field, standings, lease)
+        return
+
+    lease.stage("Reading the entries", 0)
+    field = current_field(round_)
+    progress = lease.stage("Fighting the battles", BATTLES_START, BATTLES_END)
+    if (count := playing.shards_for(field)) > 1:
+        with lease.holding():
+            playing.split(job, field, version, count)
+            _await_shards(lease)
+        return
+    with playing.within_limits():
+        standings = score_field(
+            field.plans, field.rules, threads=settings.ENGINE_THREADS, progress=progress
+        )
+    _conclude(round_, version, field, standings, lease)
+
+
+def _await_shards(lease: Lease) -> bool:
+    if unplayed := playing.start_unplayed(lease.job):
+        lease.await_shards("Fighting the battles")
+    return unplayed
+
+
+def _conclude(
+    round_: Round, version: int, field: Field, standings: Standings, lease: Lease
+) -> None:
+    scored = ScoredField(
+        field.rules, field.entry_ids, field.plans, standings.tally, standings.ranks
+    )
+    result_set = ResultSet(
+        round=round_,
+        rules_data=field.rules.to_dict(),
+        digest=field.digest,
+        field_version=version,
+        entry_count=len(field),
+        reason=lease.job.params.get("correction", ""),
+    )
+    _store(result_set, scored, standings, lease)
+    signs = stuffing.find_signs(round_, scored)
+    with _while_current(result_set, lease):
+        publishing.adopt(result_set, lease.job, signs)
+        watching.discard(lease.job)
+        lease.finish({"entries": len(field), "digest": result_set.digest})
+
+
+def _store(result_set: ResultSet, field: ScoredField, standings: Standings, lease: Lease) -> None:
+    progress = lease.stage("Saving the standings", BATTLES_END, 1)
+    packed = pack(field)
+    with _while_current(result_set, lease):
+        result_set.save()
+        PackedField.objects.create(result_set=result_set, arrays=packed)
+        if standings.elimination:
+            result_set.analyses.create(topic=ELIMINATION, data=standings.elimination.to_dict())
+    columns = {
+        "entry": field.entry_ids,
+        "position": np.argsort(standings.order) + 1,
+        "rank": field.ranks,
+        "wins": field.tally.wins,
+        "ties": field.tally.ties,
+        "losses": field.tally.losses,
+        "mean_points": field.tally.mean_points,
+    }
+    for start in range(0, len(field), _STANDINGS_PER_WRITE):
+        batch = [
+            column[start : start + _STANDINGS_PER_WRITE].tolist() for column in columns.values()
+        ]
+        with _while_current(result_set, lease):
+            insert_rows(Standing(result_set=result_set), list(columns), zip(*batch, strict=True))
+        progress(start / len(field))
+
+
+@contextmanager
+def _while_current(result_set: ResultSet, lease: Lease) -> Iterator[None]:
+    """A transaction in which the job is still ours and the entries are still those scored."""
+    round_ = result_set.round
+    with lifecycle.locked(round_), lease.holding():
+        publishing.require_scorable(round_, lease.job.params)
+        if round_.field_version != result_set.field_version:
+            raise _Overtaken
+        yield
+
+
+def _discard_unused_results(round_: Round) -> None:
+    """Stale previews, and whatever a dead worker left half written."""
+    round_.result_sets.filter(published_at=None).exclude(pk=round_.results_id or 0).delete()

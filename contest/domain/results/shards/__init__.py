@@ -1,0 +1,1 @@
+"""Splitting a large scoring between workers."""

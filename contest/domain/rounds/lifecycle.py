@@ -1,0 +1,203 @@
+"""A round's settings, and its way from draft to closed.
+
+Every change happens under the round's row lock. Repeating a step that has just been taken is
+harmless, since two organisers, or an organiser and the sweep, may race.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+
+from django.db import transaction
+from django.utils import timezone
+
+from contest.domain import clock, events
+from contest.domain.errors import Invalid, NotFound, WrongState
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import SCORE
+from contest.domain.validation import assign, save_with_new_slug
+from contest.models import Contest, Round, State, User
+from contest.models.bulk import delete_rows
+from engine.rules import Rules
+
+_TIMES = ("opens_at", "closes_at")
+_SCHEDULE = {*_TIMES, "auto_publish"}
+
+
+class RoundSettings(TypedDict, total=False):
+    """Times without an offset are read in the round's time zone."""
+
+    title: str
+    description: str
+    rules: Rules
+    rules_text: str
+    time_zone: str
+    opens_at: datetime | None
+    closes_at: datetime | None
+    auto_publish: bool
+    guest_cap: int
+
+
+@contextmanager
+def locked(round_: Round) -> Iterator[None]:
+    """A transaction in which ``round_`` is up to date and nobody else can change it."""
+    with transaction.atomic():
+        rounds = Round.objects.select_for_update(of=["self"], no_key=True)
+        try:
+            round_.refresh_from_db(from_queryset=rounds.select_related("contest"))
+        except Round.DoesNotExist:
+            raise NotFound("The round has been deleted.") from None
+        yield
+
+
+def entries_changed(round_: Round) -> None:
+    """Call under the lock after any change to the entries: it makes every scoring so far stale."""
+    round_.field_version += 1
+    if round_.state == State.SCORED:
+        round_.state, round_.results = State.CLOSED, None
+        events.record(round_, "dropped stale results", by=None, detail="The entries changed.")
+    round_.save(update_fields=["field_version", "state", "results"])
+
+
+def rules_are_locked(round_: Round) -> bool:
+    return round_.is_published or round_.entries.exists()
+
+
+@transaction.atomic
+def create_round(
+    contest: Contest, slug: str, *, by: User | None, **settings: Unpack[RoundSettings]
+) -> Round:
+    round_ = Round(contest=contest, rules_data=Rules().to_dict())
+    assign(round_, {"slug": slug})
+    _apply(round_, {"title": "", **settings})
+    save_with_new_slug(round_, f"This contest already has a round with the address “{slug}”.")
+    scheduled = [name for name in _TIMES if getattr(round_, name)]
+    events.record(round_, "created the round", by=by, detail=_describe_times(round_, scheduled))
+    return round_
+
+
+def cloned_settings(round_: Round) -> RoundSettings:
+    """What carries over to a new round: all but the title, the schedule and the entries."""
+    return {
+        "description": round_.description,
+        "rules": round_.rules,
+        "rules_text": round_.rules_text,
+        "time_zone": round_.time_zone,
+        "guest_cap": round_.guest_cap,
+    }
+
+
+def delete_draft(round_: Round, *, by: User) -> None:
+    with locked(round_):
+        if round_.state != State.DRAFT:
+            raise WrongState("Only a draft can be deleted.")
+        events.record(round_.contest, "deleted a draft", by=by, detail=round_.title)
+        delete_rows(round_.entries.all())
+        round_.delete()
+
+
+def update_round(round_: Round, *, by: User, **settings: Unpack[RoundSettings]) -> None:
+    with locked(round_):
+        was_locked, old_deadline = rules_are_locked(round_), round_.closes_at
+        changed = _apply(round_, settings)
+        if "rules_data" in changed and was_locked:
+            raise WrongState("The rules locked when the first entry arrived.")
+        if _SCHEDULE.intersection(changed) and round_.state not in (State.DRAFT, State.OPEN):
+            raise WrongState("The round has closed, so its schedule cannot change.")
+        if "closes_at" in changed and round_.state == State.OPEN:
+            _require_future_deadline(round_)
+        round_.save(update_fields=changed)
+        if "rules_data" in changed:
+            entries_changed(round_)
+        if times := [name for name in _TIMES if name in changed]:
+            later = old_deadline and round_.closes_at and round_.closes_at > old_deadline
+            action = "extended the deadline" if later else "changed the schedule"
+            events.record(round_, action, by=by, detail=_describe_times(round_, times))
+        if others := [name.removesuffix("_data") for name in changed if name not in _TIMES]:
+            events.record(round_, "changed the settings", by=by, detail=", ".join(others))
+
+
+def open_round(round_: Round, *, by: User | None) -> None:
+    with locked(round_):
+        now = timezone.now()
+        if round_.state == State.OPEN:
+            return
+        if round_.state != State.DRAFT:
+            raise WrongState(f"Only a draft can be opened, and this round is {round_.state}.")
+        if round_.deadline_has_passed(now):
+            raise WrongState("The deadline has already passed. Move it before opening the round.")
+        round_.state = State.OPEN
+        round_.opens_at = min(round_.opens_at or now, now)
+        round_.save(update_fields=["state", "opens_at"])
+        events.record(round_, "opened the round", by=by)
+
+
+def close_round(round_: Round, *, by: User | None) -> None:
+    """Stop taking entries. A draft may close without opening, which is how history is loaded."""
+    with locked(round_):
+        if round_.state == State.CLOSED:
+            return
+        if round_.state not in (State.DRAFT, State.OPEN):
+            raise WrongState(f"The round is already {round_.state}.")
+        round_.state = State.CLOSED
+        round_.save(update_fields=["state"])
+        events.record(round_, "closed the round", by=by)
+
+
+def reopen_round(round_: Round, *, by: User, closes_at: datetime | None) -> None:
+    """Take entries again, until a new deadline or until the round is closed by hand."""
+    with locked(round_):
+        if round_.state not in (State.CLOSED, State.SCORED):
+            raise WrongState(f"Only a closed round can reopen, and this one is {round_.state}.")
+        now = timezone.now()
+        _apply(
+            round_,
+            {
+                "opens_at": min(round_.opens_at or now, now),
+                "closes_at": closes_at,
+                "auto_publish": round_.auto_publish and closes_at is not None,
+            },
+        )
+        _require_future_deadline(round_)
+        round_.state, round_.results = State.OPEN, None
+        round_.field_version += 1
+        round_.save()
+        # A scoring that the old deadline started must not publish, now or on a retry.
+        automatic = round_.jobs.filter(kind=SCORE, params__then_publish=True)
+        queue.cancel_unfinished(automatic)
+        automatic.update(params={"then_publish": False})
+        detail = _describe_times(round_, ["closes_at"])
+        events.record(round_, "reopened the round", by=by, detail=detail)
+
+
+def _apply(round_: Round, settings: RoundSettings) -> list[str]:
+    values: dict[str, Any] = dict(settings)
+    if "rules" in values:
+        values["rules_data"] = values.pop("rules").to_dict()
+    zone = clock.zone_named(values.get("time_zone", round_.time_zone))
+    for name in _TIMES:
+        if values.get(name):
+            values[name] = clock.pin(values[name], zone, name)
+    changed = assign(round_, values)
+    if round_.opens_at and round_.closes_at and round_.closes_at <= round_.opens_at:
+        raise Invalid("The deadline must come after the opening time.", "closes_at")
+    if round_.auto_publish and _SCHEDULE.intersection(changed):
+        if round_.closes_at is None:
+            raise Invalid("A round needs a deadline in order to publish itself.", "closes_at")
+        _require_future_deadline(round_)
+    return changed
+
+
+def _require_future_deadline(round_: Round) -> None:
+    if round_.deadline_has_passed(timezone.now()):
+        raise Invalid("That deadline has already passed.", "closes_at")
+
+
+def _describe_times(round_: Round, names: list[str]) -> str:
+    labels = {"opens_at": "Opening", "closes_at": "Deadline"}
+    moments = {labels[name]: getattr(round_, name) for name in names}
+    return " ".join(
+        f"{label}: {clock.spell(moment, round_.zone) if moment else 'by hand'}."
+        for label, moment in moments.items()
+    )

@@ -1,0 +1,1 @@
+"""Explaining a round's rules."""

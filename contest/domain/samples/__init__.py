@@ -1,0 +1,1 @@
+"""Ready-made contests: the demo and the Riddler rounds."""

@@ -1,0 +1,62 @@
+"""What happens by the clock. Any number of sweeps may run at once."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import Q
+from django.utils import timezone
+
+from contest.domain import rate_limits
+from contest.domain.imports import uploads
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import SCORE
+from contest.domain.results import publishing
+from contest.domain.results.shards import watching
+from contest.domain.rounds import lifecycle
+from contest.models import Round, State
+
+log = logging.getLogger(__name__)
+
+
+def sweep() -> None:
+    now = timezone.now()
+    due = Q(state=State.DRAFT, opens_at__lte=now) | Q(state=State.OPEN, closes_at__lte=now)
+    for round_ in Round.objects.filter(due):
+        with _on_its_own(f"the schedule of round {round_.pk}"):
+            _follow_schedule(round_)
+    for chore in (
+        queue.recover_abandoned,
+        watching.follow_all,
+        queue.wake_waiting,
+        watching.forget_abandoned_shards,
+        queue.forget_old,
+        uploads.forget_stale,
+        rate_limits.forget_ended_windows,
+    ):
+        with _on_its_own(chore.__name__):
+            chore()
+
+
+@contextmanager
+def _on_its_own(what: str) -> Iterator[None]:
+    """One thing that keeps failing must not strand every other round and job."""
+    try:
+        yield
+    except Exception:
+        log.exception("The sweep failed at %s, and will try again", what)
+
+
+def _follow_schedule(round_: Round) -> None:
+    with lifecycle.locked(round_):
+        # An organiser may have moved the times, or the round, since it was found.
+        now = timezone.now()
+        due_to_open = round_.state == State.DRAFT and round_.opens_at and round_.opens_at <= now
+        if round_.deadline_has_passed(now) and (due_to_open or round_.state == State.OPEN):
+            lifecycle.close_round(round_, by=None)
+            if round_.auto_publish:
+                # A scoring from before the round was reopened would not publish.
+                queue.cancel_unfinished(round_.jobs.filter(kind=SCORE))
+                publishing.request_scoring(round_, by=None, then_publish=True)
+        elif due_to_open:
+            lifecycle.open_round(round_, by=None)

@@ -1,1 +1,0 @@
-"""Worked battles, and the course of an elimination."""

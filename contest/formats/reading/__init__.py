@@ -1,0 +1,1 @@
+"""Files of entries to rows. Start at reader.py."""

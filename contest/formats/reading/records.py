@@ -1,0 +1,129 @@
+"""JSON records to entries."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from contest.formats.reading import limits
+from contest.formats.reading.cells.numerals import split_list
+from contest.formats.reading.cells.timestamps import Timestamps
+from contest.formats.reading.entries import BadRow, EntryMaker, reject
+from contest.formats.reading.notes import Notes
+from contest.formats.reading.options import ReadOptions
+from contest.formats.reading.sources.json_stream import Broken, Repeated
+from contest.formats.reading.sources.source import Exact, SourceRow, unwatched
+from contest.formats.reading.tables.headers import castle_numbers
+from contest.formats.reading.tables.layout import Layout, worded_roles
+from contest.formats.rows import ColumnsError, EntryRow, Rejection
+from engine.amounts import quote
+from engine.control import Progress
+from engine.plans import Plan
+from engine.rules import Rules
+
+Records = Callable[[Progress], Iterator[tuple[int, object]]]
+"""Starts a pass over numbered records."""
+
+_NOT_AN_ENTRY = 'An entry is an object such as {"name": "Ann", "allocation": [1, 2, 3]}'
+
+
+class RecordReader:
+    """One pass over JSON objects, each of which may have its own keys."""
+
+    def __init__(self, records: Records, rules: Rules, options: ReadOptions, notes: Notes) -> None:
+        self._records = records
+        self._rules = rules
+        self._maker = EntryMaker(rules, options, notes, Timestamps(options, notes, self._times))
+        self._layout = lru_cache(maxsize=32)(self._layout_of)
+
+    def read(self, progress: Progress) -> Iterator[EntryRow | Rejection]:
+        for number, record in self._records(progress):
+            try:
+                yield self._entry(number, record)
+            except (BadRow, ColumnsError) as error:
+                yield reject(number, error, cells_of(record))
+
+    def layout(self, record: object) -> Layout:
+        if isinstance(record, Broken):
+            raise BadRow(record.reason)
+        if isinstance(record, Repeated):
+            raise BadRow(f"The key {quote(record.key)} appears twice")
+        if not isinstance(record, dict) or len(record) > limits.MAX_COLUMNS:
+            raise BadRow(_NOT_AN_ENTRY)
+        return self._layout(tuple(record))
+
+    def _layout_of(self, keys: tuple[str, ...]) -> Layout:
+        numbers = castle_numbers(keys, self._rules)
+        roles = worded_roles(keys, dict.fromkeys(numbers, "castle"))
+        if "plan" not in roles.values():
+            if not numbers:
+                raise BadRow(f"The entry has no allocation. {_NOT_AN_ENTRY}")
+            roles |= {index: f"castle {number}" for index, number in numbers.items()}
+        layout = Layout(tuple(roles.get(index, "ignore") for index in range(len(keys))), keys)
+        layout.check(self._rules)
+        return layout
+
+    def _entry(self, number: int, record: Any) -> EntryRow:
+        if isinstance(record, list):
+            record = {"allocation": record}
+        layout = self.layout(record)
+        values = list(record.values())
+        texts = {
+            role: _text(values[layout.places[role]], role) if role in layout.places else ""
+            for role in ("rationale", "email", "timestamp")
+        }
+        name = " ".join([_text(values[index], "name") for index in layout.names])
+        return self._maker.entry(number, self._plan(number, layout, values), name=name, **texts)
+
+    def _plan(self, number: int, layout: Layout, values: list[Any]) -> Plan:
+        if layout.castles:
+            return self._maker.castle_cells(number, [values[index] for index in layout.castles])
+        allocation = values[layout.places["plan"]]
+        if isinstance(allocation, dict) and (by_castle := self.layout(allocation)).castles:
+            return self._plan(number, by_castle, list(allocation.values()))
+        if type(allocation) is str:
+            allocation = split_list(allocation, self._rules.castle_count)
+        if not isinstance(allocation, list):
+            raise BadRow("The allocation must be a list of numbers, one for each castle")
+        return self._maker.plan(number, allocation)
+
+    def _times(self) -> Iterator[str]:
+        for _, record in self._records(unwatched):
+            try:
+                yield self.layout(record).cell(cells_of(record), "timestamp")
+            except (BadRow, ColumnsError):
+                continue
+
+
+def table_rows(records: Records, progress: Progress) -> Iterator[SourceRow]:
+    """Records that are lists, as the rows of a table."""
+    for number, record in records(progress):
+        fault = record.reason if isinstance(record, Broken) else ""
+        if not fault and not isinstance(record, list):
+            fault = "The entry is not a list, as the first one is"
+        yield SourceRow(number, cells_of(record), fault)
+
+
+def cells_of(record: object) -> list[str]:
+    if isinstance(record, Broken):
+        return [record.text]
+    if isinstance(record, dict):
+        return list(map(_cell, record.values()))
+    return list(map(_cell, record if isinstance(record, list) else [record]))
+
+
+def _cell(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    try:
+        if isinstance(value, list) and all(isinstance(item, Exact | int) for item in value):
+            return f"[{', '.join(map(str, value))}]"
+        return Exact(json.dumps(value, ensure_ascii=False, default=str))
+    except (ValueError, RecursionError):  # An enormous integer, or a deeply nested list.
+        return "…"
+
+
+def _text(value: object, what: str) -> str:
+    if isinstance(value, list | dict | bool):
+        raise BadRow(f"The {what} must be text")
+    return _cell(value)

@@ -1,0 +1,78 @@
+"""Totals and averages at the foot of a table. The average of legal plans can itself be legal."""
+
+import re
+from collections.abc import Iterable, Iterator
+from operator import add
+
+from contest.formats.reading.cells.numerals import is_number
+from contest.formats.reading.entries import reject
+from contest.formats.reading.notes import Notes
+from contest.formats.reading.sources.source import SourceRow
+from contest.formats.rows import EntryRow, Rejection
+from engine.plans import Plan
+
+Outcome = tuple[SourceRow, EntryRow | Rejection]
+
+_SUMMARY = re.compile(
+    r"\W*(grand |column )?(totals?|sum|average|avg|mean|median|summe|gesamt|mittelwert|"
+    r"durchschnitt|moyenne|promedio)( soldiers| troops| per castle| allocation)?\W*",
+    re.IGNORECASE,
+)
+_LONGEST_FOOTER = 10
+
+
+def without_footer(outcomes: Iterable[Outcome], notes: Notes) -> Iterator[EntryRow | Rejection]:
+    # Suspects wait here: they are entries after all if other entries follow.
+    footer: list[Outcome] = []
+    named = _NamedEntries()
+    for row, result in outcomes:
+        if isinstance(result, Rejection):
+            waits = bool(footer) or _is_summary(row)
+        else:
+            waits = _is_summary(row) or (not result.name and named.average_to(result.plan))
+            if result.name and not waits:
+                named.add(result.plan)
+        if waits and len(footer) < _LONGEST_FOOTER:
+            footer.append((row, result))
+            continue
+        if footer:
+            yield from (held for _, held in footer)
+            footer.clear()
+        yield result
+    for row, result in footer:
+        if isinstance(result, EntryRow):
+            reason = "The row looks like a total or an average; if it is an entry, rename it"
+            yield reject(row.number, reason, row.cells)
+        elif _is_summary(row):
+            notes.add("A total or an average at the foot was skipped", row.number)
+        else:
+            yield result
+
+
+class _NamedEntries:
+    """Their running sum, by which an average without a label is known."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._sums: Plan = ()
+        self._last: Plan = ()
+
+    def add(self, plan: Plan) -> None:
+        self._sums = tuple(map(add, self._sums, plan)) if self._count else plan
+        self._count += 1
+        self._last = plan
+
+    def average_to(self, plan: Plan) -> bool:
+        """Whether a plan is their rounded average, and not just a copy of what all of them sent."""
+        count = self._count
+        if count < 2 or plan == self._last:
+            return False
+        pairs = zip(plan, self._sums, strict=True)
+        return all(2 * abs(steps * count - total) <= count for steps, total in pairs)
+
+
+def _is_summary(row: SourceRow) -> bool:
+    """Whether a row starts with a word like “Total” and has nothing else but numbers."""
+    filled = filter(str.strip, row.cells)
+    label = next(filled)
+    return len(label) < 40 and bool(_SUMMARY.fullmatch(label)) and all(map(is_number, filled))

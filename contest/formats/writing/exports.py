@@ -1,0 +1,73 @@
+"""The downloads, laid out so that the reader takes them back."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from contest.formats.reading.tables.layout import castle_roles
+from contest.formats.rows import Column, Rejection
+from contest.formats.writing.writers import Row, csv_chunks, json_chunks, xlsx_chunks
+from engine.plans import Plan, to_allocation
+from engine.rules import Rules
+
+Table = tuple[Sequence[str], Iterable[Row]]
+
+ELIMINATION_NOTE = (
+    "Ranks are final, after elimination; wins, ties, losses and mean points are those of the "
+    "opening round robin."
+)
+
+_WRITERS = {"csv": csv_chunks, "xlsx": xlsx_chunks, "json": json_chunks}
+_RIDDLER_QUESTION = "Why did you choose your troop deployment?"
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,13}")
+
+
+def export_chunks(
+    file_format: str, header: Sequence[str], rows: Iterable[Row], rules: Rules
+) -> Iterator[bytes]:
+    """A table as csv, xlsx or json. In a spreadsheet, “allocation” becomes a column per castle."""
+    if file_format != "json":
+        header, rows = spread_allocation(header, rows, rules)
+    return _WRITERS[file_format](header, rows)
+
+
+def spread_allocation(header: Sequence[str], rows: Iterable[Sequence[Any]], rules: Rules) -> Table:
+    if "allocation" not in header:
+        return header, rows
+    at = header.index("allocation")
+    blank = [None] * rules.castle_count
+    return (
+        [*header[:at], *_castle_headers(rules), *header[at + 1 :]],
+        ([*row[:at], *(row[at] or blank), *row[at + 1 :]] for row in rows),
+    )
+
+
+def anonymous_table(entries: Iterable[tuple[Plan, str]], rules: Rules) -> Table:
+    """Plans and rationales without names, under the headers that FiveThirtyEight publishes."""
+    return (
+        [*_castle_headers(rules), _RIDDLER_QUESTION],
+        ([*to_allocation(plan, rules), rationale] for plan, rationale in entries),
+    )
+
+
+def rejected_table(columns: Sequence[Column], rejections: Iterable[Rejection]) -> Table:
+    """Rejected rows as they were written, to mend in a spreadsheet and import again."""
+    headers = [
+        column.role.capitalize() if column.role != "ignore" else column.header for column in columns
+    ]
+    return (
+        ["Row", "Problem", *headers],
+        (
+            [rejection.row, rejection.reason, *map(_as_written, rejection.cells)]
+            + [""] * (len(headers) - len(rejection.cells))
+            for rejection in rejections
+        ),
+    )
+
+
+def _castle_headers(rules: Rules) -> list[str]:
+    return [role.capitalize() for role in castle_roles(rules.castle_count)]
+
+
+def _as_written(cell: str) -> str | int:
+    return int(cell) if _WHOLE_NUMBER.fullmatch(cell) else cell

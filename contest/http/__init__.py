@@ -1,0 +1,1 @@
+"""What pages and the API share about a request and its response."""

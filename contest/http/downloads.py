@@ -1,0 +1,19 @@
+"""Sending a download, from a page or from the API."""
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from contest.domain.exports import Download
+
+
+def download(content: bytes | str, name: str, content_type: str) -> HttpResponse:
+    return HttpResponse(content, content_type, headers=_headers(name))
+
+
+def streamed(file: Download) -> StreamingHttpResponse:
+    return StreamingHttpResponse(file.chunks, file.content_type, headers=_headers(file.file_name))
+
+
+def _headers(name: str) -> dict[str, str | None]:
+    disposition = content_disposition_header(as_attachment=True, filename=name)
+    return {"Content-Disposition": disposition, "Cache-Control": "private, no-store"}

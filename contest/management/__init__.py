@@ -1,1 +1,0 @@
-"""The `blotto` command line: one module per command."""

@@ -1,0 +1,6 @@
+from django import template
+
+from contest.domain import exports
+
+register = template.Library()
+register.filter("caveat", exports.caveat)

@@ -1,0 +1,1 @@
+"""A contest's settings, its people and its season."""

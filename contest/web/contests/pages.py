@@ -1,0 +1,120 @@
+"""The home page and a contest's pages."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from contest.domain import visibility
+from contest.domain.contests import settings as contests
+from contest.domain.contests.seasons import Season
+from contest.http.visitors import viewer_of
+from contest.models import Admission, Contest, State, Visibility
+from contest.models.contests import MAX_TITLE_LENGTH
+from contest.web.base import contest_page, own_contest_page, page_of, signed_in
+from contest.web.forms import SlugFromTitle, posted, refusals_as_messages, refusals_on, text_area
+
+_OPEN_ROUNDS_SHOWN = 6
+
+
+class ContestForm(forms.Form):
+    title = forms.CharField(max_length=MAX_TITLE_LENGTH)
+    description = forms.CharField(required=False, widget=text_area())
+    visibility = forms.ChoiceField(
+        label="Who can see it",
+        choices=Visibility.choices,
+        initial=Visibility.PUBLIC,
+        widget=forms.RadioSelect,
+    )
+    admission = forms.ChoiceField(
+        label="Who can enter",
+        choices=Admission.choices,
+        initial=Admission.GUESTS,
+        widget=forms.RadioSelect,
+    )
+
+
+class NewContestForm(SlugFromTitle, ContestForm):
+    field_order = ["title", "slug"]
+
+
+class ContestSettingsForm(ContestForm):
+    season_best = forms.IntegerField(
+        label="Rounds that count in the season",
+        required=False,
+        min_value=1,
+        help_text="With 3, say, only each person’s best three count. Left blank, they all do.",
+    )
+    credit = forms.CharField(
+        required=False,
+        widget=text_area(rows=2),
+        help_text="If you import other people’s data: where it came from, and its licence.",
+    )
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    viewer = viewer_of(request)
+    open_rounds = visibility.listed_rounds(viewer).filter(state=State.OPEN)
+    context = {
+        "open_rounds": open_rounds.order_by(F("opens_at").desc())[:_OPEN_ROUNDS_SHOWN],
+        "may_host": contests.may_host(viewer.user),
+        "page": page_of(request, visibility.listed_contests(viewer)),
+    }
+    return render(request, "home.html", context)
+
+
+@contest_page
+def contest_home(request: HttpRequest, contest: Contest) -> HttpResponse:
+    rounds = visibility.visible_rounds(viewer_of(request)).filter(contest=contest)
+    context = {"contest": contest, "rounds": rounds.select_related("results")}
+    return render(request, "contests/contest.html", context)
+
+
+@login_required
+def new_contest(request: HttpRequest) -> HttpResponse:
+    contests.require_may_host(signed_in(request))
+    form = NewContestForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            contest = contests.create_contest(by=signed_in(request), **form.cleaned_data)
+            messages.success(request, "The contest is created. Now add its first round.")
+            return redirect("new-round", contest.slug)
+    return render(request, "contests/new.html", {"form": form})
+
+
+@own_contest_page
+def contest_settings(request: HttpRequest, contest: Contest) -> HttpResponse:
+    form = ContestSettingsForm(posted(request), initial=forms.model_to_dict(contest))
+    if form.is_valid():
+        with refusals_on(form):
+            contests.update_contest(contest, by=signed_in(request), **form.cleaned_data)
+            messages.success(request, "The settings are saved.")
+            return redirect(contest)
+        contest.refresh_from_db()
+    return render(request, "contests/settings.html", {"contest": contest, "form": form})
+
+
+@require_POST
+@own_contest_page
+def delete_contest(request: HttpRequest, contest: Contest) -> HttpResponse:
+    with refusals_as_messages(request):
+        contests.delete_contest(contest, confirmation=request.POST.get("confirmation", ""))
+        messages.success(request, "The contest is deleted.")
+        return redirect("home")
+    return redirect(contest.url("contest-settings"))
+
+
+@contest_page
+def season(request: HttpRequest, contest: Contest) -> HttpResponse:
+    table = Season(contest)
+    context = {"contest": contest, "rounds": table.rounds, "page": page_of(request, table)}
+    return render(request, "contests/season.html", context)
+
+
+@own_contest_page
+def contest_log(request: HttpRequest, contest: Contest) -> HttpResponse:
+    page = page_of(request, contest.events.filter(round=None).select_related("actor"))
+    return render(request, "events/contest.html", {"contest": contest, "page": page})

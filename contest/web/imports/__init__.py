@@ -1,0 +1,1 @@
+"""Importing entries and round archives."""

@@ -1,0 +1,84 @@
+"""The upload page: send a file, check how it reads, import it, and perhaps undo that."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from contest.domain.imports import batches as imports
+from contest.domain.imports import intake, uploads
+from contest.domain.imports import undoing as batches
+from contest.domain.jobs.kinds import UNDO
+from contest.formats.reading.options import ReadOptions
+from contest.models import JobState, Round
+from contest.web.base import own_round_page, page_of, signed_in
+from contest.web.forms import posted, refusals_as_messages, refusals_on
+from contest.web.imports.forms import OptionsForm, UploadForm, takes_pasted_text
+
+
+@takes_pasted_text
+@own_round_page
+def all_imports(request: HttpRequest, round_: Round) -> HttpResponse:
+    form = UploadForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with refusals_on(form):
+            imports.require_importable(round_)
+            upload = uploads.receive(round_, *form.source(), by=signed_in(request))
+            intake.preview(upload, ReadOptions(time_zone=round_.time_zone), by=signed_in(request))
+            return redirect(round_.url("upload", upload.pk))
+    undoing = round_.jobs.filter(kind=UNDO).first()
+    context = {
+        "round": round_,
+        "form": form,
+        "page": page_of(request, round_.imports.select_related("created_by").reverse()),
+        "waiting": round_.uploads.filter(is_used=False).select_related("job").defer("report"),
+        "undoing": undoing if undoing and undoing.state != JobState.CANCELLED else None,
+    }
+    return render(request, "imports/imports.html", context, status=400 if form.errors else 200)
+
+
+@own_round_page
+def preview(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
+    upload = uploads.find_upload(round_.uploads.all(), id)
+    form = OptionsForm(posted(request), upload, round_.rules)
+    if form.is_valid():
+        with refusals_on(form):
+            intake.preview(upload, intake.checked_options(form.chosen()), by=signed_in(request))
+            return redirect(request.path)
+    context = {
+        "round": round_,
+        "upload": upload,
+        "report": upload.report,
+        "form": form,
+        "page": page_of(request, upload.rejections.all()),
+    }
+    return render(request, "imports/upload.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+@own_round_page
+def confirm(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
+    upload = uploads.find_upload(round_.uploads.all(), id)
+    with refusals_as_messages(request):
+        if not upload.is_used:  # A second click finds the work done.
+            intake.confirm(upload, request.POST.get("digest", ""), by=signed_in(request))
+    return redirect(round_.url("upload", id))
+
+
+@require_POST
+@own_round_page
+def discard(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
+    uploads.discard(uploads.find_upload(round_.uploads.all(), id))
+    messages.success(request, "The upload is discarded.")
+    return redirect(round_.url("imports"))
+
+
+@require_POST
+@own_round_page
+def undo(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
+    with refusals_as_messages(request):
+        if batches.undo(round_, id, by=signed_in(request)) is None:
+            messages.success(request, "The import is undone.")
+    return redirect(round_.url("imports"))

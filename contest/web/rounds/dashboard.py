@@ -1,0 +1,125 @@
+"""Running a round: the dashboard, its buttons, the projector view and the log."""
+
+from collections.abc import Callable
+
+import segno
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from contest.domain.errors import Refusal
+from contest.domain.results import publishing
+from contest.domain.rounds import lifecycle
+from contest.domain.rounds.status import status_of
+from contest.models import Admission, Round, State
+from contest.web.base import View, own_round_page, page_of, signed_in
+from contest.web.forms import refusals_as_messages
+from contest.web.rounds.forms import ReopenForm
+
+_RECENT = 6
+
+
+@own_round_page
+def manage(request: HttpRequest, round_: Round) -> HttpResponse:
+    context = {
+        "round": round_,
+        "states": list(State),
+        "status": status_of(round_),
+        "scoring": publishing.latest_scoring(round_),
+        "was_overtaken": publishing.was_overtaken(round_),
+        "reopen_form": ReopenForm(),
+        "address": join_address(request, round_),
+        "flags": round_.flags.all(),
+        "needs_correction": publishing.needs_correction(round_),
+        "jobs": round_.jobs.all()[:_RECENT],
+        "events": round_.events.select_related("actor")[:_RECENT],
+    }
+    return render(request, "rounds/manage.html", context)
+
+
+@own_round_page
+def projector(request: HttpRequest, round_: Round) -> HttpResponse:
+    address = join_address(request, round_)
+    code = segno.make(address, error="m", micro=False)
+    context = {
+        "round": round_,
+        "status": status_of(round_),
+        "address": address,
+        "site_address": request.build_absolute_uri(reverse("join")),
+        "qr_code": code.svg_data_uri(light="#fff", border=3, omitsize=True),
+    }
+    return render(request, "rounds/projector.html", context)
+
+
+def join_address(request: HttpRequest, round_: Round) -> str:
+    """The one address that takes an entrant to the form."""
+    path = round_.get_absolute_url()
+    if round_.contest.admission == Admission.JOIN_CODE:
+        path = reverse("join-with-code", args=[round_.contest.join_code])
+    return request.build_absolute_uri(path)
+
+
+@own_round_page
+def log(request: HttpRequest, round_: Round) -> HttpResponse:
+    page = page_of(request, round_.events.select_related("actor"))
+    return render(request, "events/round.html", {"round": round_, "page": page})
+
+
+def action(step: Callable[[HttpRequest, Round], str]) -> View:
+    """A button of the dashboard. The step returns what to say; a refusal is said instead."""
+
+    @require_POST
+    @own_round_page
+    def press(request: HttpRequest, round_: Round) -> HttpResponse:
+        with refusals_as_messages(request):
+            if news := step(request, round_):
+                messages.success(request, news)
+        return redirect(round_.url("manage"))
+
+    return press
+
+
+@action
+def open_round(request: HttpRequest, round_: Round) -> str:
+    lifecycle.open_round(round_, by=signed_in(request))
+    return "The round is open."
+
+
+@action
+def close_round(request: HttpRequest, round_: Round) -> str:
+    lifecycle.close_round(round_, by=signed_in(request))
+    return "The round is closed."
+
+
+@action
+def reopen_round(request: HttpRequest, round_: Round) -> str:
+    form = ReopenForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("The new deadline is not a date and time.")
+    lifecycle.reopen_round(round_, by=signed_in(request), **form.cleaned_data)
+    return "The round is open again."
+
+
+@action
+def score_round(request: HttpRequest, round_: Round) -> str:
+    publishing.request_scoring(round_, by=signed_in(request))
+    return ""
+
+
+@action
+def publish_round(request: HttpRequest, round_: Round) -> str:
+    previewed = request.POST.get("result_set", "")[:18]
+    publishing.publish(
+        round_, by=signed_in(request), previewed=int(previewed) if previewed.isdecimal() else None
+    )
+    return "The results are published."
+
+
+@action
+def correct_results(request: HttpRequest, round_: Round) -> str:
+    publishing.request_correction(
+        round_, by=signed_in(request), reason=request.POST.get("reason", "")
+    )
+    return ""

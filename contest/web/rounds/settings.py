@@ -1,0 +1,80 @@
+"""Creating a round, and its settings."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from contest.domain.rounds import lifecycle
+from contest.domain.rounds.calendar import deadline_file
+from contest.formats.text import clean_line
+from contest.http.downloads import download
+from contest.models import Contest, Round
+from contest.web.base import own_contest_page, own_round_page, round_page, signed_in
+from contest.web.forms import posted, refusals_on
+from contest.web.rounds.forms import NewRoundForm, RoundSettingsForm
+from contest.web.rules.forms import RulesForm
+from engine.rules import Rules
+
+
+@own_contest_page
+def new_round(request: HttpRequest, contest: Contest) -> HttpResponse:
+    """With ``?clone=SLUG`` the form starts from that round's settings."""
+    last = contest.rounds.last()
+    original = contest.rounds.filter(slug=clean_line(request.GET.get("clone", ""))).first()
+    initial: dict[str, Any] = {"title": f"Round {contest.rounds.count() + 1}"}
+    if original:
+        initial |= lifecycle.cloned_settings(original)
+    elif last:
+        initial["time_zone"] = last.time_zone
+    form = NewRoundForm(posted(request), initial=initial)
+    rules_form = RulesForm(
+        posted(request),
+        rules=initial.get("rules", Rules()),
+        rules_text=initial.get("rules_text", ""),
+    )
+    if all([form.is_valid(), rules_form.is_valid()]):
+        with refusals_on(form):
+            settings = form.cleaned_data | _chosen_rules(rules_form)
+            round_ = lifecycle.create_round(contest, by=signed_in(request), **settings)
+            return redirect(round_.url("manage"))
+    context = {"contest": contest, "form": form, "rules_form": rules_form, "is_first": not last}
+    return render(request, "rounds/new.html", context)
+
+
+@own_round_page
+def round_settings(request: HttpRequest, round_: Round) -> HttpResponse:
+    form = RoundSettingsForm(posted(request), round_)
+    rules_form = None
+    # A page opened before the first entry arrived still sends rules, and deserves the refusal.
+    if not lifecycle.rules_are_locked(round_) or "preset" in request.POST:
+        rules_form = RulesForm(posted(request), rules=round_.rules, rules_text=round_.rules_text)
+    if all([form.is_valid(), rules_form is None or rules_form.is_valid()]):
+        with refusals_on(form):
+            settings = form.changes() | (_chosen_rules(rules_form) if rules_form else {})
+            lifecycle.update_round(round_, by=signed_in(request), **settings)
+            messages.success(request, "The settings are saved.")
+            return redirect(round_.url("manage"))
+        round_.refresh_from_db()
+    context = {"round": round_, "form": form, "rules_form": rules_form}
+    return render(request, "rounds/settings.html", context)
+
+
+def _chosen_rules(form: RulesForm) -> dict[str, Any]:
+    return {"rules": form.cleaned_data["rules"], "rules_text": form.cleaned_data["rules_text"]}
+
+
+@require_POST
+@own_round_page
+def delete_draft(request: HttpRequest, round_: Round) -> HttpResponse:
+    lifecycle.delete_draft(round_, by=signed_in(request))
+    messages.success(request, "The draft is deleted.")
+    return redirect(round_.contest)
+
+
+@round_page
+def deadline(request: HttpRequest, round_: Round) -> HttpResponse:
+    content = deadline_file(round_, request.build_absolute_uri(round_.get_absolute_url()))
+    return download(content, f"{round_.slug}.ics", "text/calendar; charset=utf-8")

@@ -1,0 +1,65 @@
+"""A round's rules, explained, with a calculator for any two plans."""
+
+import json
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from contest.domain.rules.example import example_plans
+from contest.models import Round
+from contest.web.base import round_page
+from contest.web.entries.plan_form import PlanForm
+from contest.web.rules.typed_rules import join_numbers, split_numbers
+from engine.battle import explain_battle
+from engine.plans import Plan, PlanError, parse_plan, to_allocation
+from engine.rules import Rules
+
+_SIDES = ("red", "blue")
+
+
+@round_page
+def round_rules(request: HttpRequest, round_: Round) -> HttpResponse:
+    rules = round_.rules
+    as_json = json.dumps(rules.to_dict(), ensure_ascii=False)
+    context = {"round": round_, "rules": rules, "as_json": as_json}
+    if request.method == "POST":
+        forms = [PlanForm(rules, request.POST, prefix=side) for side in _SIDES]
+        if all(form.is_valid() for form in forms):
+            plans = [form.cleaned_data["plan"] for form in forms]
+            return redirect(f"{_address(round_, plans)}#battle")
+        return render(request, "rules/rules.html", context | {"forms": forms})
+
+    plans, problems = _plans_in_address(request, rules)
+    context |= {
+        "forms": [
+            PlanForm(rules, allocation=to_allocation(plan, rules), prefix=side)
+            for side, plan in zip(_SIDES, plans, strict=True)
+        ],
+        "problems": problems,
+        "is_example": not any(side in request.GET for side in _SIDES),
+        "battle": None if problems else explain_battle(plans[0], plans[1], rules),
+        "address": request.build_absolute_uri(f"{_address(round_, plans)}#battle"),
+    }
+    return render(request, "rules/rules.html", context, status=400 if problems else 200)
+
+
+def _address(round_: Round, plans: list[Plan]) -> str:
+    query = {
+        side: join_numbers(to_allocation(plan, round_.rules), ",")
+        for side, plan in zip(_SIDES, plans, strict=True)
+    }
+    return f"{round_.url('round-rules')}?{urlencode(query, safe=',')}"
+
+
+def _plans_in_address(request: HttpRequest, rules: Rules) -> tuple[list[Plan], list[str]]:
+    """A side that the address leaves out is made up, and one that it gets wrong is empty."""
+    plans, problems = list(example_plans(rules)), []
+    for index, side in enumerate(_SIDES):
+        if side in request.GET:
+            try:
+                plans[index] = parse_plan(split_numbers(request.GET[side]), rules)
+            except PlanError as error:
+                plans[index] = ()
+                problems.append(f"{side.title()}’s plan in this address cannot play. {error}.")
+    return plans, problems

@@ -1,1 +1,0 @@
-"""The rules: editing them, explaining them, and elimination."""

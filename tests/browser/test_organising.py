@@ -1,0 +1,72 @@
+from playwright.sync_api import expect
+
+from tests.support.factories import EVEN, PASSWORD, SLOPE, TOP_FOUR
+
+
+def place(page, allocation):
+    for number, soldiers in enumerate(allocation, start=1):
+        page.locator(f"[name=castle_{number}]").fill(str(soldiers))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def test_from_signing_up_to_the_leaderboard(visit):
+    host = visit("accounts/signup/")
+    host.get_by_label("Username").fill("columnist")
+    host.get_by_label("Password", exact=True).fill(PASSWORD)
+    host.get_by_label("Password (again)").fill(PASSWORD)
+    press(host, "Sign Up")
+    host.get_by_role("link", name="Host a contest").click()
+    host.get_by_label("Title").fill("Sunday column")
+    press(host, "Create the contest")
+    press(host, "Create the round")
+    press(host, "Open now")
+    expect(host.get_by_text("The round is open.")).to_be_visible()
+    path = "contests/sunday-column/rounds/round-1/"
+
+    phone = visit(path, phone=True)
+    place(phone, [*TOP_FOUR[:9], 21])
+    expect(phone.locator(".tally")).to_have_text("4 soldiers left to place")
+    place(phone, TOP_FOUR)
+    expect(phone.locator(".tally")).to_have_text("All 100 soldiers placed")
+    assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    phone.get_by_label("Display name").fill("Top four")
+    phone.get_by_label("Why this plan?").fill("<b>7 to 10</b> & nothing else")
+    phone.get_by_role("button", name="Submit the plan").dblclick()
+    expect(phone.get_by_text("Receipt for Top four")).to_be_visible()
+
+    plain = visit(path, java_script_enabled=False)
+    place(plain, [*EVEN[:9], 6])
+    plain.get_by_label("Display name").fill("Slope")
+    press(plain, "Submit the plan")
+    expect(plain.get_by_role("alert")).to_have_text("4 soldiers are left to place")
+    place(plain, EVEN)
+    press(plain, "Submit the plan")
+    expect(plain.get_by_text("Revision 1, stored")).to_be_visible()
+    place(plain, SLOPE)
+    press(plain, "Save the revision")
+    expect(plain.get_by_text("Revision 2, stored")).to_be_visible()
+
+    press(host, "Close now")
+    press(host, "Score the round")
+    host.get_by_role("link", name="Preview the standings").click()
+    press(host, "Publish the results")
+    expect(host.get_by_text("The results are published.")).to_be_visible()
+
+    phone.goto(f"/{path}")
+    expect(phone.locator(".who > a")).to_have_text(["Top four", "Slope"])
+    expect(phone.locator(".record")).to_have_text(["1-0-0", "0-0-1"])
+    expect(phone.locator(".rationale")).to_have_text("<b>7 to 10</b> & nothing else")
+    assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_the_count_adds_tenths_exactly(visit, site):
+    route = site.new_round(preset="riddler-open")
+    site.api("POST", f"{route}open/")
+    page = visit(route)
+    place(page, [0.1, 0.2, 99.6])
+    expect(page.locator(".tally")).to_have_text("0.1 soldiers left to place")
+    place(page, [0.15])
+    expect(page.locator(".tally")).to_contain_text("Castle 1 needs a number in steps of 0.1")

@@ -1,0 +1,49 @@
+"""How the real program starts and ends."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.reference_data import INPUTS
+from tests.support.sites import Site
+
+
+def launch(site, *arguments, **streams):
+    command = [*site.program, *map(str, arguments)]
+    return subprocess.Popen(command, env=site.env, stderr=subprocess.PIPE, text=True, **streams)
+
+
+def test_an_unknown_command_gets_a_suggestion(tmp_path):
+    done = Site(tmp_path).run("bakup", check=False)
+    assert done.returncode == 2
+    assert done.stderr.endswith("There is no command 'bakup'. Did you mean 'backup'?\n")
+
+
+def test_a_malformed_setting_is_one_sentence(tmp_path):
+    done = Site(tmp_path, BLOTTO_DEBUG="perhaps").run("serve", check=False)
+    assert done.stderr == "Error: A setting is wrong: BLOTTO_DEBUG must be true or false.\n"
+
+
+def test_a_closed_pipe_ends_the_command_quietly(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    process = launch(Site(tmp_path), "score", "--help", stdout=writing)
+    os.close(writing)
+    assert (process.communicate()[1], process.returncode) == ("", 141)
+
+
+def test_an_interrupt_ends_the_command_without_a_traceback(tmp_path):
+    process = launch(Site(tmp_path), "score", "-", stdin=subprocess.PIPE)
+    process.stdin.write("1," * 500_000)  # More than a pipe holds, so the command is reading by now.
+    process.send_signal(signal.SIGINT)
+    assert (process.communicate()[1], process.returncode) == ("\nStopped.\n", 130)
+
+
+@pytest.mark.slow
+def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
+    site = Site(tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    first, second = (site.run("score", INPUTS / "clean.csv") for _ in range(2))
+    assert (first.stderr.count("Compiling"), second.stderr.count("Compiling")) == (1, 0)
+    assert first.stdout == second.stdout

@@ -1,0 +1,105 @@
+"""The embedded set-up, as a real process: waitress, the Celery worker and the sweep."""
+
+import re
+import signal
+import socket
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+
+from tests.stack.servers import free_port
+from tests.support.factories import EVEN, SLOPE
+from tests.support.reference_data import EXPECTED, riddler_dir
+from tests.support.sites import Site, records, wait_for
+
+
+def test_the_demo_has_a_labelled_published_round_and_an_open_one(site):
+    rounds = site.api("GET", "contests/demo/rounds/")["results"]
+    assert [round_["state"] for round_ in rounds] == ["published", "open"]
+    standings = site.leaderboard("contests/demo/rounds/warm-up/")
+    assert len(standings) == 400
+    assert all(row["labels"] == ["generated"] and row["rationale"] for row in standings)
+    assert requests.get(f"{site.url}/healthz").text == "ok\n"
+
+
+def test_the_second_riddler_file_comes_out_in_its_own_order(site):
+    route = site.host_history(riddler_dir() / "castle-solutions-2.csv", preset="riddler-open")
+    standings = site.leaderboard(route)
+    entries = site.api("GET", f"{route}entries/?page_size=1000")["results"]
+    rows = {entry["id"]: entry["row"] for entry in entries}
+    assert [rows[standing["id"]] for standing in standings] == list(range(2, 934))
+    assert records(standings[:5]) == EXPECTED["rounds"][-1]["top_five"]
+    assert records(standings)[0]["wins_ties_losses"] == [751, 5, 175]
+
+
+def test_a_scheduled_round_opens_closes_scores_and_publishes_itself(site):
+    def soon(seconds):
+        return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat()
+
+    route = site.new_round(opens_at=soon(0.5), closes_at=soon(3600), auto_publish=True)
+    wait_for(lambda: site.api("GET", route)["state"] == "open", "the round to open")
+    site.api("PUT", f"{route}my-entry/", 201, json={"allocation": SLOPE})
+    site.api("POST", f"{route}imports/", json={"entries": [{"allocation": EVEN}]})
+    site.api("PATCH", route, json={"closes_at": soon(3)})
+    wait_for(lambda: site.api("GET", route)["state"] == "published", "publication")
+    assert [row["allocation"] for row in site.leaderboard(route)] == [SLOPE, EVEN]
+
+
+def test_a_second_server_on_the_same_data_is_refused(site):
+    done = site.run("serve", "--port", "0", check=False)
+    assert done.returncode == 1
+    assert "Another `blotto serve` is using" in done.stderr
+
+
+def test_a_token_is_printed_alone_and_only_for_a_real_user(site):
+    assert re.fullmatch(r"\w{64}", site.token)
+    done = site.run("token", "nobody", check=False)
+    assert (done.stdout, done.stderr) == ("", "Error: There is no active user called “nobody”.\n")
+
+
+def test_only_the_first_run_makes_an_account_and_its_password_is_random(tmp_path, site):
+    with Site(tmp_path) as fresh:
+        assert "Run `blotto serve`" in fresh.run("token", "admin", check=False).stderr
+        taken = site.url.rpartition(":")[2]
+        assert "Cannot listen" in fresh.run("serve", "--port", taken, check=False).stderr
+
+        first = fresh.serve()
+        assert fresh.password not in (None, site.password)
+        route = fresh.new_round()
+        assert first.stop(signal.SIGINT) == 0
+        assert "Traceback" not in first.log
+
+        assert "password" not in fresh.serve().log
+        assert fresh.api("GET", route)["state"] == "draft"
+
+
+def test_a_large_body_is_refused_unread_unless_it_is_an_import(site):
+    route = f"/api/v1/{site.new_round()}"
+    head = f"POST {route}open/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 400000000"
+    with socket.create_connection(("127.0.0.1", urlsplit(site.url).port), timeout=60) as connection:
+        connection.sendall(f"{head}\r\n\r\n".encode())
+        assert b" 413 " in connection.recv(4096)
+    # With no token, the route's own refusal shows that the body got through.
+    assert requests.post(f"{site.url}{route}imports/", bytes(20_000_000)).status_code == 401
+
+
+def test_proxy_headers_mean_nothing_by_default(site):
+    url = f"{site.url}/api/v1/contests/demo/rounds/?page_size=1"
+    page = requests.get(url, headers={"X-Forwarded-Proto": "https"}).json()
+    assert page["next"].startswith(site.url)
+    assert requests.get(f"{site.url}/readyz").ok
+
+
+@pytest.mark.slow
+def test_in_production_it_trusts_its_proxy_and_logs_no_password(tmp_path):
+    with Site(tmp_path, BLOTTO_URL="https://localhost", BLOTTO_PROXY_COUNT="1") as public:
+        port = free_port()
+        log = public.serve("--port", str(port)).log
+        assert public.password is None
+        assert "blotto changepassword admin" in log
+        for scheme, status in (("https", 200), ("http", 301)):
+            headers = {"X-Forwarded-Proto": scheme}
+            home = requests.get(f"http://127.0.0.1:{port}/", headers=headers, allow_redirects=False)
+            assert home.status_code == status

@@ -1,0 +1,139 @@
+"""Deleting accounts, drafts and contests, with all that hangs from them."""
+
+import io
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.core import serializers
+from django.utils import timezone
+
+from contest.domain.accounts import personal_data
+from contest.domain.bots import challenges, runs
+from contest.domain.contests import roster
+from contest.domain.contests import settings as contests
+from contest.domain.contests.seasons import Season
+from contest.domain.entries import submitting
+from contest.domain.entries.submitting import Submission
+from contest.domain.errors import NotFound
+from contest.domain.imports import uploads
+from contest.domain.rounds import lifecycle
+from contest.domain.visibility import Passes, Viewer
+from contest.models import Contest, Job, Round, User
+from engine.bots.settings import BotSettings
+from engine.rules import Rules
+from tests.support.factories import (
+    EVEN,
+    advance,
+    client_of,
+    enter,
+    make_contest,
+    make_round,
+    make_user,
+    run_queued_jobs,
+)
+
+QUICK = BotSettings(method="self-play", population=8, generations=1)
+
+
+def leave(user):
+    personal_data.delete_account(user, confirmation=user.username)
+
+
+def everything_stored():
+    models = [model for model in apps.get_models() if model._meta.managed]
+    return serializers.serialize("json", [r for m in models for r in m._base_manager.all()])
+
+
+@pytest.fixture
+def operator_client(db):
+    return client_of(make_user("operator", is_staff=True, is_superuser=True))
+
+
+def test_leaving_after_the_deadline_withdraws_nothing_however_late_the_sweep(contest, entrant):
+    round_ = make_round(contest, "open")
+    enter(round_, entrant)
+    now = timezone.now()
+    Round.objects.update(opens_at=now - timedelta(days=1), closes_at=now)
+    leave(entrant)
+    assert [entry.name for entry in round_.entries.all()] == [""]
+
+
+def test_a_later_entry_from_the_same_seat_does_not_name_the_anonymous_ones(organiser, entrant):
+    contest = make_contest(organiser, admission="roster")
+    (seat,) = roster.add_people(contest, [roster.Person("Ann")], by=organiser)
+    roster.follow_link(seat.key, Viewer(entrant))
+    for _ in range(2):
+        advance(enter(make_round(contest, "open"), entrant).round, "published")
+    leave(entrant)
+    later, by_link = make_round(contest, "open"), Viewer(passes=Passes(seat_keys=[seat.key]))
+    submitting.submit_as_known(by_link, later, Submission("Ann", EVEN))
+    advance(later, "published")
+    assert [(s.latest.name, s.points) for s in Season(contest)[:]] == [("", 200), ("Ann", 100)]
+
+
+@pytest.mark.parametrize("way", ["their own page", "the admin", "the admin's list"])
+def test_nothing_stored_names_a_deleted_account(way, contest, organiser, operator_client):
+    user = make_user("quillon", email="quillon@example.org")
+    contests.add_organiser(contest, user, by=organiser)
+    round_ = make_round(contest, "open", field=30)
+    for allocation in (EVEN, [0] * 9 + [100]):
+        enter(round_, user, allocation, "quillon", "quillon thinks")
+    advance(round_, "published")
+    run_queued_jobs()
+    page = f"/admin/contest/user/{user.pk}"
+    edit = {"username": "quillon", "date_joined_0": "2020-01-01", "date_joined_1": "00:00"}
+    assert operator_client.post(f"{page}/change/", edit).status_code == 302
+
+    if way == "their own page":
+        leave(user)
+    elif way == "the admin":
+        operator_client.post(f"{page}/delete/", {"post": "yes"})
+    else:
+        chosen = {"action": "delete_selected", "_selected_action": user.pk, "post": "yes"}
+        operator_client.post("/admin/contest/user/", chosen)
+    assert "quillon" not in everything_stored()
+    assert round_.results.standings.count() == 31
+
+
+def test_the_admin_leaves_no_contest_without_an_organiser(contest, organiser, operator_client):
+    url = f"/admin/contest/user/{organiser.pk}/delete/"
+    assert contest.title in operator_client.post(url, {"post": "yes"}).text
+    assert list(contest.organisers.all()) == [organiser]
+
+
+def test_a_challenge_is_in_the_download_and_stops_when_its_owner_leaves(entrant):
+    challenges.start(Viewer(entrant), Rules(), QUICK, [], [])
+    assert [c["name"] for c in personal_data.export(entrant)["challenges"]] == ["Self-play bot"]
+    leave(entrant)
+    assert Job.objects.get().state == "cancelled"
+
+
+def test_a_contest_goes_with_its_bots_uploads_and_flags(contest, organiser):
+    round_ = make_round(contest, "open", field="clean")
+    for number in range(6):
+        enter(round_, name=f"Sock {number}", rationale="Searchable words")
+    runs.launch(round_, Viewer(organiser), QUICK)
+    run_queued_jobs()
+    uploads.receive(round_, io.BytesIO(b"10,10"), "late.csv", by=organiser)
+    advance(round_, "published")
+    assert round_.flags.exists()
+    assert round_.entries.filter(source="bot").exists()
+    contests.delete_contest(contest, confirmation=contest.slug)
+    left = {m.__name__ for m in apps.get_app_config("contest").get_models() if m._meta.managed}
+    left = {name for name in left if apps.get_model("contest", name).objects.exists()}
+    assert left == {"User", "RateWindow"}
+
+
+def test_acting_on_what_has_just_been_deleted_is_a_refusal(contest, organiser):
+    draft = make_round(contest, field="clean")
+    uploads.receive(draft, io.BytesIO(b"10,10"), "late.csv", by=organiser)
+    lifecycle.delete_draft(Round.objects.get(), by=organiser)
+    with pytest.raises(NotFound):
+        lifecycle.delete_draft(draft, by=organiser)
+    contests.delete_contest(Contest.objects.get(), confirmation=contest.slug)
+    with pytest.raises(NotFound):
+        contests.update_contest(contest, by=organiser, title="Too late")
+    with pytest.raises(NotFound):
+        roster.add_people(contest, [roster.Person("Ann")], by=organiser)
+    assert User.objects.count() == 1

@@ -1,0 +1,21 @@
+from contest.domain.entries import submitting
+from contest.domain.moderation import actions
+from contest.models import Entry
+from tests.support.factories import EVEN, SLOPE, enter, make_round
+
+
+def test_a_revision_does_not_undo_what_an_organiser_did_meanwhile(
+    contest, organiser, entrant, monkeypatch
+):
+    round_ = make_round(contest, "open")
+    enter(round_, entrant, EVEN, rationale="Rude")
+    real = submitting.parse_plan
+
+    def parse_while_it_is_hidden(*arguments):
+        actions.present_rationale(Entry.objects.get(), by=organiser, hidden=True)
+        return real(*arguments)
+
+    monkeypatch.setattr(submitting, "parse_plan", parse_while_it_is_hidden)
+    enter(round_, entrant, SLOPE, rationale="Ruder")
+    entry = Entry.objects.get()
+    assert (entry.number, entry.plan, entry.rationale_hidden) == (2, SLOPE, True)

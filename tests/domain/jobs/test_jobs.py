@@ -1,0 +1,228 @@
+import threading
+from datetime import timedelta
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+from django.utils import timezone
+
+from contest.domain.errors import WrongState
+from contest.domain.jobs import lease, queue, runner
+from contest.domain.jobs.kinds import JOB_KINDS, JobKind
+from contest.domain.jobs.lease import Lease
+from contest.domain.results import publishing, scoring
+from contest.domain.rounds import lifecycle
+from contest.domain.scheduler import sweep
+from contest.models import Job, Round
+from engine.control import Cancelled
+from tests.support.factories import make_round, run_queued_jobs
+
+
+@pytest.fixture
+def job(contest, organiser):
+    return publishing.request_scoring(make_round(contest, "closed", field="clean"), by=organiser)
+
+
+def now_of(job):
+    return Job.objects.select_related("round").get(pk=job.pk)
+
+
+def abandon(job):
+    held = Lease.claim(job.pk)
+    Job.objects.update(lease_ends_at=timezone.now() - timedelta(seconds=1))
+    queue.recover_abandoned()
+    return held
+
+
+def during_scoring(monkeypatch, event):
+    real = scoring.score_field
+    monkeypatch.setattr(scoring, "score_field", lambda *a, **k: (event(), real(*a, **k))[1])
+
+
+def test_asking_twice_gives_one_job(job, organiser):
+    assert publishing.request_scoring(job.round, by=organiser) == job
+
+
+def test_a_message_delivered_twice_runs_once(job):
+    runner.run(job.pk)
+    runner.run(job.pk)
+    assert (now_of(job).state, now_of(job).attempts) == ("done", 1)
+
+
+def test_only_one_worker_holds_a_job(job):
+    assert Lease.claim(job.pk)
+    queue.recover_abandoned()
+    assert Lease.claim(job.pk) is None
+
+
+def test_a_worker_that_lost_its_lease_can_write_nothing(job):
+    lost = abandon(job)
+    assert Lease.claim(job.pk)
+    with pytest.raises(Cancelled):
+        scoring.score_round(lost)
+    with pytest.raises(Cancelled):
+        lost.finish({})
+    assert not job.round.result_sets.exists()
+
+
+def test_a_job_that_keeps_losing_its_worker_fails_and_can_be_retried(job):
+    for _ in range(queue.MAX_ATTEMPTS):
+        abandon(job)
+    assert now_of(job).state == "failed"
+    assert "worker stopped" in now_of(job).error
+    queue.retry(job)
+    runner.run(job.pk)
+    assert (now_of(job).error, now_of(job).round.state) == ("", "scored")
+
+
+def test_a_job_that_always_breaks_fails_without_quoting_the_exception(job, monkeypatch):
+    during_scoring(monkeypatch, lambda: {}["a sealed plan"])
+    for _ in range(queue.MAX_ATTEMPTS):
+        assert now_of(job).state == "queued"
+        runner.run(job.pk)
+    assert now_of(job).state == "failed"
+    assert "KeyError" in now_of(job).error
+    assert "sealed" not in now_of(job).error
+
+
+def test_cancelling_in_mid_scoring_leaves_no_results(job, monkeypatch):
+    during_scoring(monkeypatch, lambda: queue.cancel(job))
+    runner.run(job.pk)
+    assert (now_of(job).state, now_of(job).round.state) == ("cancelled", "closed")
+
+
+def test_a_stopping_process_hands_its_job_back_at_no_cost(job, monkeypatch):
+    monkeypatch.setattr(lease, "stopping", threading.Event())
+    monkeypatch.setattr(runner, "stopping", lease.stopping)
+    during_scoring(monkeypatch, lease.stopping.set)
+    runner.run(job.pk)
+    assert (now_of(job).state, now_of(job).attempts) == ("queued", 0)
+
+
+def test_a_finished_job_is_neither_cancelled_nor_retried(job):
+    runner.run(job.pk)
+    for step in (queue.cancel, queue.retry):
+        with pytest.raises(WrongState):
+            step(job)
+
+
+def test_progress_within_a_stage_is_scaled_to_the_whole_job(job, monkeypatch):
+    monkeypatch.setattr(lease, "_REPORT_SECONDS", 0)
+    Lease.claim(job.pk).stage("Fighting", 0.2, 0.6)(0.5)
+    assert (now_of(job).stage, now_of(job).progress) == ("Fighting", pytest.approx(0.4))
+
+
+@pytest.fixture
+def chores(db, monkeypatch):
+    """Job kinds named after their lanes, which all call `chores.action` and then finish."""
+    chores = SimpleNamespace(action=lambda held: None)
+    for lane in ("main", "bots"):
+        monkeypatch.setitem(
+            JOB_KINDS, lane, JobKind("A chore", "contest.domain.jobs.queue.chore", lane)
+        )
+    monkeypatch.setattr(
+        queue, "chore", lambda held: (chores.action(held), held.finish(None)), raising=False
+    )
+    return chores
+
+
+def states(some):
+    return [now_of(job).state for job in some]
+
+
+def test_one_message_clears_its_lane_and_no_other(chores):
+    queued = [queue.enqueue(kind) for kind in ("bots", "main", "bots", "bots")]
+    runner.work(queued[-1].pk)
+    assert states(queued) == ["done", "queued", "done", "done"]
+
+
+def test_a_full_bots_lane_holds_up_no_scoring(chores, job):
+    bots, seen = [queue.enqueue("bots") for _ in range(3)], []
+
+    def another_message_arrives(held):
+        runner.work(held.job.pk)
+        runner.work(job.pk)
+        seen.append(states([*bots, job]))
+
+    chores.action = another_message_arrives
+    runner.work(bots[0].pk)
+    assert seen[0] == ["running", "running", "queued", "done"]
+    assert states(bots) == ["done"] * 3
+
+
+@pytest.mark.parametrize("error", [OSError, Cancelled])
+def test_a_job_rests_between_attempts(chores, error):
+    chores.action = Mock(side_effect=[error, None])
+    job = queue.enqueue("main")
+    runner.work(job.pk)
+    runner.work(job.pk)
+    assert (now_of(job).state, now_of(job).attempts) == ("queued", 1)
+    Job.objects.update(not_before=timezone.now())
+    runner.work(job.pk)
+    assert now_of(job).state == "done"
+
+
+def test_a_job_of_an_unknown_kind_fails_rather_than_waits_for_ever(db, monkeypatch):
+    monkeypatch.setattr(queue, "PAUSE_AFTER_MISHAP", timedelta(0))
+    job = queue.enqueue("from another release")
+    runner.work(job.pk)
+    assert now_of(job).state == "failed"
+
+
+def test_a_process_that_slept_keeps_its_own_jobs(chores):
+    def sleep_past_the_lease(_):
+        Job.objects.update(lease_ends_at=timezone.now() - timedelta(hours=1))
+        queue.recover_abandoned()
+
+    chores.action = sleep_past_the_lease
+    job = queue.enqueue("main")
+    runner.run(job.pk)
+    assert (now_of(job).state, now_of(job).attempts) == ("done", 1)
+
+
+def test_a_write_longer_than_the_lease_does_not_lose_it(job):
+    with Lease.claim(job.pk).holding():
+        Job.objects.update(lease_ends_at=timezone.now() - timedelta(seconds=1))
+    queue.recover_abandoned()
+    assert now_of(job).state == "running"
+
+
+def test_a_long_queue_of_bots_does_not_keep_a_scoring_from_being_woken(chores, monkeypatch):
+    sent = []
+    monkeypatch.setattr(queue, "worker_can_hear", lambda: True)
+    monkeypatch.setattr(queue.app, "send_task", lambda _, args, **__: sent.extend(args))
+    Job.objects.bulk_create(Job(kind="bots") for _ in range(300))
+    last = queue.enqueue("main")
+    queue.wake_waiting()
+    assert str(last.pk) in sent
+    assert len(sent) < 10
+
+
+def test_only_old_jobs_of_no_round_are_forgotten(chores, job):
+    old, recent, waiting = (queue.enqueue("main") for _ in range(3))
+    for ended in (job, old, recent):
+        runner.run(ended.pk)
+    Job.objects.filter(pk__in=[job.pk, old.pk]).update(finished_at=timezone.now() - timedelta(8))
+    sweep()
+    assert set(Job.objects.all()) == {job, recent, waiting}
+
+
+def test_one_broken_round_strands_no_other(contest, job, monkeypatch):
+    broken, sound = make_round(contest, "open"), make_round(contest, "open")
+    opened = timezone.now() - timedelta(1)
+    Round.objects.filter(state="open").update(opens_at=opened, closes_at=timezone.now())
+    Lease.claim(job.pk)
+    Job.objects.update(lease_ends_at=timezone.now())
+    close = lifecycle.close_round
+    monkeypatch.setattr(lifecycle, "close_round", lambda r, by: close(r != broken and r, by=by))
+    sweep()
+    assert list(Round.objects.filter(pk__in=[broken.pk, sound.pk], state="open")) == [broken]
+    assert now_of(job).state == "queued"
+
+
+def test_a_scoring_left_over_from_before_a_reopening_does_not_stop_publication(job, organiser):
+    lifecycle.reopen_round(job.round, by=organiser, closes_at=timezone.now() + timedelta(1))
+    Round.objects.update(closes_at=timezone.now(), auto_publish=True)
+    sweep()
+    run_queued_jobs()
+    assert now_of(job).round.state == "published"

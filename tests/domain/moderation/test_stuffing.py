@@ -1,0 +1,116 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from contest.domain.moderation import actions
+from contest.domain.samples import riddler_files
+from contest.domain.scheduler import sweep
+from contest.models import Entry, Round, Source
+from engine.fields import human_like_field
+from engine.scoring import play_field
+from engine.standings import score_field
+from tests.support.factories import (
+    SLOPE,
+    advance,
+    enter,
+    import_allocations,
+    import_file,
+    make_round,
+    plan_fields,
+    run_queued_jobs,
+)
+from tests.support.reference_data import riddler_dir
+
+
+def flags_of(round_):
+    return [flag.description for flag in advance(round_, "scored").flags.all()]
+
+
+def as_if_sent_in_person(round_):
+    round_.entries.update(source=Source.ACCOUNT, name="Somebody")
+
+
+def throwaways(round_, count):
+    """Plans that lose to the tenth-placed entry and beat the nine above it."""
+    rules, plans = round_.rules, np.array(round_.entries.values_list("plan", flat=True))
+    leaders = plans[score_field(plans, rules).order[:10]]
+    tried = human_like_field(rules, 100_000, seed=1)
+    useful = (play_field(tried, leaders[:9], rules).wins == 9) & (
+        play_field(tried, leaders[9:], rules).losses == 1
+    )
+    return leaders[9].tolist(), np.resize(tried[useful], (count, rules.castle_count)).tolist()
+
+
+def test_throwaways_that_lift_tenth_place_to_first_are_flagged_with_no_other_trace(contest):
+    round_ = make_round(contest)
+    import_file(round_, (riddler_dir() / "castle-solutions.csv").read_bytes(), skip_invalid=True)
+    tenth, stuffing = throwaways(round_, 35)
+    import_allocations(round_, stuffing)
+    as_if_sent_in_person(round_)
+
+    assert "lose to the winner" in flags_of(round_)[0]
+    assert round_.results.standings.first().entry.plan == tenth
+    assert set(round_.imports.last().entries.all()) <= set(round_.flags.get().entries.all())
+    assert round_.results.entry_count == 1349 + 35
+
+
+@pytest.mark.parametrize("file", riddler_files.FILES, ids=lambda file: file.name)
+def test_the_real_riddler_fields_raise_no_flag(contest, file):
+    round_ = make_round(contest, rules=file.rules)
+    import_file(round_, (riddler_dir() / file.name).read_bytes(), skip_invalid=True)
+    as_if_sent_in_person(round_)
+    assert flags_of(round_) == []
+
+
+def send(round_, names, client=None, address="127.0.0.1"):
+    for name in names:
+        sender = client or Client()
+        sender.post(round_.get_absolute_url(), plan_fields(SLOPE, name=name), REMOTE_ADDR=address)
+
+
+def test_one_browser_and_numbered_names_are_flagged(contest):
+    round_, browser = make_round(contest, "open"), Client()
+    browser.get(round_.get_absolute_url())
+    send(round_, "ABCD", browser)
+    send(round_, [f"Bot {number}" for number in range(6)])
+    assert flags_of(round_) == [
+        "4 entries came from one browser.",
+        "6 entries have the same name but for a number.",
+    ]
+
+
+def test_a_shared_address_is_a_sign_only_when_it_is_not_the_whole_hall(contest):
+    round_ = make_round(contest, "open")
+    send(round_, "ABCDEFGHIJKL")
+    send(round_, "MNOPQRSTUV", address="127.0.0.2")
+    assert flags_of(round_) == ["10 entries came from one network address."]
+    assert "127.0.0" not in str(list(Entry.objects.values()))
+
+
+@pytest.fixture
+def paused(contest):
+    deadline = timezone.now() + timedelta(hours=1)
+    round_ = make_round(contest, "open", closes_at=deadline, auto_publish=True)
+    for number in range(6):
+        enter(round_, name=f"Bot {number}")
+    Round.objects.update(opens_at=None, closes_at=timezone.now())
+    sweep()
+    run_queued_jobs()
+    round_.refresh_from_db()
+    return round_
+
+
+def test_a_flag_pauses_publication_until_it_is_reviewed(paused, organiser_client):
+    assert (paused.state, paused.results.entry_count) == ("scored", 6)
+    assert "publication is paused" in organiser_client.get(paused.url("manage")).text
+    organiser_client.post(paused.url("dismiss-flag", paused.flags.get().pk))
+    assert Round.objects.get().state == "published"
+
+
+def test_disqualifying_a_flags_entries_clears_it_at_the_next_scoring(paused, organiser):
+    actions.disqualify(paused, paused.flags.get().entries.all(), reason="Bots", by=organiser)
+    assert flags_of(paused) == []
+    assert (paused.state, paused.results.entry_count) == ("scored", 0)

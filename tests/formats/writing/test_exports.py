@@ -1,0 +1,87 @@
+import csv
+import io
+import itertools
+import json
+from datetime import UTC, datetime
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from contest.formats.escaping import ESCAPE
+from contest.formats.text import EMAIL, clean_line, clean_text
+from contest.formats.writing import writers
+from contest.formats.writing.exports import anonymous_table, export_chunks, rejected_table
+from tests.formats.samples import ANN, BOB, HEADER, RULES, read
+
+KEYS = ["rank", "name", "allocation", "rationale", "mean_points", "submitted_at"]
+MOMENT = datetime(2026, 3, 4, 5, 6, 7, 89, tzinfo=UTC)
+RISKY = ["=1+1", "+1", "-1", "@a", "\t=1", " =1", "\r=1"]
+pieces = st.sampled_from(
+    [*RISKY, ESCAPE, "'", '"', ",", ";", "\n", "_x0041_", "<&", "Total", "1 2"]
+)
+texts = st.lists(pieces | st.text("aé \x00\ufffe😀\u2028", max_size=3), max_size=4).map("".join)
+
+
+def export(file_format, rows):
+    return b"".join(export_chunks(file_format, KEYS, rows, RULES))
+
+
+def cells(data):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+@pytest.mark.parametrize("file_format", ["csv", "xlsx", "json"])
+@given(name=texts, rationale=texts.filter(lambda text: not EMAIL.search(text)))
+@example(name="Name", rationale="Rationale")
+@example(name="Average", rationale="")
+def test_an_export_imports_unchanged(file_format, name, rationale):
+    name, rationale = clean_line(EMAIL.sub("", name)), clean_text(rationale)
+    [entry] = read(export(file_format, [(1, name, ANN, rationale, 2.5, MOMENT)])).rows
+    assert (entry.name, entry.plan, entry.rationale) == (name, ANN, rationale)
+    assert entry.submitted_at == MOMENT
+
+
+@pytest.mark.parametrize("text", RISKY)
+def test_text_never_becomes_a_formula(text):
+    row = (np.int64(1), text, ANN, "", np.float64(-2.5), None)
+    assert cells(export("csv", [row]))[1] == ["1", ESCAPE + text, *"2378", "", "-2.5", ""]
+    rank, name, *_, points, _ = openpyxl.load_workbook(io.BytesIO(export("xlsx", [row]))).active[2]
+    assert (rank.value, name.data_type, name.quotePrefix, points.value) == (1, "s", True, -2.5)
+    assert json.loads(export("json", [row]))["entries"][0]["name"] == text
+
+
+def test_other_peoples_apostrophes_are_left_alone():
+    found = read(HEADER + "'=Ann,2,3,7,8,''tis so\n")
+    assert (found.names, found.rationales) == (["'=Ann"], ["''tis so"])
+
+
+@pytest.mark.parametrize("file_format", ["csv", "xlsx", "json"])
+def test_exports_stream_and_may_be_empty(file_format):
+    endless = ((n, "Ann", ANN, "", n, None) for n in itertools.count())
+    assert all(itertools.islice(export_chunks(file_format, KEYS, endless, RULES), 3))
+    assert read(export(file_format, [])).rows == []
+
+
+def test_a_full_sheet_goes_on_to_the_next(monkeypatch):
+    monkeypatch.setattr(writers, "ROWS_PER_SHEET", 2)
+    book = openpyxl.load_workbook(io.BytesIO(b"".join(writers.xlsx_chunks(["n"], [[1], [2], [3]]))))
+    assert [list(sheet.values) for sheet in book] == [[("n",), (1,), (2,)], [("n",), (3,)]]
+
+
+def test_the_anonymous_layout():
+    data = b"".join(writers.csv_chunks(*anonymous_table([(ANN, "=why")], RULES)))
+    assert cells(data)[0][-2:] == ["Castle 4", "Why did you choose your troop deployment?"]
+    [entry] = read(data).rows
+    assert (entry.name, entry.plan, entry.rationale) == ("", ANN, "=why")
+
+
+@pytest.mark.parametrize("header", [HEADER, ""])
+def test_rejected_rows_can_be_mended_and_imported(header):
+    found = read(header + "Ann,2,3,7,8,fine\n=Bob,9,-44,5,6,+why\n")
+    data = b"".join(writers.csv_chunks(*rejected_table(found.reading.columns, found.rejections)))
+    assert "cannot be negative" in cells(data)[1][1]
+    [entry] = read(data.replace(b",-44,", b",0,")).rows
+    assert (entry.name, entry.plan, entry.rationale) == ("=Bob", BOB, "+why")

@@ -1,0 +1,124 @@
+"""Test data, made through the domain as users would make it."""
+
+import io
+import itertools
+import secrets
+
+from django.test import Client
+from rest_framework.test import APIClient
+
+from contest.domain.accounts.tokens import issue_token
+from contest.domain.contests import settings as contests
+from contest.domain.entries import submitting
+from contest.domain.entries.submitting import Submission
+from contest.domain.imports import batches
+from contest.domain.jobs import runner
+from contest.domain.results import publishing
+from contest.domain.rounds import lifecycle
+from contest.domain.visibility import Viewer
+from contest.formats.reading.reader import read_file, read_records
+from contest.models import Job, JobState, User
+from engine.fields import human_like_field
+from engine.plans import to_allocation
+from tests.support.reference_data import INPUTS
+
+EVEN = [10] * 10
+SLOPE = [1, 3, 5, 7, 9, 11, 13, 15, 17, 19]
+TOP_FOUR = [0, 0, 0, 0, 0, 0, 25, 25, 25, 25]
+PASSWORD = "four castles make 28"
+
+_numbers = itertools.count(1)
+
+
+def make_user(username=None, **fields):
+    return User.objects.create_user(
+        username or f"user{next(_numbers)}", password=PASSWORD, **fields
+    )
+
+
+def client_of(user):
+    client = Client()
+    if user:
+        client.force_login(user)
+    return client
+
+
+def api_of(user):
+    client = APIClient()
+    if user:
+        client.credentials(HTTP_AUTHORIZATION=f"Token {issue_token(user)}")
+    return client
+
+
+def api_url(round_, route=""):
+    return f"/api/v1{round_.get_absolute_url()}{route}"
+
+
+def make_contest(organiser, **settings):
+    number = next(_numbers)
+    settings.setdefault("title", f"League {number}")
+    return contests.create_contest(f"league-{number}", by=organiser, **settings)
+
+
+def make_round(contest, state="draft", *, field=None, **settings):
+    """A round in any state. ``field`` is "clean" for the sample file, or a count to generate."""
+    number = next(_numbers)
+    by = contest.organisers.first()
+    settings.setdefault("title", f"Week {number}")
+    round_ = lifecycle.create_round(contest, f"week-{number}", by=by, **settings)
+    if field == "clean":
+        import_file(round_, (INPUTS / "clean.csv").read_bytes())
+    elif field:
+        plans = human_like_field(round_.rules, field, seed=field)
+        import_allocations(round_, [to_allocation(plan, round_.rules) for plan in plans])
+    return advance(round_, state)
+
+
+def advance(round_, state):
+    by = round_.contest.organisers.first()
+    steps = {
+        "draft": lambda: None,
+        "open": lambda: lifecycle.open_round(round_, by=by),
+        "closed": lambda: lifecycle.close_round(round_, by=by),
+        "scored": lambda: runner.run_to_end(publishing.request_scoring(round_, by=by)),
+        "published": lambda: publishing.publish(round_, by=by),
+    }
+    round_.refresh_from_db()
+    order = list(steps)
+    for name in order[order.index(round_.state) + 1 : order.index(state) + 1]:
+        steps[name]()
+    round_.refresh_from_db()
+    return round_
+
+
+def run_queued_jobs():
+    """Do what a worker would, here and now."""
+    for job in Job.objects.filter(state=JobState.QUEUED).order_by("created_at"):
+        runner.run(job.pk)
+
+
+def import_file(round_, content, **options):
+    reading = read_file(io.BytesIO(content), round_.rules)
+    return batches.import_entries(round_, reading, by=round_.contest.organisers.first(), **options)
+
+
+def import_allocations(round_, allocations):
+    records = [{"name": f"Plan {next(_numbers)}", "allocation": a} for a in allocations]
+    reading = read_records(records, round_.rules)
+    return batches.import_entries(round_, reading, by=round_.contest.organisers.first())
+
+
+def enter(round_, user=None, allocation=SLOPE, name="Slope", rationale=""):
+    """An entry by a user, or else by a new guest, whose key is left on it as ``key``."""
+    submission = Submission(name, allocation, rationale)
+    if user:
+        return submitting.submit_as_known(Viewer(user), round_, submission)
+    key = secrets.token_hex(16)
+    entry = submitting.submit_as_guest(Viewer(), round_, key, submission)
+    entry.key = key
+    return entry
+
+
+def plan_fields(allocation, **others):
+    """An allocation as the entry form posts it."""
+    return {f"castle_{number}": n for number, n in enumerate(allocation, start=1)} | others

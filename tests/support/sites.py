@@ -1,0 +1,159 @@
+"""Real `blotto` processes on a data directory of their own, driven from outside."""
+
+import os
+import re
+import secrets
+import signal
+import subprocess
+import sys
+import time
+from functools import cached_property
+
+import requests
+
+from tests.support.reference_data import ROOT
+
+_INHERITED_BUT_NOT_WANTED = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "PYTHONPATH")
+
+
+def wait_for(condition, what, seconds=90):
+    """The first true value of a condition. The limit only ends a hung test."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+class Process:
+    def __init__(self, command, log_path, **options):
+        self.log_path = log_path
+        with log_path.open("w") as log:
+            self.popen = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options
+            )
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def wait_for_line(self, pattern):
+        def found():
+            assert self.popen.poll() is None, f"The process ended:\n{self.log}"
+            return re.search(pattern, self.log)
+
+        return wait_for(found, pattern)
+
+    def stop(self, how=signal.SIGTERM):
+        self.popen.send_signal(how)
+        try:
+            return self.popen.wait(30)
+        except subprocess.TimeoutExpired:
+            self.popen.kill()
+            raise
+
+
+class Site:
+    def __init__(self, folder, *, program=(sys.executable, str(ROOT / "manage.py")), **env):
+        self.folder = folder
+        self.program = list(program)
+        inherited = {k: v for k, v in os.environ.items() if k not in _INHERITED_BUT_NOT_WANTED}
+        self.env = inherited | {"BLOTTO_DATA_DIR": str(folder / "data")} | env
+        self.processes = []
+        self.url = self.password = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in reversed(self.processes):
+            process.stop()
+
+    def run(self, *arguments, check=True):
+        done = subprocess.run(
+            [*self.program, *map(str, arguments)],
+            env=self.env,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        assert not (check and done.returncode), done.stderr
+        return done
+
+    def start(self, *arguments):
+        log = self.folder / f"{len(self.processes)}-{arguments[0]}.log"
+        process = Process([*self.program, *arguments], log, env=self.env, cwd=self.folder)
+        self.processes.append(process)
+        return process
+
+    def serve(self, *arguments):
+        server = self.start("serve", "--port", "0", *arguments)
+        self.url = server.wait_for_line(r"serving (http\S+)/")[1]
+        if first_run := re.search(r"password: (\S+)", server.log):
+            self.password = first_run[1]
+        return server
+
+    @cached_property
+    def token(self):
+        return self.run("token", "admin").stdout.strip()
+
+    def api(self, method, route, expect=None, **options):
+        """Call the API as the operator, and return the JSON answer."""
+        response = requests.request(
+            method,
+            f"{self.url}/api/v1/{route}",
+            headers={"Authorization": f"Token {self.token}"},
+            timeout=90,
+            **options,
+        )
+        assert response.status_code == expect if expect else response.ok, response.text
+        return response.json()
+
+    def new_round(self, **settings):
+        """A draft in a new contest. Returns its route, which is also its page's path."""
+        slug = f"club-{secrets.token_hex(4)}"
+        self.api("POST", "contests/", 201, json={"slug": slug, "title": "The club"})
+        round_ = {"slug": "one", "title": "Round one"} | settings
+        self.api("POST", f"contests/{slug}/rounds/", 201, json=round_)
+        return f"contests/{slug}/rounds/one/"
+
+    def finished(self, job_id):
+        def ended():
+            job = self.api("GET", f"jobs/{job_id}/")
+            return job if job["state"] not in ("queued", "running") else None
+
+        return wait_for(ended, "the job to end")
+
+    def score(self, route):
+        job = self.finished(self.api("POST", f"{route}score/", 202)["job"])
+        assert (job["state"], job["progress"]) == ("done", 1), job
+
+    def host_history(self, file, **settings):
+        """Import a file into a new round, then close, score and publish it."""
+        route = self.new_round(**settings)
+        self.api("POST", f"{route}imports/", 201, files={"file": file.read_bytes()})
+        self.api("POST", f"{route}close/")
+        self.score(route)
+        self.api("POST", f"{route}publish/")
+        return route
+
+    def listed(self, route):
+        """The rows of every page."""
+        page = self.api("GET", f"{route}?page_size=1000")
+        rows = page["results"]
+        while page["next"]:
+            page = self.api("GET", page["next"].partition("/api/v1/")[2])
+            rows += page["results"]
+        return rows
+
+    def leaderboard(self, route):
+        return self.api("GET", f"{route}leaderboard/?page_size=1000")["results"]
+
+
+def records(standings):
+    """Leaderboard rows in the shape that expected.json uses."""
+    return [
+        {"allocation": s["allocation"], "wins_ties_losses": [s["wins"], s["ties"], s["losses"]]}
+        for s in standings
+    ]

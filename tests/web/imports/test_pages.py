@@ -1,0 +1,135 @@
+import io
+
+import openpyxl
+import pytest
+from django.test import Client
+
+from contest.domain.imports import intake
+from contest.models import Entry
+from contest.models.imports import Upload, UploadChunk
+from tests.formats.archives import archive
+from tests.support.factories import EVEN, SLOPE, advance, client_of, make_round, run_queued_jobs
+from tests.support.pages import form_values, soup, text
+from tests.support.uploading import HEADER, as_upload, csv_rows, downloaded
+
+CONFIRM = "form[action$='/import/']"
+
+
+@pytest.fixture
+def round_(contest):
+    return make_round(contest)
+
+
+@pytest.fixture
+def send(organiser_client, round_):
+    return lambda **fields: organiser_client.post(round_.url("imports"), fields, follow=True)
+
+
+def submit(page, selector, **changes):
+    address = soup(page).select_one(selector).get("action") or page.request["PATH_INFO"]
+    return page.client.post(address, form_values(page, selector) | changes, follow=True)
+
+
+def test_preview_confirm_and_undo(send, round_, organiser_client):
+    page = send(file=as_upload("eight-bad-rows.csv"))
+    assert text(page, CONFIRM) == "Import 8 entries and leave out 8"
+    assert len(soup(page).select(".rejections tbody tr")) == 8
+    assert len(csv_rows(organiser_client.get(soup(page).select_one("[href$='.csv']")["href"]))) == 8
+    assert not Entry.objects.exists()
+    for _ in range(2):
+        assert "Imported 8 entries" in text(submit(page, CONFIRM))
+    assert (Entry.objects.count(), UploadChunk.objects.count()) == (8, 0)
+    listing = organiser_client.get(round_.url("imports"))
+    assert "eight-bad-rows.csv" in text(listing, ".batches")
+    assert "The import is undone" in text(submit(listing, ".batches form"))
+    assert not Entry.objects.exists()
+
+
+def test_pasted_text_stays_text_and_can_be_discarded(send):
+    page = send(text=f"<b>Ann</b>: {SLOPE} because\r\n<i>Bob</i>: {[*EVEN[:9], 11]}")
+    assert "<b>Ann</b>" in text(page, ".preview")
+    assert "<i>Bob</i>" in text(page, ".rejections")
+    submit(page, "form[action$='/discard/']")
+    assert not Upload.objects.exists()
+
+
+def test_the_page_asks_about_unclear_columns(send):
+    page = send(text=f"Name,{HEADER}Real,Alias,{str(SLOPE)[1:-1]}\n")
+    assert "could be the name" in text(page, "[role=alert]")
+    assert not soup(page).select(CONFIRM)
+    roles = ["ignore", "name", *(f"castle {n}" for n in range(1, 11))]
+    page = submit(page, "#options", **{f"column_{n}": role for n, role in enumerate(roles)})
+    submit(submit(page, "#options", last_only="on"), CONFIRM)
+    assert Entry.objects.get().name == "Alias"
+
+
+def test_the_page_asks_which_sheet_and_can_change_its_mind(send):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.create_sheet("Monday").append(["Ann", *SLOPE])
+    book.create_sheet("Friday").append([*EVEN, "Level"])
+    book.save(file)
+    page = send(file=as_upload(file.getvalue()))
+    assert "Several sheets" in text(page, "[role=alert]")
+    page = submit(page, "#options", sheet="Monday")
+    assert "Ann" in text(page, ".preview")
+    page = submit(submit(page, "#options", column_0="ignore"), "#options", sheet="Friday")
+    submit(page, CONFIRM)
+    assert Entry.objects.get().plan == EVEN
+
+
+def test_a_large_file_shows_progress_at_both_steps(send, organiser_client, monkeypatch):
+    monkeypatch.setattr(intake, "_SURELY_LARGE_BYTES", 0)
+    page = send(file=as_upload("clean.csv"))
+    address = page.request["PATH_INFO"]
+    assert "Checking a file" in text(page, ".job")
+    run_queued_jobs()
+    assert "Importing" in text(submit(organiser_client.get(address), CONFIRM), ".job")
+    run_queued_jobs()
+    assert "Imported 8 entries" in text(organiser_client.get(address))
+
+
+def test_bad_input_is_explained(send, round_, organiser_client):
+    assert "Choose a file or paste" in text(send())
+    assert "is a PDF" in text(send(file=as_upload(b"%PDF-1")))
+    assert "Save it as a file" in text(send(text="1" * 3_000_000))
+    page = submit(send(file=as_upload("clean.csv")), "#options", time_zone="Mars")
+    assert "must be a time zone" in text(page, ".errorlist")
+    long = organiser_client.post(round_.url("imports"), CONTENT_LENGTH=str(10**9))
+    assert long.status_code == 413
+
+
+def test_uploading_still_needs_the_csrf_token_and_an_organiser(round_, organiser, entrant, send):
+    strict = Client(enforce_csrf_checks=True)
+    strict.force_login(organiser)
+    assert strict.post(round_.url("imports"), {"text": str(SLOPE)}).status_code == 403
+    upload = send(text=str(SLOPE)).request["PATH_INFO"]
+    advance(round_, "open")
+    for address in (round_.url("imports"), round_.url("exports"), upload):
+        assert client_of(entrant).get(address).status_code == 403
+
+
+def test_every_offered_download_works(contest, client, organiser_client):
+    round_ = make_round(contest, "published", field="clean")
+    for visitor, count in ((client, 10), (organiser_client, 13)):
+        links = soup(visitor.get(round_.url("leaderboard"))).select("#downloads + ul a")
+        assert len([downloaded(visitor.get(link["href"])) for link in links]) == count
+
+
+def test_importing_an_archive_ends_at_its_leaderboard(contest, organiser_client):
+    address = contest.url("import-archive")
+    page = organiser_client.post(address, {"file": as_upload(archive())}, follow=True)
+    assert "Importing an archive" in text(page, ".job")
+    run_queued_jobs()
+    page = organiser_client.get(page.request["PATH_INFO"], follow=True)
+    assert "Zoë" in text(page, ".leaderboard")
+
+
+def test_a_token_is_shown_once_and_can_be_revoked(organiser_client):
+    def status():
+        return Client().get("/api/v1/tokens/", HTTP_AUTHORIZATION=f"Token {token}").status_code
+
+    token = soup(organiser_client.post("/account/tokens/")).select_one("#token")["value"]
+    page = organiser_client.get("/account/tokens/")
+    assert (token in page.text, status()) == (False, 200)
+    assert "You have no tokens" in text(submit(page, "form[action$='/revoke/']"))
+    assert status() == 401

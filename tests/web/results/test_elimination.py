@@ -1,0 +1,47 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from engine.rules import Rules
+from tests.support.factories import EVEN, SLOPE, TOP_FOUR, advance, client_of, enter, make_round
+from tests.support.pages import soup, text
+
+RULES = Rules(format="elimination")
+
+
+def test_it_is_sealed_until_publication(contest, client, organiser_client):
+    round_ = make_round(contest, "scored", field="clean", rules=RULES)
+    assert client.get(round_.url("elimination")).status_code == 403
+    assert "Elimination" not in text(client.get(round_.url("round-rules")), ".tabs")
+    assert "This is a preview" in text(organiser_client.get(round_.url("elimination")))
+
+
+@pytest.mark.parametrize(("count", "words"), [(0, "Nobody entered"), (1, "Last standing")])
+def test_a_field_too_small_for_a_chart(contest, client, count, words):
+    page = client.get(make_round(contest, "published", field=count, rules=RULES).url("elimination"))
+    assert words in text(page)
+    assert not soup(page).select(".figure")
+
+
+def test_the_chart_follows_the_visitor_or_whoever_is_asked_for(contest, client, entrant):
+    round_ = make_round(contest, "open", rules=RULES)
+    enter(round_, entrant, [100] + [0] * 9, "<b>Me</b>")
+    for name, plan in {"Even": EVEN, "Slope": SLOPE, "Top": TOP_FOUR}.items():
+        enter(round_, allocation=plan, name=name)
+    address = advance(round_, "published").url("elimination")
+    podium = "1. Top 2. Slope 3. Even"
+    for page in client_of(entrant).get(address), client.get(address, {"follow": 4}):
+        assert text(page, ".legend li") == f"{podium} 4. <b>Me</b>"
+    for nobody in "", "0", "5", "-1", "²", "\0", "9" * 30:
+        assert text(client.get(address, {"follow": nobody}), ".legend li") == podium
+
+
+def test_a_larger_field_is_paged_and_takes_no_more_queries(contest, client):
+    def last_page(count):
+        address = make_round(contest, "published", field=count, rules=RULES).url("elimination")
+        with CaptureQueriesContext(connection) as queries:
+            return client.get(address, {"page": 3}), len(queries)
+
+    (_, few), (page, many) = last_page(5), last_page(130)
+    assert many == few
+    assert text(page, ".leaving .rank").split() == [str(rank) for rank in range(101, 131)]

@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import pytest
+
+from contest.domain.rules.example import example_plans
+from engine.battle import explain_battle
+from engine.presets import PRESETS, preset
+from engine.rules import Rules
+from tests.support.factories import make_round
+from tests.support.pages import form_values, soup, text
+
+
+def test_a_formula_is_shown_with_the_organisers_words(contest, client):
+    rules = Rules(formula="count(won and lead < 3)")
+    round_ = make_round(contest, "open", rules=rules, rules_text="<i>Close</i> wins count.")
+    for name in "round", "round-rules":
+        page = client.get(round_.url(name))
+        assert text(page, ".own-words blockquote") == "<i>Close</i> wins count."
+        assert text(page, "code.formula") == rules.formula
+        assert not soup(page).select(".castle small"), "The formula ignores the castles' values"
+    assert text(page, ".words dt") == "lead won test and other_test count(test)"
+
+
+def test_the_calculator_leads_to_an_address_that_anybody_can_open(contest, client):
+    address = make_round(contest, "open", rules=preset("reserve")).url("round-rules")
+    example = client.get(address)
+    assert text(example, "#battle h2") == "An example battle"
+    typed = {f"red-castle_{number}": 5 for number in range(1, 11)} | {"blue-castle_10": 100}
+    shared = client.post(address, typed).url
+    assert shared == f"{address}?red=5,5,5,5,5,5,5,5,5,5&blue=0,0,0,0,0,0,0,0,0,100#battle"
+    page = client.get(shared)
+    assert text(page, ".battle-score") == "Red 70 Blue 10"
+    assert soup(page).select_one("#battle-address")["value"] == f"http://testserver{shared}"
+    assert client.post(address, form_values(page)).url == shared
+
+
+def test_the_calculator_keeps_what_was_typed_and_says_what_is_wrong(contest, client):
+    address = make_round(contest, "open").url("round-rules")
+    page = client.post(address, {"red-castle_1": "101", "blue-castle_1": "99"})
+    assert "Castle 1 is 101" in text(page, ".side-red")
+    assert "1 soldier is left to place" in text(page, ".side-blue")
+    assert form_values(page)["blue-castle_1"] == "99"
+
+
+@pytest.mark.parametrize("plan", ["", "1,2", "NaN," * 10, "\0," * 10, ("9" * 99 + ",") * 10])
+def test_a_bad_address_says_so(contest, client, plan):
+    page = client.get(make_round(contest, "open").url("round-rules"), {"blue": plan})
+    assert page.status_code == 400
+    assert "Blue’s plan in this address cannot play" in text(page)
+    assert not soup(page).select(".battle")
+
+
+@pytest.mark.parametrize("name", [n for n, known in PRESETS.items() if not known.rules.is_plain])
+def test_the_example_battle_shows_the_twist(name):
+    rules = preset(name)
+    plain = replace(rules, formula=None, race_to=None, streak_takes_rest=None)
+    twisted, usual = (explain_battle(*example_plans(rules), each) for each in (rules, plain))
+    assert (twisted.my_points, twisted.their_points) != (usual.my_points, usual.their_points)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules(castles=(1, 1), soldiers=1),
+        Rules(castles=(10**9,) * 100, soldiers=10**9, step=0.01, budget="at_most"),
+        Rules(castles=(1,) * 100, soldiers=1, formula="0"),
+    ],
+)
+def test_the_page_holds_at_the_limits_of_the_rules(contest, client, rules):
+    page = client.get(make_round(contest, "open", rules=rules).url("round-rules"))
+    assert len(soup(page).select(".battle tbody tr")) == rules.castle_count
