@@ -24,15 +24,13 @@ def prepare(slug: str) -> None:
     django.setup()
     from django.core.management import call_command
 
-    from contest.domain.contests import settings as contests
+    from contest.domain.contests.settings import create_contest
     from contest.domain.rounds import lifecycle
     from contest.models import User
 
     call_command("migrate", verbosity=0)
     user = User.objects.create_user(slug)
-    lifecycle.create_round(
-        contests.create_contest(slug, by=user, title=slug), slug, by=user, title=slug
-    )
+    lifecycle.create_round(create_contest(slug, by=user, title=slug), slug, by=user, title=slug)
 
 
 def measured(step: str, slug: str, path: Path) -> tuple[int, float, float, int]:

@@ -24,7 +24,7 @@ WORDS, WORDS_PER_RATIONALE = 5_000, 20
 
 def published_round(count: int) -> "Round":
     """Word k of a rationale's vocabulary is drawn in proportion to 1/k, as in real prose."""
-    from contest.domain.contests import settings as contests
+    from contest.domain.contests.settings import create_contest
     from contest.domain.imports import batches
     from contest.domain.jobs import runner
     from contest.domain.results import publishing
@@ -33,7 +33,7 @@ def published_round(count: int) -> "Round":
     from contest.models import User
 
     host = User.objects.create_user(f"host-{count}")
-    contest = contests.create_contest(f"field-{count}", by=host, title="Benchmark")
+    contest = create_contest(f"field-{count}", by=host, title="Benchmark")
     round_ = lifecycle.create_round(contest, "one", by=host, title="One")
     weights = 1 / np.arange(1, WORDS + 1)
     shape = (count, WORDS_PER_RATIONALE)

@@ -15,7 +15,8 @@ from django.http import HttpRequest
 from knox.models import AuthToken
 
 from contest.domain.accounts import personal_data
-from contest.domain.contests import settings as contests
+from contest.domain.contests import organisers
+from contest.domain.contests.settings import delete_contest, update_contest
 from contest.models import AuditEvent, Contest, Entry, Job, Round, User
 from contest.web.base import signed_in
 
@@ -76,9 +77,9 @@ class ContestAdmin(admin.ModelAdmin[Contest]):
 
     def save_model(self, request: HttpRequest, obj: Contest, form: Any, change: bool) -> None:
         stored, operator = Contest.objects.get(pk=obj.pk), signed_in(request)
-        contests.update_contest(stored, by=operator, title=obj.title, description=obj.description)
+        update_contest(stored, by=operator, title=obj.title, description=obj.description)
         if user := form.cleaned_data["new_organiser"]:
-            contests.add_organiser(stored, user, by=operator)
+            organisers.add_organiser(stored, user, by=operator)
 
     def get_deleted_objects(self, objs: Iterable[Any], request: HttpRequest) -> Any:
         """A contest goes whole, though none of its parts can be deleted alone."""
@@ -91,7 +92,7 @@ class ContestAdmin(admin.ModelAdmin[Contest]):
         return [str(contest) for contest in doomed], counts, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Contest) -> None:
-        contests.delete_contest(obj, confirmation=obj.slug)
+        delete_contest(obj, confirmation=obj.slug)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Contest]) -> None:
         for contest in queryset:

@@ -22,7 +22,10 @@ _TAGS = {
     "Imports and exports": ("Entries in, and tables and archives out.", ["imports", "exports"]),
     "People": ("Organisers, the join code and the roster.", ["contests.people"]),
     "Moderation": ("Disqualification, flags and corrections.", ["moderation"]),
-    "Oversight": ("Live figures, the log, revisions and the season.", ["rounds.status"]),
+    "Oversight": (
+        "Live figures, the log, revisions and the season.",
+        ["rounds.status", "events", "entries.revisions", "contests.seasons"],
+    ),
     "Jobs": ("Slow work. An answer of 202 names a job to follow.", ["jobs"]),
     "Bots": ("Searches for strong plans, and practice against a field.", ["bots"]),
     "Rules": ("Presets, formulas and single battles. These store nothing.", ["rules"]),

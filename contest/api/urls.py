@@ -2,14 +2,14 @@
 
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from contest.api import exports, jobs, moderation, reference
+from contest.api import events, exports, jobs, moderation, reference
 from contest.api.accounts import account, tokens
 from contest.api.bots import challenges, practice, runs, showcase
-from contest.api.contests import people
+from contest.api.contests import people, seasons
 from contest.api.contests import settings as contests
 from contest.api.debrief import entries as debrief
 from contest.api.debrief import story
-from contest.api.entries import guests, submitting
+from contest.api.entries import guests, revisions, submitting
 from contest.api.imports import views as imports
 from contest.api.puzzles import views as puzzles
 from contest.api.results import elimination, leaderboard
@@ -35,7 +35,7 @@ round_routes = [
     path("my-entry/", submitting.MyEntry.as_view(), name="my-entry"),
     path("entries/", submitting.Entries.as_view(), name="entries"),
     path("entries/<int:id>/", submitting.OneEntry.as_view(), name="entry"),
-    path("entries/<int:id>/revisions/", status.Revisions.as_view(), name="revisions"),
+    path("entries/<int:id>/revisions/", revisions.Revisions.as_view(), name="revisions"),
     # Moderation
     path("corrections/", moderation.Corrections.as_view(), name="corrections"),
     path("disqualify/", moderation.Disqualify.as_view(), name="disqualify"),
@@ -83,8 +83,8 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("roster/", people.Roster.as_view(), name="roster"),
     path("roster/<int:id>/", people.OneSeat.as_view(), name="seat"),
     path("roster/<int:id>/link/", people.SeatLink.as_view(), name="seat-link"),
-    path("season/", status.SeasonTable.as_view(), name="season"),
-    path("log/", status.Log.as_view(), name="log"),
+    path("season/", seasons.SeasonTable.as_view(), name="season"),
+    path("log/", events.Log.as_view(), name="log"),
     path("import-archive/", imports.Archives.as_view(), name="archives"),
     path("rounds/", lifecycle.Rounds.as_view(), name="rounds"),
     path("rounds/<slug:round>/", include(round_routes)),

@@ -112,9 +112,9 @@ def sole_server() -> Iterator[None]:
 
 
 def user_named(username: str) -> "User":
-    from contest.domain.contests import settings as contests
+    from contest.domain.contests import organisers
 
     try:
-        return contests.user_named(username)
+        return organisers.user_named(username)
     except Invalid as error:
         raise click.ClickException(f"There is no active user called “{username}”.") from error

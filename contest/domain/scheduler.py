@@ -14,6 +14,7 @@ from contest.domain.jobs.kinds import SCORE
 from contest.domain.results import publishing
 from contest.domain.results.shards import watching
 from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import locked
 from contest.models import Round, State
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def _on_its_own(what: str) -> Iterator[None]:
 
 
 def _follow_schedule(round_: Round) -> None:
-    with lifecycle.locked(round_):
+    with locked(round_):
         # An organiser may have moved the times, or the round, since it was found.
         now = timezone.now()
         due_to_open = round_.state == State.DRAFT and round_.opens_at and round_.opens_at <= now

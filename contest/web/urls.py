@@ -3,10 +3,10 @@
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import TemplateView
 
-from contest.web import exports, jobs, moderation
+from contest.web import events, exports, jobs, moderation
 from contest.web.accounts import account, tokens
 from contest.web.bots import practice, runs, showcase
-from contest.web.contests import joining, people
+from contest.web.contests import joining, people, seasons
 from contest.web.contests import pages as contests
 from contest.web.debrief import entry, sharing, story
 from contest.web.entries import submitting
@@ -28,7 +28,7 @@ round_routes = [
     path("score/", dashboard.score_round, name="score"),
     path("publish/", dashboard.publish_round, name="publish"),
     path("correct/", dashboard.correct_results, name="correct"),
-    path("log/", dashboard.log, name="round-log"),
+    path("log/", events.round_log, name="round-log"),
     path("settings/", rounds.round_settings, name="round-settings"),
     path("delete/", rounds.delete_draft, name="delete-draft"),
     path("deadline.ics", rounds.deadline, name="deadline"),
@@ -80,9 +80,9 @@ round_routes = [
 contest_routes: list[URLPattern | URLResolver] = [
     path("", contests.contest_home, name="contest"),
     path("settings/", contests.contest_settings, name="contest-settings"),
-    path("season/", contests.season, name="season"),
-    path("log/", contests.contest_log, name="contest-log"),
-    path("delete/", contests.delete_contest, name="delete-contest"),
+    path("season/", seasons.season, name="season"),
+    path("log/", events.contest_log, name="contest-log"),
+    path("delete/", contests.delete, name="delete-contest"),
     path("people/", people.people, name="people"),
     path("people/remove-organiser/", people.remove_organiser, name="remove-organiser"),
     path("people/join-code/", people.replace_join_code, name="replace-join-code"),

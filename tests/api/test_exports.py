@@ -10,7 +10,7 @@ from contest.domain.errors import WrongState
 from contest.domain.imports import undoing
 from contest.domain.jobs import runner
 from contest.domain.results import publishing
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.formats.archive.contents import Archive
 from contest.formats.archive.verification import verify
 from contest.formats.writing.exports import ELIMINATION_NOTE
@@ -43,11 +43,11 @@ def contents(round_):
 
 
 def disqualify(round_, name):
-    with lifecycle.locked(round_):
+    with locked(round_):
         round_.entries.filter(name=name).update(
             disqualified_at=timezone.now(), disqualified_reason="Late"
         )
-        lifecycle.entries_changed(round_)
+        entries_changed(round_)
 
 
 @pytest.fixture

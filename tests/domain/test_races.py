@@ -17,6 +17,7 @@ from contest.domain.rate_limits import RateLimit
 from contest.domain.results import publishing
 from contest.domain.results.shards import playing
 from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import locked
 from contest.domain.scheduler import sweep
 from contest.domain.visibility import Viewer
 from contest.models import Round
@@ -62,7 +63,7 @@ def test_entries_racing_the_close_are_either_stored_before_it_or_refused(contest
 def test_waiting_for_the_lock_does_not_beat_the_deadline(contest):
     round_ = make_round(contest, "open")
     with ThreadPoolExecutor(1) as pool:
-        with lifecycle.locked(round_):
+        with locked(round_):
             waiting = pool.submit(outcome, enter, round_)
             time.sleep(0.2)
             Round.objects.update(closes_at=timezone.now() - timedelta(milliseconds=1))

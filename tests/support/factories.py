@@ -8,7 +8,7 @@ from django.test import Client
 from rest_framework.test import APIClient
 
 from contest.domain.accounts.tokens import issue_token
-from contest.domain.contests import settings as contests
+from contest.domain.contests.settings import create_contest
 from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import batches
@@ -57,7 +57,7 @@ def api_url(round_, route=""):
 def make_contest(organiser, **settings):
     number = next(_numbers)
     settings.setdefault("title", f"League {number}")
-    return contests.create_contest(f"league-{number}", by=organiser, **settings)
+    return create_contest(f"league-{number}", by=organiser, **settings)
 
 
 def make_round(contest, state="draft", *, field=None, **settings):

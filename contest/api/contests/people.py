@@ -10,8 +10,7 @@ from contest.api import queries
 from contest.api.base import View
 from contest.api.contests.settings import ContestSerializer
 from contest.api.parsers import JSONParser
-from contest.domain.contests import admission, roster
-from contest.domain.contests import settings as contests
+from contest.domain.contests import admission, organisers, roster
 from contest.domain.contests.roster import Person
 from contest.http.visitors import add_pass, address_of, drop_passes
 from contest.models import Seat
@@ -59,8 +58,8 @@ class Organisers(View):
     @extend_schema(operation_id="add_organiser", responses={201: OrganiserSerializer})
     def post(self, request: Request, **_: str) -> Response:
         contest = self.own_contest()
-        user = contests.user_named(self.body()["username"])
-        contests.add_organiser(contest, user, by=self.user)
+        user = organisers.user_named(self.body()["username"])
+        organisers.add_organiser(contest, user, by=self.user)
         return self.one(user, 201)
 
 
@@ -70,8 +69,8 @@ class OneOrganiser(View):
     @extend_schema(operation_id="remove_organiser")
     def delete(self, request: Request, username: str, **_: str) -> Response:
         contest = self.own_contest()
-        contests.remove_organiser(
-            contest, contests.organiser_named(contest, username), by=self.user
+        organisers.remove_organiser(
+            contest, organisers.organiser_named(contest, username), by=self.user
         )
         return Response(status=204)
 

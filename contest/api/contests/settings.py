@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from contest.api import queries
 from contest.api.base import View, example
 from contest.domain import visibility
-from contest.domain.contests import settings as contests
+from contest.domain.contests.settings import create_contest, delete_contest, update_contest
 from contest.models import Admission, Contest, Visibility
 
 
@@ -59,7 +59,7 @@ class Contests(View):
     )
     def post(self, request: Request) -> Response:
         """The caller becomes the contest's organiser."""
-        return self.one(contests.create_contest(by=self.user, **self.body()), 201)
+        return self.one(create_contest(by=self.user, **self.body()), 201)
 
 
 class OneContest(View):
@@ -72,7 +72,7 @@ class OneContest(View):
     @extend_schema(operation_id="change_contest", request=ContestSettingsSerializer)
     def patch(self, request: Request, **_: str) -> Response:
         contest = self.own_contest()
-        contests.update_contest(contest, by=self.user, **self.body(ContestSettingsSerializer))
+        update_contest(contest, by=self.user, **self.body(ContestSettingsSerializer))
         return self.one(contest)
 
 
@@ -82,5 +82,5 @@ class DeleteContest(View):
     @extend_schema(operation_id="delete_contest", responses={204: None})
     def post(self, request: Request, **_: str) -> Response:
         """Remove the contest with all its rounds, entries and results."""
-        contests.delete_contest(self.own_contest(), **self.body())
+        delete_contest(self.own_contest(), **self.body())
         return Response(status=204)

@@ -18,8 +18,7 @@ from contest.api.imports.serializers import (
 )
 from contest.api.jobs import JobStartedSerializer, job_started
 from contest.domain.errors import Invalid
-from contest.domain.imports import archives, intake, undoing, uploads
-from contest.domain.imports import batches as imports
+from contest.domain.imports import archives, batches, intake, undoing, uploads
 
 
 class Imports(View):
@@ -46,7 +45,7 @@ class Imports(View):
         Past 20,000 rows or 16 MB the answer is a job, whose `result` is the usual report.
         """
         round_ = self.own_round()
-        imports.require_importable(round_)
+        batches.require_importable(round_)
         body = self.body(ImportSerializer)
         file, name = _source(body.pop("file", None), body.pop("entries", None))
         order = intake.Order(skip_invalid=body.pop("skip_invalid"), dry_run=body.pop("dry_run"))

@@ -12,11 +12,11 @@ from django.db.models.functions import Concat, Left
 from django.utils import timezone
 
 from contest.domain.bots import challenges
-from contest.domain.contests import settings as contests
+from contest.domain.contests import organisers
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs import queue
 from contest.domain.results.leaderboard import standing_of
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.models import AuditEvent, Contest, Entry, Job, Revision, Round, User
 from engine.plans import to_allocation
 
@@ -81,7 +81,7 @@ def obstacles_to_deleting(users: Collection[User]) -> list[str]:
     """What these accounts would leave with nobody in charge."""
     staying = User.objects.filter(is_active=True).exclude(pk__in=[user.pk for user in users])
     orphans = Contest.objects.filter(organisers__in=users).exclude(organisers__in=staying)
-    obstacles = [contests.no_organiser_left(contest) for contest in orphans.distinct()]
+    obstacles = [organisers.no_organiser_left(contest) for contest in orphans.distinct()]
     if any(user.is_superuser for user in users) and not staying.filter(is_superuser=True).exists():
         obstacles.insert(0, "The site would have no operator. Make somebody else one first.")
     return obstacles
@@ -95,12 +95,12 @@ def delete_account(user: User, *, confirmation: str) -> None:
     if obstacles := obstacles_to_deleting([user]):
         raise WrongState(obstacles[0])
     for contest in user.contests.all():
-        contests.remove_organiser(contest, user, by=user)
+        organisers.remove_organiser(contest, user, by=user)
     theirs = Entry.objects.made_by(user)
     # Their season holds together, but a later entry from the same roster seat cannot name it.
     alias = secrets.token_hex(16)
     for round_ in Round.objects.filter(pk__in=theirs.values("round")):
-        with lifecycle.locked(round_):
+        with locked(round_):
             _leave(round_, list(theirs.filter(round=round_).values_list("pk", flat=True)), alias)
     queue.cancel_unfinished(Job.objects.filter(pk__in=challenges.owned_by(user).values("job")))
     _forget_in_logs(user)
@@ -112,7 +112,7 @@ def _leave(round_: Round, entry_ids: list[int], alias: str) -> None:
     if round_.takes_entries(timezone.now()):
         # Otherwise signing up, entering and leaving would be a way to pile up entries.
         entries.delete()
-        lifecycle.entries_changed(round_)
+        entries_changed(round_)
         return
     Revision.objects.filter(entry__in=entries).delete()
     blanks = dict.fromkeys(["name", "rationale", "email", "browser", "origin"], "")

@@ -10,7 +10,7 @@ from contest.domain.bots import runs, training
 from contest.domain.errors import WrongState
 from contest.domain.jobs import queue
 from contest.domain.jobs.lease import Lease
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.models import Entry, Round, Source
 from contest.models.bots import BotRole, BotRun
 from engine.bots.champion import Champion, Generation
@@ -85,7 +85,7 @@ def _store(run: BotRun, champion: Champion, lease: Lease) -> None:
     run.plan = list(champion.plan)
     run.record = {fact: getattr(champion, fact) for fact in _RECORD}
     round_ = run.round
-    with lifecycle.locked(round_) if round_ else nullcontext(), lease.holding():
+    with locked(round_) if round_ else nullcontext(), lease.holding():
         run.rationale = rationale(run.rules, run.settings, champion, training.names(run))
         run.save(update_fields=["history", "plan", "record", "rationale"])
         if round_ and run.role == BotRole.COMPETITOR:
@@ -106,7 +106,7 @@ def _enter(run: BotRun, round_: Round, lease: Lease) -> None:
         round=round_, source=Source.BOT, name=run.name, plan=run.plan, rationale=run.rationale
     )
     run.save(update_fields=["entry"])
-    lifecycle.entries_changed(round_)
+    entries_changed(round_)
     events.record(round_, "entered a bot", by=lease.job.created_by, detail=run.name)
 
 

@@ -13,7 +13,7 @@ from contest.domain.errors import Invalid, TooOften, WrongState
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import BREED
 from contest.domain.rate_limits import RateLimit
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
 from contest.models import JobState, Round, State, User
@@ -57,7 +57,7 @@ def launch(
 ) -> BotRun:
     """Start a competitor or a challenger, for a viewer who organises the round."""
     assert viewer.user is not None
-    with lifecycle.locked(round_):
+    with locked(round_):
         role = role or role_now(round_)
         require_timely(round_, role)
         if settings.method == "self-play":
@@ -90,7 +90,7 @@ def withdraw(run: BotRun, *, by: User) -> None:
     """Take a competitor out of an open round, or take a challenger off show."""
     round_ = run.round
     assert round_ is not None
-    with lifecycle.locked(round_):
+    with locked(round_):
         run.refresh_from_db(fields=["entry", "plan", "withdrawn"])
         if run.withdrawn:
             return
@@ -98,7 +98,7 @@ def withdraw(run: BotRun, *, by: User) -> None:
             submitting.require_open(round_, timezone.now())
             run.entry.delete()
             run.entry = None
-            lifecycle.entries_changed(round_)
+            entries_changed(round_)
         elif run.role != BotRole.CHALLENGER or run.plan is None:
             raise WrongState("Only a competitor that has entered, or a challenger, can withdraw.")
         run.withdrawn = True

@@ -8,7 +8,7 @@ from dataclasses import replace
 from contest.domain import events
 from contest.domain.bots import runs, training
 from contest.domain.errors import WrongState
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import locked
 from contest.models import Round, User
 from contest.models.bots import BotRole, BotRun
 from contest.models.jobs import ACTIVE
@@ -47,7 +47,7 @@ def _start(
     round_: Round, role: BotRole, searches: list[BotSettings], sources: list[Round], by: User
 ) -> list[BotRun]:
     """Start all the searches or none, or return those that are under way already."""
-    with lifecycle.locked(round_):
+    with locked(round_):
         if not round_.is_published or round_.results is None:
             raise WrongState("Publish the results first.")
         if not round_.results.entry_count:

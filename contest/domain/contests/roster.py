@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import IntegrityError, transaction
 
 from contest.domain import events
-from contest.domain.contests import settings as contests
+from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
@@ -40,7 +40,7 @@ def read_people(text: str) -> list[Person]:
 @transaction.atomic
 def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[Seat]:
     """Seat everyone who has no seat yet, going by email address, or by name where there is none."""
-    contests.lock(contest)
+    lock_contest(contest)
     seated = {_identity(seat) for seat in contest.seats.all()}
     seats = []
     for number, person in enumerate(people, start=1):

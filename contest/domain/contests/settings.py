@@ -1,4 +1,4 @@
-"""A contest's settings and its organisers."""
+"""Creating, changing and deleting a contest."""
 
 from typing import TypedDict, Unpack
 
@@ -7,10 +7,9 @@ from django.db import transaction
 
 from contest.domain import events
 from contest.domain.contests.admission import new_join_code
-from contest.domain.errors import Forbidden, Invalid, NotFound, WrongState
+from contest.domain.errors import Forbidden, Invalid, NotFound
 from contest.domain.validation import assign, save_with_new_slug
-from contest.formats.text import clean_line
-from contest.models import Contest, Entry, Organiser, State, User, Visibility
+from contest.models import Contest, Entry, Organiser, User, Visibility
 from contest.models.bulk import delete_rows
 from contest.models.contests import BY_INVITATION
 
@@ -49,7 +48,7 @@ def create_contest(slug: str, *, by: User | None, **settings: Unpack[ContestSett
 
 @transaction.atomic
 def update_contest(contest: Contest, *, by: User, **settings: Unpack[ContestSettings]) -> None:
-    lock(contest)
+    lock_contest(contest)
     if changed := _apply(contest, settings):
         contest.save(update_fields=changed)
         events.record(contest, "changed the contest", by=by, detail=", ".join(changed))
@@ -65,45 +64,7 @@ def delete_contest(contest: Contest, *, confirmation: str) -> None:
         contest.delete()
 
 
-def user_named(username: str) -> User:
-    users = User.objects.filter(is_active=True)
-    if user := users.filter(username__iexact=clean_line(username)).first():
-        return user
-    raise Invalid("Nobody has that username. They need to sign up first.", "username")
-
-
-def organiser_named(contest: Contest, username: str) -> User:
-    """One of the contest's organisers, even if their account has been deactivated."""
-    if user := contest.organisers.filter(username__iexact=clean_line(username)).first():
-        return user
-    raise NotFound("This contest has no such organiser.")
-
-
-@transaction.atomic
-def add_organiser(contest: Contest, user: User, *, by: User | None) -> None:
-    _, added = Organiser.objects.get_or_create(contest=contest, user=user)
-    if added:
-        # They can now read every sealed field, so their entries in those rounds must say so.
-        theirs = Entry.objects.made_by(user).filter(round__contest=contest)
-        theirs.exclude(round__state=State.PUBLISHED).update(by_organiser=True)
-        events.record(contest, "added an organiser", by=by, detail=user.username)
-
-
-@transaction.atomic
-def remove_organiser(contest: Contest, user: User, *, by: User) -> None:
-    lock(contest)
-    if not contest.organisers.filter(is_active=True).exclude(pk=user.pk).exists():
-        raise WrongState(no_organiser_left(contest))
-    removed, _ = Organiser.objects.filter(contest=contest, user=user).delete()
-    if removed:
-        events.record(contest, "removed an organiser", by=by, detail=user.username)
-
-
-def no_organiser_left(contest: Contest) -> str:
-    return f"“{contest}” would have no organiser. Add another, or delete it."
-
-
-def lock(contest: Contest) -> None:
+def lock_contest(contest: Contest) -> None:
     """Bring ``contest`` up to date, and keep others from changing it until the transaction ends."""
     try:
         contest.refresh_from_db(from_queryset=Contest.objects.select_for_update(no_key=True))

@@ -13,7 +13,7 @@ from contest.domain.contests import admission
 from contest.domain.errors import Invalid, NotFound, WrongState
 from contest.domain.mail.receipts import send_receipt_later
 from contest.domain.rate_limits import RateLimit
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
 from contest.formats.text import clean_line
@@ -71,7 +71,7 @@ def submit_as_known(
     viewer: Viewer, round_: Round, submission: Submission, sender: Sender = UNKNOWN_SENDER
 ) -> Entry:
     """Make or revise the one entry of the viewer's roster seat or account."""
-    with lifecycle.locked(round_):
+    with locked(round_):
         entry = entry_of(viewer, round_)
         if entry is None:
             admission.require_admitted(viewer, round_.contest)
@@ -103,7 +103,7 @@ def submit_as_guest(
 ) -> Entry:
     """Make the entry that belongs to a private link, or revise it."""
     link = {"source": Source.GUEST, "key_digest": _digest(key)}
-    with lifecycle.locked(round_):
+    with locked(round_):
         entry = Entry.objects.filter(**link).first()
         if entry is None:
             admission.require_admitted(viewer, round_.contest)
@@ -193,6 +193,6 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
     # Moderation and privacy change without the round's lock, so a revision writes only its own.
     revised = [*version, *new_wishes, "number", "stored_at", "by_organiser"]
     entry.save(update_fields=revised if entry.pk else None)
-    lifecycle.entries_changed(round_)
+    entries_changed(round_)
     send_receipt_later(entry, key)
     return entry

@@ -15,7 +15,7 @@ from django.utils import timezone
 from contest.domain import events
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs.lease import Lease
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.formats.reading.reader import Reading
 from contest.formats.reading.sources.source import unwatched
 from contest.formats.rows import EntryRow, FormatError, Rejection
@@ -110,7 +110,7 @@ def import_entries(
 
         if lease and not dry_run:
             lease.stage("Storing the entries", 0.9)
-        with lifecycle.locked(round_), lease.holding() if lease else nullcontext():
+        with locked(round_), lease.holding() if lease else nullcontext():
             require_importable(round_)
             if round_.rules != rules:
                 raise WrongState("The rules changed while the file was being read. Send it again.")
@@ -160,7 +160,7 @@ def store_batch(
     BatchFingerprints.objects.create(batch=batch, hashes=bytes(identity.hashes))
     template.round, template.batch = round_, batch
     staging.insert_as(template)
-    lifecycle.entries_changed(round_)
+    entries_changed(round_)
     events.record(round_, "imported entries", by=by, detail=f"{staging.count:,} from {batch}")
     return batch
 
@@ -170,7 +170,7 @@ def add_rows(round_: Round, rows: Iterable[EntryRow], *, source: Source) -> None
     now = timezone.now()
     template = Entry(round=round_, source=source, stored_at=now)
     insert_rows(template, _ENTRY_FIELDS, (_values(row, now) for row in rows))
-    lifecycle.entries_changed(round_)
+    entries_changed(round_)
 
 
 def in_groups(items: Iterable[T]) -> Iterator[list[T]]:

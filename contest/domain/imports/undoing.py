@@ -7,7 +7,7 @@ from contest.domain.errors import NotFound, WrongState
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import UNDO
 from contest.domain.jobs.lease import Lease
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.models import ImportBatch, Job, Round, User
 from contest.models.bulk import delete_rows
 
@@ -40,13 +40,13 @@ def _undoable(round_: Round, batch_id: int) -> ImportBatch:
 
 
 def _remove(round_: Round, batch_id: int, by: User | None, lease: Lease | None) -> None:
-    with lifecycle.locked(round_), lease.holding() if lease else nullcontext():
+    with locked(round_), lease.holding() if lease else nullcontext():
         batch = _undoable(round_, batch_id)
         detail = f"{batch.entry_count:,} from {batch}"
         delete_rows(batch.entries.all())
         batch.delete()
         round_.flags.filter(entries=None).delete()
-        lifecycle.entries_changed(round_)
+        entries_changed(round_)
         events.record(round_, "undid an import", by=by, detail=detail)
         if lease:
             lease.finish({"removed": batch.entry_count})

@@ -11,7 +11,7 @@ from contest.domain import events
 from contest.domain.errors import Invalid
 from contest.domain.moderation import flags
 from contest.domain.results import publishing
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.formats.text import clean_line
 from contest.models import Entry, Flag, Round, User
 
@@ -45,14 +45,14 @@ def _rule(
     reason = clean_line(reason)
     if not 0 < len(reason) <= MAX_REASON_LENGTH:
         raise Invalid(f"Give a reason, in up to {MAX_REASON_LENGTH} characters.", "reason")
-    with lifecycle.locked(round_):
+    with locked(round_):
         ids = [str(pk) for pk in entries.values_list("pk", flat=True)[:_IDS_LOGGED]]
         count = entries.update(disqualified_at=when, disqualified_reason=reason if when else "")
         if count:
             more = f" and {count - len(ids):,} more" if count > len(ids) else ""
             action = "disqualified entries" if when else "reinstated entries"
             events.record(round_, action, by=by, detail=f"No. {', '.join(ids)}{more}: {reason}")
-            lifecycle.entries_changed(round_)
+            entries_changed(round_)
     return count
 
 

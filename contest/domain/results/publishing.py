@@ -13,7 +13,7 @@ from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import JOB_KINDS, SCORE
 from contest.domain.moderation import flags
 from contest.domain.moderation.stuffing import Sign
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import locked
 from contest.formats.text import clean_text
 from contest.models import Job, ResultSet, Round, State, User
 
@@ -48,7 +48,7 @@ def request_correction(round_: Round, *, by: User, reason: str) -> Job:
 
 
 def _request(round_: Round, params: dict[str, Any], by: User | None) -> Job:
-    with lifecycle.locked(round_):
+    with locked(round_):
         require_scorable(round_, params)
         if "correction" in params:
             # Any other scoring would be taken for this one, and would fail or give another reason.
@@ -106,7 +106,7 @@ def publish(round_: Round, *, by: User | None, previewed: int | None = None) -> 
     # Reading every entry is slow, so it happens before the lock; the version covers the gap.
     version = round_.field_version
     digest = current_field(round_).digest if round_.state == State.SCORED else None
-    with lifecycle.locked(round_):
+    with locked(round_):
         if round_.is_published:
             return
         if round_.results is None:

@@ -16,7 +16,7 @@ from contest.domain.moderation import stuffing
 from contest.domain.results import publishing
 from contest.domain.results.shards import playing, watching
 from contest.domain.results.shards.watching import BATTLES_END, BATTLES_START
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import locked
 from contest.models import PackedField, ResultSet, Round, Standing
 from contest.models.bulk import insert_rows
 from engine.shards import join_shards
@@ -45,7 +45,7 @@ def score_round(lease: Lease) -> None:
 
 def _score_once(round_: Round, lease: Lease) -> None:
     job = lease.job
-    with lifecycle.locked(round_), lease.holding():
+    with locked(round_), lease.holding():
         publishing.require_scorable(round_, job.params)
         _discard_unused_results(round_)
         watching.discard_all(round_.jobs.filter(finished_at__isnull=False))
@@ -136,7 +136,7 @@ def _store(result_set: ResultSet, field: ScoredField, standings: Standings, leas
 def _while_current(result_set: ResultSet, lease: Lease) -> Iterator[None]:
     """A transaction in which the job is still ours and the entries are still those scored."""
     round_ = result_set.round
-    with lifecycle.locked(round_), lease.holding():
+    with locked(round_), lease.holding():
         publishing.require_scorable(round_, lease.job.params)
         if round_.field_version != result_set.field_version:
             raise _Overtaken

@@ -4,8 +4,6 @@ Every change happens under the round's row lock. Repeating a step that has just 
 harmless, since two organisers, or an organiser and the sweep, may race.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypedDict, Unpack
 
@@ -13,9 +11,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from contest.domain import clock, events
-from contest.domain.errors import Invalid, NotFound, WrongState
+from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import SCORE
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.domain.validation import assign, save_with_new_slug
 from contest.models import Contest, Round, State, User
 from contest.models.bulk import delete_rows
@@ -37,27 +36,6 @@ class RoundSettings(TypedDict, total=False):
     closes_at: datetime | None
     auto_publish: bool
     guest_cap: int
-
-
-@contextmanager
-def locked(round_: Round) -> Iterator[None]:
-    """A transaction in which ``round_`` is up to date and nobody else can change it."""
-    with transaction.atomic():
-        rounds = Round.objects.select_for_update(of=["self"], no_key=True)
-        try:
-            round_.refresh_from_db(from_queryset=rounds.select_related("contest"))
-        except Round.DoesNotExist:
-            raise NotFound("The round has been deleted.") from None
-        yield
-
-
-def entries_changed(round_: Round) -> None:
-    """Call under the lock after any change to the entries: it makes every scoring so far stale."""
-    round_.field_version += 1
-    if round_.state == State.SCORED:
-        round_.state, round_.results = State.CLOSED, None
-        events.record(round_, "dropped stale results", by=None, detail="The entries changed.")
-    round_.save(update_fields=["field_version", "state", "results"])
 
 
 def rules_are_locked(round_: Round) -> bool:

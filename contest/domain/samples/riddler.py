@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from django.db import transaction
 
-from contest.domain.contests import settings as contests
+from contest.domain.contests.settings import create_contest
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.imports import batches
 from contest.domain.jobs import runner
@@ -44,7 +44,7 @@ def _slug(number: int) -> str:
 
 @transaction.atomic
 def _create(files: Mapping[RiddlerFile, bytes], organiser: User | None) -> Contest:
-    contest = contests.create_contest(
+    contest = create_contest(
         SLUG,
         by=organiser,
         title="The Battle for Riddler Nation",

@@ -9,8 +9,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from contest.domain import visibility
-from contest.domain.contests import settings as contests
-from contest.domain.contests.seasons import Season
+from contest.domain.contests.settings import (
+    create_contest,
+    delete_contest,
+    may_host,
+    require_may_host,
+    update_contest,
+)
 from contest.http.visitors import viewer_of
 from contest.models import Admission, Contest, State, Visibility
 from contest.models.contests import MAX_TITLE_LENGTH
@@ -60,7 +65,7 @@ def home(request: HttpRequest) -> HttpResponse:
     open_rounds = visibility.listed_rounds(viewer).filter(state=State.OPEN)
     context = {
         "open_rounds": open_rounds.order_by(F("opens_at").desc())[:_OPEN_ROUNDS_SHOWN],
-        "may_host": contests.may_host(viewer.user),
+        "may_host": may_host(viewer.user),
         "page": page_of(request, visibility.listed_contests(viewer)),
     }
     return render(request, "home.html", context)
@@ -75,11 +80,11 @@ def contest_home(request: HttpRequest, contest: Contest) -> HttpResponse:
 
 @login_required
 def new_contest(request: HttpRequest) -> HttpResponse:
-    contests.require_may_host(signed_in(request))
+    require_may_host(signed_in(request))
     form = NewContestForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            contest = contests.create_contest(by=signed_in(request), **form.cleaned_data)
+            contest = create_contest(by=signed_in(request), **form.cleaned_data)
             messages.success(request, "The contest is created. Now add its first round.")
             return redirect("new-round", contest.slug)
     return render(request, "contests/new.html", {"form": form})
@@ -90,7 +95,7 @@ def contest_settings(request: HttpRequest, contest: Contest) -> HttpResponse:
     form = ContestSettingsForm(posted(request), initial=forms.model_to_dict(contest))
     if form.is_valid():
         with refusals_on(form):
-            contests.update_contest(contest, by=signed_in(request), **form.cleaned_data)
+            update_contest(contest, by=signed_in(request), **form.cleaned_data)
             messages.success(request, "The settings are saved.")
             return redirect(contest)
         contest.refresh_from_db()
@@ -99,22 +104,9 @@ def contest_settings(request: HttpRequest, contest: Contest) -> HttpResponse:
 
 @require_POST
 @own_contest_page
-def delete_contest(request: HttpRequest, contest: Contest) -> HttpResponse:
+def delete(request: HttpRequest, contest: Contest) -> HttpResponse:
     with refusals_as_messages(request):
-        contests.delete_contest(contest, confirmation=request.POST.get("confirmation", ""))
+        delete_contest(contest, confirmation=request.POST.get("confirmation", ""))
         messages.success(request, "The contest is deleted.")
         return redirect("home")
     return redirect(contest.url("contest-settings"))
-
-
-@contest_page
-def season(request: HttpRequest, contest: Contest) -> HttpResponse:
-    table = Season(contest)
-    context = {"contest": contest, "rounds": table.rounds, "page": page_of(request, table)}
-    return render(request, "contests/season.html", context)
-
-
-@own_contest_page
-def contest_log(request: HttpRequest, contest: Contest) -> HttpResponse:
-    page = page_of(request, contest.events.filter(round=None).select_related("actor"))
-    return render(request, "events/contest.html", {"contest": contest, "page": page})

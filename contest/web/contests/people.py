@@ -7,8 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from contest.domain.contests import admission, roster
-from contest.domain.contests import settings as contests
+from contest.domain.contests import admission, organisers, roster
 from contest.formats.writing.writers import CONTENT_TYPES, csv_chunks
 from contest.http.downloads import download
 from contest.models import Contest
@@ -39,8 +38,8 @@ def people(request: HttpRequest, contest: Contest) -> HttpResponse:
     roster_form = RosterForm(request.POST if "people" in request.POST else None)
     if organiser_form.is_valid():
         with refusals_on(organiser_form):
-            user = contests.user_named(organiser_form.cleaned_data["username"])
-            contests.add_organiser(contest, user, by=by)
+            user = organisers.user_named(organiser_form.cleaned_data["username"])
+            organisers.add_organiser(contest, user, by=by)
             return redirect(request.path)
     if roster_form.is_valid():
         with refusals_on(roster_form):
@@ -66,8 +65,8 @@ def people(request: HttpRequest, contest: Contest) -> HttpResponse:
 @own_contest_page
 def remove_organiser(request: HttpRequest, contest: Contest) -> HttpResponse:
     with refusals_as_messages(request):
-        user = contests.organiser_named(contest, request.POST.get("username", ""))
-        contests.remove_organiser(contest, user, by=signed_in(request))
+        user = organisers.organiser_named(contest, request.POST.get("username", ""))
+        organisers.remove_organiser(contest, user, by=signed_in(request))
         if user == request.user:
             return redirect("home")
     return redirect(contest.url("people"))

@@ -7,9 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from contest.domain.imports import batches as imports
-from contest.domain.imports import intake, uploads
-from contest.domain.imports import undoing as batches
+from contest.domain.imports import batches, intake, undoing, uploads
 from contest.domain.jobs.kinds import UNDO
 from contest.formats.reading.options import ReadOptions
 from contest.models import JobState, Round
@@ -24,7 +22,7 @@ def all_imports(request: HttpRequest, round_: Round) -> HttpResponse:
     form = UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_on(form):
-            imports.require_importable(round_)
+            batches.require_importable(round_)
             upload = uploads.receive(round_, *form.source(), by=signed_in(request))
             intake.preview(upload, ReadOptions(time_zone=round_.time_zone), by=signed_in(request))
             return redirect(round_.url("upload", upload.pk))
@@ -79,6 +77,6 @@ def discard(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
 @own_round_page
 def undo(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     with refusals_as_messages(request):
-        if batches.undo(round_, id, by=signed_in(request)) is None:
+        if undoing.undo(round_, id, by=signed_in(request)) is None:
             messages.success(request, "The import is undone.")
     return redirect(round_.url("imports"))

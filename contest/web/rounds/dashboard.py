@@ -1,4 +1,4 @@
-"""Running a round: the dashboard, its buttons, the projector view and the log."""
+"""Running a round: the dashboard, its buttons and the projector view."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
 from contest.domain.rounds.status import status_of
 from contest.models import Admission, Round, State
-from contest.web.base import View, own_round_page, page_of, signed_in
+from contest.web.base import View, own_round_page, signed_in
 from contest.web.forms import refusals_as_messages
 from contest.web.rounds.forms import ReopenForm
 
@@ -59,12 +59,6 @@ def join_address(request: HttpRequest, round_: Round) -> str:
     if round_.contest.admission == Admission.JOIN_CODE:
         path = reverse("join-with-code", args=[round_.contest.join_code])
     return request.build_absolute_uri(path)
-
-
-@own_round_page
-def log(request: HttpRequest, round_: Round) -> HttpResponse:
-    page = page_of(request, round_.events.select_related("actor"))
-    return render(request, "events/round.html", {"round": round_, "page": page})
 
 
 def action(step: Callable[[HttpRequest, Round], str]) -> View:

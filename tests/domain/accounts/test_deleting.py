@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from contest.domain.accounts import personal_data
 from contest.domain.bots import challenges, runs
-from contest.domain.contests import roster
-from contest.domain.contests import settings as contests
+from contest.domain.contests import organisers, roster
 from contest.domain.contests.seasons import Season
+from contest.domain.contests.settings import delete_contest, update_contest
 from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.errors import NotFound
@@ -75,7 +75,7 @@ def test_a_later_entry_from_the_same_seat_does_not_name_the_anonymous_ones(organ
 @pytest.mark.parametrize("way", ["their own page", "the admin", "the admin's list"])
 def test_nothing_stored_names_a_deleted_account(way, contest, organiser, operator_client):
     user = make_user("quillon", email="quillon@example.org")
-    contests.add_organiser(contest, user, by=organiser)
+    organisers.add_organiser(contest, user, by=organiser)
     round_ = make_round(contest, "open", field=30)
     for allocation in (EVEN, [0] * 9 + [100]):
         enter(round_, user, allocation, "quillon", "quillon thinks")
@@ -119,7 +119,7 @@ def test_a_contest_goes_with_its_bots_uploads_and_flags(contest, organiser):
     advance(round_, "published")
     assert round_.flags.exists()
     assert round_.entries.filter(source="bot").exists()
-    contests.delete_contest(contest, confirmation=contest.slug)
+    delete_contest(contest, confirmation=contest.slug)
     left = {m.__name__ for m in apps.get_app_config("contest").get_models() if m._meta.managed}
     left = {name for name in left if apps.get_model("contest", name).objects.exists()}
     assert left == {"User", "RateWindow"}
@@ -131,9 +131,9 @@ def test_acting_on_what_has_just_been_deleted_is_a_refusal(contest, organiser):
     lifecycle.delete_draft(Round.objects.get(), by=organiser)
     with pytest.raises(NotFound):
         lifecycle.delete_draft(draft, by=organiser)
-    contests.delete_contest(Contest.objects.get(), confirmation=contest.slug)
+    delete_contest(Contest.objects.get(), confirmation=contest.slug)
     with pytest.raises(NotFound):
-        contests.update_contest(contest, by=organiser, title="Too late")
+        update_contest(contest, by=organiser, title="Too late")
     with pytest.raises(NotFound):
         roster.add_people(contest, [roster.Person("Ann")], by=organiser)
     assert User.objects.count() == 1

@@ -3,7 +3,7 @@
 from contest.domain.bots import runs, training
 from contest.domain.jobs import runner
 from contest.domain.results import publishing
-from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import entries_changed, locked
 from contest.domain.visibility import Viewer
 from contest.models.bots import BotRun
 from engine.bots.settings import BotSettings
@@ -34,11 +34,11 @@ def breed(round_, *sources, **settings):
 
 def correct(round_, entry):
     """Disqualify an entry of a published round, and publish the correction."""
-    with lifecycle.locked(round_):
+    with locked(round_):
         round_.entries.filter(pk=entry.pk).update(
             disqualified_at=round_.published_at, disqualified_reason="Late"
         )
-        lifecycle.entries_changed(round_)
+        entries_changed(round_)
     by = round_.contest.organisers.first()
     runner.run_to_end(publishing.request_correction(round_, by=by, reason="A late entry"))
     round_.refresh_from_db()

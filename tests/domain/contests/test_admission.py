@@ -4,7 +4,7 @@ import pytest
 
 from contest.domain import visibility
 from contest.domain.contests import admission, roster
-from contest.domain.contests import settings as contests
+from contest.domain.contests.settings import update_contest
 from contest.domain.visibility import Passes, Viewer
 from tests.support.factories import EVEN, SLOPE, enter, make_contest, make_round, make_user
 
@@ -23,7 +23,7 @@ def test_a_join_code_opens_nothing_once_a_roster_replaces_it(organiser, entrant)
     admission.join(contest.join_code, user=entrant, address="")
     holders = [Viewer(entrant), Viewer(passes=Passes(join_codes=[contest.join_code]))]
     assert all(sees(viewer, contest) for viewer in holders)
-    contests.update_contest(contest, by=organiser, admission="roster")
+    update_contest(contest, by=organiser, admission="roster")
     assert not any(sees(viewer, contest) for viewer in holders)
 
 
@@ -32,7 +32,7 @@ def test_an_unused_seat_opens_nothing_once_a_join_code_replaces_the_roster(organ
     for user in (entrant, idler):
         seat_for(user, contest, organiser)
     enter(make_round(contest, "open"), entrant)
-    contests.update_contest(contest, by=organiser, admission="join_code")
+    update_contest(contest, by=organiser, admission="join_code")
     assert (sees(Viewer(entrant), contest), sees(Viewer(idler), contest)) == (True, False)
 
 
@@ -41,7 +41,7 @@ def test_a_change_of_admission_gives_nobody_a_second_entry(organiser, entrant, w
     contest = make_contest(organiser)
     round_ = make_round(contest, "open")
     for way, allocation in zip(ways, (EVEN, SLOPE), strict=True):
-        contests.update_contest(contest, by=organiser, admission=way)
+        update_contest(contest, by=organiser, admission=way)
         if way == "roster":
             seat_for(entrant, contest, organiser)
         enter(round_, entrant, allocation)

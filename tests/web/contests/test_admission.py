@@ -5,8 +5,7 @@ import pytest
 from django.contrib.auth.models import Permission
 from django.test import Client
 
-from contest.domain.contests import admission, roster
-from contest.domain.contests import settings as contests
+from contest.domain.contests import admission, organisers, roster
 from contest.domain.contests.roster import Person
 from contest.domain.entries import submitting
 from contest.domain.errors import Invalid
@@ -193,9 +192,9 @@ def test_co_organisers_come_and_go_but_the_last_one_stays(contest, organiser, en
     assert "Nobody has that username" in text(host.post(contest.url("people"), {"username": "x"}))
     host.post(contest.url("people"), {"username": "Entrant"})
     assert client_of(entrant).get(round_.url("manage")).status_code == 200
-    contests.remove_organiser(contest, organiser, by=entrant)
+    organisers.remove_organiser(contest, organiser, by=entrant)
     assert host.get(round_.url("manage")).status_code == 404
-    contests.add_organiser(contest, make_user("gone", is_active=False), by=entrant)
+    organisers.add_organiser(contest, make_user("gone", is_active=False), by=entrant)
     url = f"/api/v1/contests/{contest.slug}/organisers/"
     assert api_of(entrant).delete(f"{url}entrant/").status_code == 409
     assert api_of(entrant).delete(f"{url}gone/").status_code == 204

@@ -1,7 +1,7 @@
 import pytest
 
 from contest.domain.accounts import personal_data
-from contest.domain.contests import settings as contests
+from contest.domain.contests.settings import update_contest
 from contest.models import Round
 from engine.presets import preset
 from tests.support.factories import EVEN, SLOPE, TOP_FOUR, advance, api_url, enter, make_round
@@ -37,7 +37,7 @@ def test_accounts_are_followed_through_renames_and_guests_by_name(table):
 
 
 def test_only_each_persons_best_rounds_count(table, client, contest, organiser):
-    contests.update_contest(contest, by=organiser, season_best=2)
+    update_contest(contest, by=organiser, season_best=2)
     assert table()[0] == (1, "Bo", 150)
     page = client.get(contest.url("season"))
     assert text(page, "tbody tr:first-child td") == "1 150.0 50.0 2nd (50.0) 2nd 100.0 1st"

@@ -1,0 +1,42 @@
+"""A contest's log."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contest.api import queries
+from contest.api.base import View
+from contest.models import AuditEvent
+
+
+class EventSerializer(serializers.ModelSerializer[AuditEvent]):
+    round = serializers.CharField(source="round.slug", allow_null=True)
+    actor = serializers.CharField(source="actor.username", allow_null=True)
+
+    class Meta:
+        model = AuditEvent
+        fields = ["at", "round", "actor", "action", "detail"]
+
+
+class LogQuery(serializers.Serializer[Any]):
+    search = queries.text("A piece of the action or its detail.")
+    round = queries.text("A round's slug.", source="round__slug")
+    actor = queries.text("A username.", source="actor__username")
+    since = serializers.DateTimeField(required=False, source="at__gte", help_text="The earliest.")
+    ordering = queries.ordering("at")
+
+
+class Log(View):
+    serializer_class = EventSerializer
+
+    @extend_schema(
+        operation_id="read_log", parameters=[LogQuery], responses=EventSerializer(many=True)
+    )
+    def get(self, request: Request, **_: str) -> Response:
+        """Who did what to the contest and its rounds, newest first."""
+        events = self.own_contest().events.select_related("round", "actor")
+        asked = self.query(LogQuery)
+        return self.page_of(queries.narrowed_by(events, asked, searched=("action", "detail")))
