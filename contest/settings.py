@@ -1,4 +1,4 @@
-"""Settings, read from the environment. docs/settings.md describes every variable."""
+"""Settings, read from the environment. docs/operators/settings.md describes every variable."""
 
 from pathlib import Path
 from typing import Any

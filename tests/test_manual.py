@@ -11,8 +11,8 @@ from click.testing import CliRunner
 from contest.cli.main import COMMANDS, cli
 from tests.support.reference_data import INPUTS, ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMANDS_PAGE = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+COMMANDS_PAGE = (ROOT / "docs/operators/commands.md").read_text(encoding="utf-8")
 
 
 def prose(page):
@@ -40,7 +40,7 @@ def test_the_commands_examples_print_what_the_page_says(monkeypatch):
 
 
 def test_the_puzzles_library_examples_run():
-    page = str(ROOT / "docs" / "puzzles.md")
+    page = str(ROOT / "docs/entrants/puzzles.md")
     failed, attempted = doctest.testfile(page, module_relative=False, encoding="utf-8")
     assert (failed, attempted > 10) == (0, True)
 

@@ -1,4 +1,4 @@
-"""Bots that look for strong plans. docs/bots.md describes them.
+"""Bots that look for strong plans. docs/developers/bots.md describes them.
 
 ``settings``, ``champion`` and ``rationale`` never import numba; ``search`` and ``backtest`` do.
 """

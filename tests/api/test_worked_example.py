@@ -10,7 +10,7 @@ from tests.support.reference_data import ROOT
 def test_the_worked_example_prints_what_the_page_says(site, tmp_path):
     if not all(map(shutil.which, ("bash", "curl", "jq"))):
         lacking("The example needs bash, curl and jq")
-    page = (ROOT / "docs/api.md").read_text()
+    page = (ROOT / "docs/developers/api.md").read_text()
     script, promised = re.search(r"```sh\n(.*?)```.*?```json\n(.*?)```", page, re.DOTALL).groups()
     done = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", script],

@@ -42,7 +42,7 @@ def test_the_manual_lists_exactly_the_variables_that_are_read():
     read = set(
         re.findall(rf'(?:env\.\w+\(|environ\.get\(|getenv\(|environ\[)\s*"({name})"', source)
     )
-    manual = (ROOT / "docs/settings.md").read_text()
+    manual = (ROOT / "docs/operators/settings.md").read_text()
     assert "BLOTTO_DATA_DIR" in read
     assert set(re.findall(rf"^\| `({name})`", manual, re.MULTILINE)) == read
     assert set(re.findall(rf"^({name})=", (ROOT / "deploy/example.env").read_text(), re.M)) <= read

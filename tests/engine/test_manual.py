@@ -11,8 +11,8 @@ from engine.presets import PRESETS
 from engine.rules import Rules
 from tests.support.reference_data import ROOT
 
-ENGINE_PAGE = ROOT / "docs" / "engine.md"
-RULES_PAGE = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+ENGINE_PAGE = ROOT / "docs/developers/engine.md"
+RULES_PAGE = (ROOT / "docs/organisers/rules.md").read_text(encoding="utf-8")
 
 
 def test_the_library_examples_run():

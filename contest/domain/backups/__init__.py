@@ -1,1 +1,1 @@
-"""Copying a whole site into a file, and back. docs/deployment.md describes the file."""
+"""Copying a whole site into a file, and back. docs/operators/deployment.md describes the file."""

@@ -1,4 +1,4 @@
-"""A round as one zip file, to check offline or to import elsewhere. See docs/archive.md."""
+"""A round as one zip file, to check offline or import elsewhere. See docs/organisers/archive.md."""
 
 import hashlib
 import io

@@ -1,4 +1,4 @@
-"""The most that the reader takes. docs/importing.md lists the same figures."""
+"""The most that the reader takes. docs/organisers/importing.md lists the same figures."""
 
 from contest.formats.rows import FormatError
 

@@ -7,7 +7,7 @@ import pytest
 from engine.bots.settings import LIMITS
 from tests.support.reference_data import ROOT
 
-PAGE = ROOT / "docs" / "bots.md"
+PAGE = ROOT / "docs/developers/bots.md"
 TEXT = PAGE.read_text(encoding="utf-8")
 
 
