@@ -41,7 +41,7 @@ def thread_count(requested: int | None) -> int:
 
 @dataclass(frozen=True)
 class Control:
-    """A caller's wishes for one computation."""
+    """Thread count, progress callback and cancel check."""
 
     threads: int
     progress: Progress | None = None
@@ -55,7 +55,7 @@ class Control:
             self.progress(share)
 
     def part(self, start: float, end: float) -> "Control":
-        """The control of a step that takes the whole from one share to another."""
+        """A control for one step, whose progress is scaled to run from ``start`` to ``end``."""
         return Control(self.threads, lambda share: self.report(start + share * (end - start)))
 
     def run(

@@ -1,13 +1,14 @@
 """The rules of a round, as one validated value."""
 
 import difflib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
 from engine.amounts import quote, read_amount, whole_steps
+from engine.errors import InputError
 from engine.formula._evaluate import MOST_POINTS, POINT_SCALE
 from engine.formula._parser import parse
 from engine.formula._tree import FormulaError, Node
@@ -32,7 +33,7 @@ _ALWAYS_WRITTEN = ("castles", "soldiers", "step", "budget", "castle_tie", "ranki
 _JOINERS = "\u200c\u200d"  # Invisible, but some scripts and emoji need them.
 
 
-class RulesError(ValueError):
+class RulesError(InputError):
     """Rules that cannot be played.
 
     ``key`` names the rule at fault, where there is one. For a fault within a formula's text,
@@ -40,8 +41,7 @@ class RulesError(ValueError):
     """
 
     def __init__(self, message: str, key: str | None = None, position: int | None = None) -> None:
-        super().__init__(message)
-        self.key = key
+        super().__init__(message, key)
         self.position = position
 
 
@@ -88,15 +88,8 @@ class Rules:
     @classmethod
     def from_dict(cls, data: object) -> Self:
         """Rules from their JSON form. Missing keys take their defaults."""
-        if not isinstance(data, Mapping):
-            raise RulesError('Rules are a JSON object, such as {"soldiers": 100}')
-        known = [field.name for field in fields(cls)]
-        for key in data:
-            if key not in known:
-                close = difflib.get_close_matches(str(key)[:50], known, n=1)
-                hint = f"did you mean {close[0]}?" if close else f"the rules are {', '.join(known)}"
-                raise RulesError(f"There is no rule called {quote(key)}; {hint}")
-        return cls(**data)
+        expected = 'Rules are a JSON object, such as {"soldiers": 100}'
+        return cls(**RulesError.checked_fields(data, cls, expected, _unknown_rule))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form. Optional rules appear only when they are in use."""
@@ -209,6 +202,12 @@ def parsed_formula(rules: Rules) -> tuple[Node, Board] | None:
     splits_ties = rules.castle_tie == "split"
     board = Board(rules.castles, rules.soldiers, rules.steps_per_soldier, splits_ties)
     return parse(rules.formula, board), board
+
+
+def _unknown_rule(key: object, known: list[str]) -> str:
+    close = difflib.get_close_matches(str(key)[:50], known, n=1)
+    hint = f"did you mean {close[0]}?" if close else f"the rules are {', '.join(known)}"
+    return f"There is no rule called {quote(key)}; {hint}"
 
 
 def _plain(amount: Decimal) -> float:

@@ -1,5 +1,10 @@
 """The ways in which an action is refused. Each message is a sentence for the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from engine.errors import InputError
+
 
 class Refusal(Exception):
     """``status`` and ``code`` are how pages and the API report this kind of refusal."""
@@ -39,3 +44,12 @@ class TooLarge(Refusal):
 class TooOften(Refusal):
     status = 429
     code = "too_often"
+
+
+@contextmanager
+def refusing_bad_input() -> Iterator[None]:
+    """Turn an error in rules, bot settings, a puzzle or reading options into ``Invalid``."""
+    try:
+        yield
+    except InputError as error:
+        raise Invalid(error.for_display(), error.key) from error

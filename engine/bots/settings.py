@@ -1,12 +1,13 @@
 """What a bot is asked to do, and whether it can."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from numbers import Integral, Real
 from types import MappingProxyType
 from typing import Any, Literal, Self
 
 from engine.amounts import quote
+from engine.errors import InputError
 from engine.rules import Rules
 
 __all__ = [
@@ -43,12 +44,11 @@ LIMITS: Mapping[str, tuple[float, int]] = MappingProxyType(
 """The least and the most of each setting, and of the training data."""
 
 
-class BotError(ValueError):
+class BotError(InputError):
     """A run that cannot start. ``key`` names the setting at fault, or is ``"training"``."""
 
-    def __init__(self, message: str, key: str | None = None) -> None:
-        super().__init__(message)
-        self.key = key
+    def for_display(self) -> str:
+        return f"{self}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,13 +79,8 @@ class BotSettings:
     @classmethod
     def from_dict(cls, data: object) -> Self:
         """Settings from their JSON form. Missing keys take their defaults."""
-        if not isinstance(data, Mapping):
-            raise BotError('Bot settings are a JSON object, such as {"method": "genetic"}')
-        known = [field.name for field in fields(cls)]
-        for key in data:
-            if key not in known:
-                raise BotError(f"There is no setting {quote(key)}; choose from {', '.join(known)}")
-        return cls(**data)
+        expected = 'Bot settings are a JSON object, such as {"method": "genetic"}'
+        return cls(**BotError.checked_fields(data, cls, expected, _unknown_setting))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
@@ -101,6 +96,10 @@ class BotSettings:
             )
         # numpy's numbers are welcome, but JSON cannot hold them.
         object.__setattr__(self, key, int(value) if value == int(value) else float(value))
+
+
+def _unknown_setting(key: object, known: list[str]) -> str:
+    return f"There is no setting {quote(key)}; choose from {', '.join(known)}"
 
 
 def check_training(rules: Rules, settings: BotSettings, entry_counts: Sequence[int]) -> None:

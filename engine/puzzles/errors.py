@@ -1,16 +1,13 @@
 """How the puzzles refuse a question."""
 
 from engine.amounts import quote, read_amount
+from engine.errors import InputError
 
 __all__ = ["PuzzleError", "TooLarge"]
 
 
-class PuzzleError(ValueError):
+class PuzzleError(InputError):
     """A question that cannot be answered. ``key`` names the argument at fault, if one is."""
-
-    def __init__(self, message: str, key: str | None = None) -> None:
-        super().__init__(message)
-        self.key = key
 
 
 class TooLarge(PuzzleError):

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from contest.domain import events
 from contest.domain.bots import runs, training
-from contest.domain.errors import WrongState
+from contest.domain.errors import WrongState, refusing_bad_input
 from contest.domain.jobs import queue
 from contest.domain.jobs.lease import Lease
 from contest.domain.rounds.locking import entries_changed, locked
@@ -47,7 +47,7 @@ def breed(lease: Lease) -> None:
         run.save()
 
     watcher = _Watcher(run, lease)
-    with training.refusing_bad_settings():
+    with refusing_bad_input():
         champion = find_champion(
             run.rules,
             fields,

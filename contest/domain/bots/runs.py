@@ -9,7 +9,7 @@ from django.utils import timezone
 from contest.domain import events
 from contest.domain.bots import training
 from contest.domain.entries import submitting
-from contest.domain.errors import Invalid, TooOften, WrongState
+from contest.domain.errors import Invalid, TooOften, WrongState, refusing_bad_input
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import BREED
 from contest.domain.rate_limits import RateLimit
@@ -32,7 +32,7 @@ def read_settings(given: Mapping[str, Any]) -> BotSettings:
     chosen = {key: value for key, value in given.items() if value is not None}
     if chosen.get("time_limit", 0) > MAX_TIME_LIMIT:
         raise Invalid(f"The time limit is at most {MAX_TIME_LIMIT:,} seconds.", "time_limit")
-    with training.refusing_bad_settings():
+    with refusing_bad_input():
         return BotSettings.from_dict(chosen)
 
 
@@ -137,7 +137,7 @@ def default_name(settings: BotSettings) -> str:
 @transaction.atomic
 def start(run: BotRun, by: User) -> None:
     """Store a new run and queue it, if it can work and its user has room."""
-    with training.refusing_bad_settings():
+    with refusing_bad_input():
         check_training(run.rules, run.settings, [source["entries"] for source in run.training])
     User.objects.select_for_update(no_key=True).get(pk=by.pk)  # So that counts cannot race.
     require_room(run, by)

@@ -5,8 +5,7 @@ only from what all of that contest's readers may see: its own rounds, and public
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
@@ -15,7 +14,7 @@ from django.db.models import Q, QuerySet
 
 from contest.domain import visibility
 from contest.domain.entries.fields import current_field, pack_arrays, scored_field, unpack_arrays
-from contest.domain.errors import Invalid, WrongState
+from contest.domain.errors import Invalid, WrongState, refusing_bad_input
 from contest.domain.visibility import Viewer
 from contest.formats.archive.digest import field_digest
 from contest.models import ResultSet, Round, State, Visibility
@@ -46,14 +45,6 @@ class Described:
     name: str
     entries: int
     round: Round | None
-
-
-@contextmanager
-def refusing_bad_settings() -> Iterator[None]:
-    try:
-        yield
-    except BotError as error:
-        raise Invalid(f"{error}.", error.key) from error
 
 
 def address_of(round_: Round) -> str:
@@ -93,7 +84,7 @@ def choose(
                 "that it trained on. Choose rounds of this contest or of a public one.",
                 "training",
             )
-        with refusing_bad_settings():
+        with refusing_bad_input():
             check_round(rules, round_.rules, f"“{round_}”")
     return sorted(chosen, key=lambda round_: round_.pk)
 

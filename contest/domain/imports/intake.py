@@ -12,7 +12,7 @@ from typing import IO, Any
 from django.db import transaction
 from django.urls import reverse
 
-from contest.domain.errors import Invalid, Refusal
+from contest.domain.errors import Invalid, Refusal, refusing_bad_input
 from contest.domain.imports import batches, uploads
 from contest.domain.imports.batches import ImportReport, RowsRejected
 from contest.domain.jobs import queue
@@ -53,10 +53,8 @@ class NotImported(Invalid):
 
 
 def checked_options(values: dict[str, Any]) -> ReadOptions:
-    try:
+    with refusing_bad_input():
         return ReadOptions.from_dict(values)
-    except OptionsError as error:
-        raise Invalid(str(error), error.key) from error
 
 
 def preview(upload: Upload, options: ReadOptions, *, by: User) -> None:

@@ -4,8 +4,6 @@ import hashlib
 import json
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
@@ -13,15 +11,13 @@ from typing import Any
 from django.core.cache.backends.locmem import LocMemCache
 from django.utils import timezone
 
-from contest.domain.errors import Invalid, TooOften
+from contest.domain.errors import TooOften
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import PUZZLE
 from contest.domain.rate_limits import RateLimit
 from contest.models import Job, JobState
 from contest.models.jobs import ACTIVE
 from engine.control import Progress
-from engine.puzzles.errors import PuzzleError
-from engine.rules import RulesError
 
 # Three each for a lecture hall of 300 behind one address. Shared and stored answers are free.
 NEW_JOBS = RateLimit("new puzzle calculations from your network", most=900, seconds=600)
@@ -56,15 +52,6 @@ class Answer:
 
     data: Data | None = None
     job: Job | None = None
-
-
-@contextmanager
-def engine_refusals() -> Iterator[None]:
-    try:
-        yield
-    except (PuzzleError, RulesError) as error:
-        message = str(error)
-        raise Invalid(f"{message[0].upper()}{message[1:]}.", error.key) from error
 
 
 def ask(question: Question, address: str) -> Answer:

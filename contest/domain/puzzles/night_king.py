@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from contest.domain.errors import Invalid
-from contest.domain.puzzles.answers import Data, Question, engine_refusals
+from contest.domain.errors import Invalid, refusing_bad_input
+from contest.domain.puzzles.answers import Data, Question
 from engine.control import Progress
 from engine.puzzles.errors import whole_number
 from engine.puzzles.night_king.battle import (
@@ -31,7 +31,7 @@ _QUICK_SAMPLED_LIVING = 200_000_000
 
 
 def read_seed(typed: Mapping[str, str], key: str = "seed") -> int:
-    with engine_refusals():
+    with refusing_bad_input():
         return whole_number(key, typed.get(key, "").strip() or 0, 0, MAX_SEED)
 
 
@@ -59,7 +59,7 @@ class Outlook(_AboutDuels):
         )
         if not dead:
             raise Invalid(f"Say how many dead there are, up to {MAX_DEAD:,}.", "dead")
-        with engine_refusals():
+        with refusing_bad_input():
             duel = Duel(win or FAIR.win, rise or FAIR.rise)
             armies = check_armies(living or 1, dead, duel)
         return cls(armies[1], str(duel.win), str(duel.rise), armies[0] if living else None)
@@ -123,7 +123,7 @@ class Simulation(_AboutBattle):
     def of(cls, outlook: Outlook, living: int, seed: int, battles: str) -> Self:
         """With ``battles`` blank, the usual number, or fewer if the armies are large."""
         dead, duel = outlook.dead, outlook.duel
-        with engine_refusals():
+        with refusing_bad_input():
             usual = min(_USUAL_BATTLES, most_battles(living, dead, duel)) or 1
             count = check_simulation(living, dead, duel, battles.strip() or usual)
         return cls(dead, outlook.win, outlook.rise, living, seed, count)

@@ -6,11 +6,11 @@ import numpy as np
 
 from contest.domain import visibility
 from contest.domain.entries.fields import ScoredField, scored_field
-from contest.domain.errors import Invalid, WrongState
+from contest.domain.errors import Invalid, WrongState, refusing_bad_input
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import SPY_STUDY
 from contest.domain.jobs.lease import Lease
-from contest.domain.puzzles.answers import Answer, Data, engine_refusals
+from contest.domain.puzzles.answers import Answer, Data
 from contest.domain.puzzles.spy import describe_attack
 from contest.domain.visibility import Viewer
 from contest.models import Entry, ResultSet, Round
@@ -28,7 +28,7 @@ _HARDEST_LISTED = 5
 def attack_on_entry(entry: Entry, round_: Round) -> Data:
     """Whether the caller may see the entry is not asked."""
     _require_published(round_)
-    with engine_refusals():
+    with refusing_bad_input():
         check_game(round_.rules)
     plan = tuple(entry.plan)
     return describe_attack(plan, cheapest_attack(plan, round_.rules), round_.rules)
@@ -66,7 +66,7 @@ def _require_published(round_: Round) -> None:
 
 
 def _check(result_set: ResultSet) -> None:
-    with engine_refusals():
+    with refusing_bad_input():
         check_field(result_set.rules, result_set.entry_count)
     if not result_set.entry_count:
         raise Invalid("The round had no entries to spy on.")

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
-from contest.domain.errors import Invalid
-from contest.domain.puzzles.answers import Answer, Data, Question, ask, engine_refusals
+from contest.domain.errors import Invalid, refusing_bad_input
+from contest.domain.puzzles.answers import Answer, Data, Question, ask
 from engine.control import Progress
 from engine.plans import Plan, PlanError, parse_plan, to_allocation
 from engine.puzzles.spy import defence as defences
@@ -35,7 +35,7 @@ def read_game(typed: Mapping[str, str]) -> Rules:
         given["castles"] = split_list(given["castles"].strip(","))
     if len(margins := split_list(given.get("capture_margin", ""))) > 1:
         given["capture_margin"] = margins
-    with engine_refusals():
+    with refusing_bad_input():
         rules = Rules.from_dict(given)
         check_game(rules)
     return rules

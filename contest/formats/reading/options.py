@@ -2,13 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from contest.formats.rows import FormatError
 from engine.amounts import quote
+from engine.errors import InputError
 
 # Besides these, a column may be "castle 3", or "castles" for every castle in order.
 ROLES = ("name", "rationale", "email", "timestamp", "plan", "ignore")
@@ -21,12 +21,11 @@ _CHARACTER_SET = re.compile(
 )
 
 
-class OptionsError(FormatError):
+class OptionsError(InputError, FormatError):
     """A reading option that is wrong, or is needed and missing. ``key`` names it."""
 
-    def __init__(self, message: str, key: str | None = None) -> None:
-        super().__init__(message)
-        self.key = key
+    def for_display(self) -> str:
+        return str(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,21 +64,18 @@ class ReadOptions:
     @classmethod
     def from_dict(cls, data: object) -> Self:
         """Options from their JSON form. Missing keys take their defaults."""
-        if not isinstance(data, Mapping):
-            raise OptionsError('Reading options are a JSON object, such as {"last_only": true}')
-        known = [field.name for field in fields(cls)]
-        for key in data:
-            if key not in known:
-                raise OptionsError(
-                    f"There is no reading option {quote(key)}; the options are {', '.join(known)}"
-                )
-        return cls(**data)
+        expected = 'Reading options are a JSON object, such as {"last_only": true}'
+        return cls(**OptionsError.checked_fields(data, cls, expected, _unknown_option))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"columns": None if self.columns is None else list(self.columns)}
 
     def _wrong(self, key: str, wanted: str) -> OptionsError:
         return OptionsError(f"{key} is {quote(getattr(self, key))}; it must be {wanted}", key)
+
+
+def _unknown_option(key: object, known: list[str]) -> str:
+    return f"There is no reading option {quote(key)}; the options are {', '.join(known)}"
 
 
 def _is_encoding(name: str) -> bool:

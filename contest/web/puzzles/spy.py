@@ -3,9 +3,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from contest.domain.errors import Invalid
+from contest.domain.errors import Invalid, refusing_bad_input
 from contest.domain.puzzles import spy
-from contest.domain.puzzles.answers import Answer, Data, ask, engine_refusals
+from contest.domain.puzzles.answers import Answer, Data, ask
 from contest.http.visitors import address_of
 from contest.web.puzzles import spy_pictures as pictures
 from contest.web.puzzles.sections import attempt, refuse, status_of, text_field, typed_in
@@ -37,7 +37,7 @@ def page(request: HttpRequest) -> HttpResponse:
     form = GameForm({"castles": _listed(standard.castles), "soldiers": standard.soldiers} | typed)
     try:
         rules = spy.read_game(typed)
-        with engine_refusals():
+        with refusing_bad_input():
             placed = whole_number("placed", typed.get("placed", rules.soldiers), 0, rules.soldiers)
     except Invalid as refusal:
         return refuse(request, "puzzles/spy.html", form, refusal)

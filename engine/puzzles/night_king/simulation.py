@@ -1,6 +1,5 @@
 """Fight many battles, duel by duel. This is the only puzzle module that imports numba."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import sqrt
 from statistics import NormalDist
@@ -8,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from engine._jit import kernel
-from engine.control import CancelCheck, Cancelled, Progress, thread_count
+from engine.control import CancelCheck, Control, Progress, thread_count
 from engine.puzzles.errors import whole_number
 from engine.puzzles.night_king.battle import FAIR, MAX_SEED, Duel, check_armies, check_simulation
 
@@ -56,16 +55,10 @@ def simulate(
 
     firsts = range(0, battles, batch)
     wins = 0
-    pool = ThreadPoolExecutor(thread_count(threads))
-    try:
-        for done, batch_wins in enumerate(pool.map(fight, firsts), start=1):
-            if cancelled and cancelled():
-                raise Cancelled
-            wins += batch_wins
-            if progress:
-                progress(done / len(firsts))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    control = Control(thread_count(threads), progress, cancelled)
+    for done, (_, batch_wins) in enumerate(control.run(fight, firsts), start=1):
+        wins += batch_wins
+        control.report(done / len(firsts))
     low, high = _wilson_low(wins, battles), 1 - _wilson_low(battles - wins, battles)
     return Simulation(battles, wins, wins / battles, low, high, seed)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.control import CancelCheck, Cancelled, Progress
+from engine.control import Control
 from engine.puzzles.spy._diagram import TIE, Prices, diagram_for, prices_against
 from engine.rules import Rules
 
@@ -22,16 +22,12 @@ Attacks = NDArray[np.integer]
 class Clock:
     limit: float
     started: float
-    progress: Progress | None = None
-    cancelled: CancelCheck | None = None
+    control: Control
 
     def running(self) -> bool:
-        """Report progress, obey a cancellation, and say whether there is time left."""
-        if self.cancelled and self.cancelled():
-            raise Cancelled
+        """Whether there is time left. Also reports progress, and may raise ``Cancelled``."""
         left = self.left()
-        if self.progress:
-            self.progress(1 - left / self.limit)
+        self.control.report(1 - left / self.limit if left else 1.0)
         return left > 0
 
     def left(self) -> float:

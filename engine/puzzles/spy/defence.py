@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from engine.amounts import quote, read_amount, write_amount
-from engine.control import CancelCheck, Progress
+from engine.control import CancelCheck, Control, Progress
 from engine.plans import Plan
 from engine.puzzles.errors import PuzzleError, TooLarge, whole_number
 from engine.puzzles.spy._search import Clock, Search
@@ -71,7 +71,7 @@ def best_defence(
     from engine.puzzles.spy._averaging import best_certificate, shorten
     from engine.puzzles.spy._integer import improve
 
-    clock = Clock(limit, time.monotonic(), progress, cancelled)
+    clock = Clock(limit, time.monotonic(), Control(1, progress, cancelled))
     search = Search(rules)
     certificate = best_certificate(search, clock)
     proved = verify(certificate, rules).enough
@@ -83,8 +83,7 @@ def best_defence(
     verification = verify(certificate, rules)
     defence = tuple(search.defence.tolist())
     attack = cheapest_attack(defence, rules)
-    if progress:
-        progress(1)
+    Control(1, progress).report(1)  # Too late to cancel: the answer is ready.
     return BestDefence(
         defence=defence,
         attack=attack,
@@ -127,7 +126,7 @@ def spy_curve(
     from engine.puzzles.spy._averaging import best_certificate
     from engine.puzzles.spy._integer import improve
 
-    whole = Clock(limit, time.monotonic())
+    whole = Clock(limit, time.monotonic(), Control(1, progress))
     points: list[CurvePoint] = []
     search = None
     for done, soldiers in enumerate(sizes):
@@ -135,7 +134,7 @@ def spy_curve(
             break
         # Most armies need far less than an even share of the time, so any one may take several.
         share = whole.left() * min(1, 4 / (len(sizes) - done + 3))
-        clock = Clock(share, time.monotonic(), cancelled=cancelled)
+        clock = Clock(share, time.monotonic(), Control(1, cancelled=cancelled))
         game = replace(rules, soldiers=soldiers)
         search = Search(game, search)
         upper = improve(search, verify(best_certificate(search, clock), game).enough, clock)
@@ -148,8 +147,7 @@ def spy_curve(
                 defence=tuple(search.defence.tolist()),
             )
         )
-        if progress:
-            progress((done + 1) / len(sizes))
+        whole.control.report((done + 1) / len(sizes))
     return tuple(points)
 
 

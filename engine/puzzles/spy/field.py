@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.control import CancelCheck, Cancelled, Progress
+from engine.control import CancelCheck, Control, Progress
 from engine.plans import Plans
 from engine.puzzles.errors import PuzzleError, TooLarge
 from engine.puzzles.spy._diagram import diagram_for, nodes_kept, prices_against
@@ -77,13 +77,11 @@ def attack_costs(
         raise PuzzleError(f"Each castle must hold from 0 to {rules.army:,} steps")
     diagram = diagram_for(rules.castles)
     costs = np.empty(len(plans), dtype=np.int64)
+    control = Control(1, progress, cancelled)
     for start in range(0, len(plans), diagram.block_size):
-        if cancelled and cancelled():
-            raise Cancelled
         end = min(start + diagram.block_size, len(plans))
         costs[start:end] = diagram.costs(prices_against(plans[start:end], rules.leads_needed))
-        if progress:
-            progress(end / len(plans))
+        control.report(end / len(plans))
     return costs
 
 
