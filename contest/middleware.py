@@ -12,7 +12,7 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from contest.api.errors import error_body
-from contest.formats.reading.limits import MAX_FILE_BYTES
+from contest.formats.limits import MAX_FILE_BYTES
 from contest.http.body_limits import MAX_UPLOAD_BYTES, takes_files
 
 _PROBES = ("healthz", "readyz", "metrics")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.sources.source import unwatched
 from contest.formats.rows import FormatError
 from engine.amounts import quote

@@ -12,7 +12,7 @@ from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from contest.domain.errors import NotFound, TooLarge, TooOften, WrongState
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.text import clean_line
 from contest.models import Contest, Round, User
 from contest.models.imports import Upload

@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import IO, Any, Literal, TypeVar, get_args
 
+from contest.formats import limits
 from contest.formats.archive.digest import FieldDigest
-from contest.formats.reading import limits
 from contest.formats.reading.options import OptionsError, ReadOptions
 from contest.formats.reading.sources.source import unwatched
 from contest.formats.rows import FormatError

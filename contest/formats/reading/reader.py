@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.entries import BadRow
 from contest.formats.reading.last_answers import replaced_rows, without_rows
 from contest.formats.reading.notes import Notes

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.cells.numerals import split_list
 from contest.formats.reading.cells.timestamps import Timestamps
 from contest.formats.reading.entries import BadRow, EntryMaker, reject

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from contest.domain.errors import TooLarge
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.options import ROLES
 from contest.formats.reading.tables.layout import castle_roles
 from contest.models.contests import MAX_SLUG_LENGTH

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.options import OptionsError, ReadOptions
 from contest.formats.reading.reader import read_file
 from contest.formats.rows import FormatError

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import OptionsError
 from contest.formats.reading.sources.source import unwatched

@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.sources.source import SourceRow
 from contest.formats.rows import FormatError
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.sources.decoding import TextFile
 from contest.formats.reading.sources.source import Exact
 from contest.formats.rows import FormatError

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from engine.control import Progress
 
 _SAMPLE_ROWS = 200

@@ -18,7 +18,7 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.sources.source import Exact, SourceRow
 from contest.formats.rows import FormatError

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from statistics import mode
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.cells.numerals import is_number, list_length, plain_number
 from contest.formats.reading.cells.timestamps import is_timestamp
 from contest.formats.reading.sources.source import SourceRow

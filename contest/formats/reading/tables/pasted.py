@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from contest.formats.reading import limits
+from contest.formats import limits
 from contest.formats.reading.cells.numerals import is_number, split_list
 from contest.formats.reading.sources.delimited import DECORATION
 from contest.formats.reading.sources.source import SourceRow

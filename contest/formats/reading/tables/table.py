@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from contest.formats import limits
 from contest.formats.escaping import unescape
-from contest.formats.reading import limits
 from contest.formats.reading.cells.numerals import is_number, split_list
 from contest.formats.reading.cells.timestamps import Timestamps
 from contest.formats.reading.entries import BadRow, EntryMaker, reject
