@@ -28,6 +28,10 @@ class Cancelled(Exception):
     """The caller's cancel check asked for the work to stop."""
 
 
+def no_progress(_share: float) -> None:
+    """A progress callback that does nothing."""
+
+
 def thread_count(requested: int | None) -> int:
     """The threads to use: as many as asked for, or one per core that this process may run on."""
     if requested is None:

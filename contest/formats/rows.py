@@ -40,6 +40,10 @@ class Column:
     samples: tuple[str, ...] = ()
 
 
+def castle_roles(count: int) -> list[str]:
+    return [f"castle {number}" for number in range(1, count + 1)]
+
+
 class ColumnsError(FormatError):
     """The columns are unclear or do not fit the rules. ``columns`` is the best guess at them."""
 

@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from contest.formats import limits
-from contest.formats.reading.sources.source import unwatched
 from contest.formats.rows import FormatError
 from engine.amounts import quote
-from engine.control import Progress
+from engine.control import Progress, no_progress
 
 _CHUNK_BYTES = 1 << 16
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, OverflowError)
@@ -40,7 +39,7 @@ class ZipReader:
         if len(self.sizes) != len(members):
             raise FormatError("The file is damaged: it has two parts with the same name")
 
-    def chunks(self, name: str, progress: Progress = unwatched) -> Iterator[bytes]:
+    def chunks(self, name: str, progress: Progress = no_progress) -> Iterator[bytes]:
         if name not in self.sizes:
             raise FormatError(f"The file is damaged: its part {quote(name)} is missing")
         with _reporting_damage():

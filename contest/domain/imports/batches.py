@@ -17,12 +17,12 @@ from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs.lease import Lease
 from contest.domain.rounds.locking import entries_changed, locked
 from contest.formats.reading.reader import Reading
-from contest.formats.reading.sources.source import unwatched
 from contest.formats.rows import EntryRow, FormatError, Rejection
 from contest.formats.text import clean_line
 from contest.models import Entry, ImportBatch, Round, Source, User
 from contest.models.bulk import Staging, insert_rows
 from contest.models.imports import BatchFingerprints
+from engine.control import no_progress
 
 MOST_REJECTIONS_LISTED = 20_000
 ROWS_PER_WRITE = 2_000
@@ -86,7 +86,7 @@ def import_entries(
     """
     require_importable(round_)
     rules, report, now = round_.rules, ImportReport(), timezone.now()
-    progress = lease.stage("Reading the file", 0, 0.9) if lease else unwatched
+    progress = lease.stage("Reading the file", 0, 0.9) if lease else no_progress
     identity = Identity()
     with Staging(Entry, _ENTRY_FIELDS) as staging:
         for rows, rejections in _sorted_out(reading):

@@ -11,13 +11,12 @@ from typing import IO, Any, Literal, TypeVar, get_args
 from contest.formats import limits
 from contest.formats.archive.digest import FieldDigest
 from contest.formats.reading.options import OptionsError, ReadOptions
-from contest.formats.reading.sources.source import unwatched
 from contest.formats.rows import FormatError
 from contest.formats.text import MAX_NAME_LENGTH, MAX_RATIONALE_LENGTH, clean_line, clean_text
 from contest.formats.writing.writers import to_json
 from contest.formats.zips import ZipReader, in_chunks, zip_chunks
 from engine.amounts import quote
-from engine.control import Progress
+from engine.control import Progress, no_progress
 from engine.plans import Plan, PlanError, parse_plan, to_allocation
 from engine.rules import Rules, RulesError
 
@@ -132,7 +131,7 @@ class Archive:
         self._digests = {name: digests.text(name, 64) for name in (ROUND, ENTRIES, STANDINGS)}
         self.round = _round(self._whole(ROUND))
 
-    def entries(self, progress: Progress = unwatched) -> Iterator[ArchivedEntry]:
+    def entries(self, progress: Progress = no_progress) -> Iterator[ArchivedEntry]:
         for record in self._lines(ENTRIES, progress):
             try:
                 plan = parse_plan(record.get("allocation", list), self.round.rules)
@@ -151,7 +150,7 @@ class Archive:
             )
 
     def standings(self) -> Iterator[ArchivedStanding]:
-        for record in self._lines(STANDINGS, unwatched):
+        for record in self._lines(STANDINGS, no_progress):
             counts = {key: record.count(key) for key in ("entry", "rank", "wins", "ties", "losses")}
             yield ArchivedStanding(**counts, mean_points=record.number("mean_points"))
 

@@ -18,7 +18,7 @@ from contest.formats.reading.records import RecordReader, Records, cells_of, tab
 from contest.formats.reading.sources.decoding import TextFile
 from contest.formats.reading.sources.delimited import DELIMITERS, split_rows
 from contest.formats.reading.sources.json_stream import document_records, json_format, line_records
-from contest.formats.reading.sources.source import Rows, SourceRow, sample_of, unwatched
+from contest.formats.reading.sources.source import Rows, SourceRow, sample_of
 from contest.formats.reading.tables.detection import Survey, header_castles, no_plans, wrong_length
 from contest.formats.reading.tables.layout import Layout
 from contest.formats.reading.tables.pasted import longest_list, pasted_layout, split_lines
@@ -26,7 +26,7 @@ from contest.formats.reading.tables.table import TableReader
 from contest.formats.rows import Column, ColumnsError, EntryRow, FormatError, Rejection, SheetError
 from contest.formats.zips import ZipReader
 from engine.amounts import quote
-from engine.control import Progress
+from engine.control import Progress, no_progress
 from engine.rules import Rules
 
 Pass = Callable[[Notes, Progress], Iterator[EntryRow | Rejection]]
@@ -69,7 +69,7 @@ class Reading:
         self._row_notes = Notes()
         results = self._pass(self._row_notes, partial(setattr, self, "progress"))
         if self._options.last_only:
-            replaced = replaced_rows(self._pass(Notes(), unwatched))
+            replaced = replaced_rows(self._pass(Notes(), no_progress))
             results = without_rows(results, replaced, self._row_notes)
         yield from results
         self.progress = 1.0
@@ -148,7 +148,7 @@ class _Opener:
     def objects(self, kind: str, records: Records) -> Reading:
         reader = partial(RecordReader, records, self._rules, self._options)
         columns: tuple[Column, ...] = ()
-        for number, record in islice(records(unwatched), 1):
+        for number, record in islice(records(no_progress), 1):
             with suppress(BadRow, ColumnsError):
                 layout = reader(Notes()).layout(record)
                 columns = layout.columns([SourceRow(number, cells_of(record))])
@@ -164,7 +164,7 @@ class _Opener:
 
     def _json(self, kind: str, text: TextFile) -> Reading:
         records = partial(document_records if kind == "JSON" else line_records, text)
-        _, first = next(records(unwatched), (0, None))
+        _, first = next(records(no_progress), (0, None))
         if isinstance(first, list):
             return self._table(kind, partial(table_rows, records))
         return self.objects(kind, records)
@@ -172,7 +172,7 @@ class _Opener:
     def _choose_sheet(self, sheets: dict[str, Rows]) -> str:
         if not sheets:
             raise FormatError("The workbook has no visible sheet")
-        samples = {name: sample_of(rows(unwatched)) for name, rows in sheets.items()}
+        samples = {name: sample_of(rows(no_progress)) for name, rows in sheets.items()}
         tables = [name for name in sheets if Survey(samples[name], self._rules).evidence[0]]
         if len(tables) > 1:
             listed = ", ".join(map(quote, tables))
@@ -186,7 +186,7 @@ class _Opener:
         for delimiter, kind in DELIMITERS.items():
             rows = partial(_delimited_rows, text, delimiter)
             try:
-                sample = sample_of(rows(unwatched))
+                sample = sample_of(rows(no_progress))
             except FormatError as error:
                 failure = failure or error
                 continue
@@ -208,7 +208,7 @@ class _Opener:
         def rows(progress: Progress) -> Iterator[SourceRow]:
             return split_lines(text.lines(progress), rules)
 
-        start = islice(rows(unwatched), _CHAT_LINES_SEARCHED)
+        start = islice(rows(no_progress), _CHAT_LINES_SEARCHED)
         sample = sample_of(row for row in start if row.fault or len(row.cells) > 1)
         plans = [row for row in sample if not row.fault]
         if not plans:
@@ -229,7 +229,7 @@ class _Opener:
         return Reading(read, self._options, self._notes, "pasted text", layout.columns(plans))
 
     def _table(self, kind: str, rows: Rows, *, ragged: bool = False) -> Reading:
-        sample = sample_of(rows(unwatched))
+        sample = sample_of(rows(no_progress))
         layout = Survey(sample, self._rules).layout(self._options.columns)
         columns = layout.columns(sample)
         if self._options.columns is None:

@@ -12,12 +12,12 @@ from contest.formats.reading.entries import BadRow, EntryMaker, reject
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import ReadOptions
 from contest.formats.reading.sources.json_stream import Broken, Repeated
-from contest.formats.reading.sources.source import Exact, SourceRow, unwatched
+from contest.formats.reading.sources.source import Exact, SourceRow
 from contest.formats.reading.tables.headers import castle_numbers
 from contest.formats.reading.tables.layout import Layout, worded_roles
 from contest.formats.rows import ColumnsError, EntryRow, Rejection
 from engine.amounts import quote
-from engine.control import Progress
+from engine.control import Progress, no_progress
 from engine.plans import Plan
 from engine.rules import Rules
 
@@ -88,7 +88,7 @@ class RecordReader:
         return self._maker.plan(number, allocation)
 
     def _times(self) -> Iterator[str]:
-        for _, record in self._records(unwatched):
+        for _, record in self._records(no_progress):
             try:
                 yield self.layout(record).cell(cells_of(record), "timestamp")
             except (BadRow, ColumnsError):

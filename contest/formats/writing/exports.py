@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from contest.formats.reading.tables.layout import castle_roles
-from contest.formats.rows import Column, Rejection
+from contest.formats.rows import Column, Rejection, castle_roles
 from contest.formats.writing.writers import Row, csv_chunks, json_chunks, xlsx_chunks
 from engine.plans import Plan, to_allocation
 from engine.rules import Rules

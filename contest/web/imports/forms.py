@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from contest.domain.errors import TooLarge
 from contest.formats import limits
 from contest.formats.reading.options import ROLES
-from contest.formats.reading.tables.layout import castle_roles
+from contest.formats.rows import castle_roles
 from contest.models.contests import MAX_SLUG_LENGTH
 from contest.models.imports import Upload
 from contest.web.base import View

@@ -9,8 +9,7 @@ from typing import IO
 from contest.formats import limits
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import OptionsError
-from contest.formats.reading.sources.source import unwatched
-from engine.control import Progress
+from engine.control import Progress, no_progress
 
 _CHUNK_BYTES = 1 << 16
 _BYTE_ORDER_MARKS = (
@@ -31,7 +30,7 @@ class TextFile:
         self._errors = "strict" if encoding else "replace"
         self.encoding = encoding or self._wide_encoding() or self._narrow_encoding(notes)
 
-    def chunks(self, progress: Progress = unwatched) -> Iterator[str]:
+    def chunks(self, progress: Progress = no_progress) -> Iterator[str]:
         decoder = io.IncrementalNewlineDecoder(
             codecs.getincrementaldecoder(self.encoding)(self._errors), translate=True
         )
@@ -45,7 +44,7 @@ class TextFile:
                 f"The file is not in {self.encoding}; choose another encoding", "encoding"
             ) from error
 
-    def lines(self, progress: Progress = unwatched) -> Iterator[str]:
+    def lines(self, progress: Progress = no_progress) -> Iterator[str]:
         """Each line with its line feed, which only the last may lack."""
         rest, count = "", 0
         for chunk in self.chunks(progress):
@@ -68,7 +67,7 @@ class TextFile:
             if count > limits.MAX_ROWS:
                 raise limits.too_many_rows()
 
-    def _bytes(self, progress: Progress = unwatched) -> Iterator[bytes]:
+    def _bytes(self, progress: Progress = no_progress) -> Iterator[bytes]:
         for position in range(0, self._size, _CHUNK_BYTES):
             progress(position / self._size)
             self._stream.seek(position)

@@ -28,10 +28,6 @@ Rows = Callable[[Progress], Iterator[SourceRow]]
 """Starts a pass over a file. Passes are independent, and may overlap."""
 
 
-def unwatched(_share: float) -> None:
-    """The progress callback of a pass that only looks ahead."""
-
-
 def is_blank(cells: Iterable[str]) -> bool:
     return not any(map(str.strip, cells))
 

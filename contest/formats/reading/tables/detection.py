@@ -16,8 +16,8 @@ from contest.formats.reading.tables.headers import (
     role_of,
     words_of,
 )
-from contest.formats.reading.tables.layout import Layout, castle_roles, mapped_roles, worded_roles
-from contest.formats.rows import ColumnsError
+from contest.formats.reading.tables.layout import Layout, mapped_roles, worded_roles
+from contest.formats.rows import ColumnsError, castle_roles
 from contest.formats.text import EMAIL
 from engine.plans import PlanError, parse_plan
 from engine.rules import Rules

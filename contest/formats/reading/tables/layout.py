@@ -7,7 +7,7 @@ from functools import cached_property
 
 from contest.formats.reading.sources.source import SourceRow
 from contest.formats.reading.tables.headers import role_of
-from contest.formats.rows import Column, ColumnsError
+from contest.formats.rows import Column, ColumnsError, castle_roles
 from contest.formats.text import clean_line
 from engine.amounts import quote
 from engine.rules import Rules
@@ -81,10 +81,6 @@ class Layout:
 def castle_of(role: str) -> int:
     """The number in a role such as “castle 3”, or 0."""
     return int(role[7:]) if role.startswith("castle ") else 0
-
-
-def castle_roles(count: int) -> list[str]:
-    return [f"castle {number}" for number in range(1, count + 1)]
 
 
 def mapped_roles(columns: Sequence[str], rules: Rules) -> list[str]:

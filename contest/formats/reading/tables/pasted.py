@@ -8,7 +8,8 @@ from contest.formats.reading.cells.numerals import is_number, split_list
 from contest.formats.reading.sources.delimited import DECORATION
 from contest.formats.reading.sources.source import SourceRow
 from contest.formats.reading.tables.detection import header_castles
-from contest.formats.reading.tables.layout import Layout, castle_roles, mapped_roles
+from contest.formats.reading.tables.layout import Layout, mapped_roles
+from contest.formats.rows import castle_roles
 from engine.rules import Rules
 
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp][Mm]\b)?"

@@ -10,13 +10,13 @@ from contest.formats.reading.cells.timestamps import Timestamps
 from contest.formats.reading.entries import BadRow, EntryMaker, reject
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import ReadOptions
-from contest.formats.reading.sources.source import Rows, SourceRow, is_blank, unwatched
+from contest.formats.reading.sources.source import Rows, SourceRow, is_blank
 from contest.formats.reading.tables.detection import Survey, header_castles
 from contest.formats.reading.tables.footer import without_footer
 from contest.formats.reading.tables.headers import words_of
 from contest.formats.reading.tables.layout import Layout
 from contest.formats.rows import ColumnsError, EntryRow, Rejection
-from engine.control import Progress
+from engine.control import Progress, no_progress
 from engine.plans import Plan
 from engine.rules import Rules
 
@@ -207,4 +207,4 @@ class TableReader:
         return BadRow(f"{found}, not {width}; text that holds the separator needs quotation marks")
 
     def _times(self) -> Iterator[str]:
-        return (self._layout.cell(row.cells, "timestamp") for row in self._rows(unwatched))
+        return (self._layout.cell(row.cells, "timestamp") for row in self._rows(no_progress))
