@@ -12,12 +12,25 @@ from django.db import DatabaseError, connection, models
 Rows = Iterable[Sequence[object]]
 
 
+def write_rows(table: str, columns: Sequence[str], rows: Rows) -> None:
+    """Insert values that are ready for the database, by COPY where there is one."""
+    target = f"{_quoted([table])} ({_quoted(columns)})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            marks = ", ".join(["%s"] * len(columns))
+            cursor.cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+
+
 def insert_rows(template: models.Model, varying: Sequence[str], rows: Rows) -> None:
     """Insert copies of an unsaved instance that differ in the named fields, in order."""
     varied = _fields(type(template), varying)
     constants = _constants(template, varying)
     complete = ([*row, *constants.values()] for row in _adapted(varied, rows))
-    _write(template._meta.db_table, [*(str(f.column) for f in varied), *constants], complete)
+    write_rows(template._meta.db_table, [*(str(f.column) for f in varied), *constants], complete)
 
 
 class Staging:
@@ -47,7 +60,7 @@ class Staging:
     def add(self, rows: Sequence[Sequence[object]]) -> None:
         numbered = enumerate(_adapted(self._fields, rows), start=self.count)
         with _without_write_lock():
-            _write(self._table, ["place", *self._columns], ([n, *row] for n, row in numbered))
+            write_rows(self._table, ["place", *self._columns], ([n, *row] for n, row in numbered))
         self.count += len(rows)
 
     def insert_as(self, template: models.Model) -> None:
@@ -116,18 +129,6 @@ def _adapter(field: models.Field[Any, Any]) -> Callable[[Any], object] | None:
     if isinstance(field, models.DateTimeField):
         return lru_cache(1)(connection.ops.adapt_datetimefield_value)  # Often one for all rows.
     return None
-
-
-def _write(table: str, columns: Sequence[str], rows: Rows) -> None:
-    target = f"{_quoted([table])} ({_quoted(columns)})"
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            marks = ", ".join(["%s"] * len(columns))
-            cursor.cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
 
 
 def _execute(statement: str, values: Sequence[Any] | None = None) -> None:

@@ -10,6 +10,8 @@ from django.db import connections, models
 from django.db.migrations.state import ProjectState
 from django.utils.duration import duration_iso_string
 
+from contest.models.bulk import write_rows
+
 Table = type[models.Model]
 Column = models.Field[Any, Any]
 
@@ -44,24 +46,13 @@ def read_lines(table: Table) -> Iterator[bytes]:
 
 def write_lines(table: Table, names: Sequence[str], lines: Iterable[bytes]) -> None:
     """Insert rows exactly as they are: no default, signal or automatic timestamp applies."""
-    connection = connections["default"]
     columns = [columns_of(table)[name] for name in names]
     adapters = [_adapter(column) for column in columns]
     rows = (
         [adapt(value) for adapt, value in zip(adapters, json.loads(line), strict=True)]
         for line in lines
     )
-    quote = connection.ops.quote_name
-    listed = ", ".join(quote(str(column.column)) for column in columns)
-    into = f"{quote(table._meta.db_table)} ({listed})"
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            places = ", ".join("%s" for _ in columns)
-            cursor.cursor.executemany(f"INSERT INTO {into} VALUES ({places})", rows)
-            return
-        with cursor.copy(f"COPY {into} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
+    write_rows(table._meta.db_table, [str(column.column) for column in columns], rows)
 
 
 def _as_text(value: object) -> str:
@@ -74,7 +65,7 @@ def _as_text(value: object) -> str:
 
 
 def _adapter(column: Column) -> Callable[[Any], object]:
-    connection = connections["default"]
+    connection = connections["default"]  # The proxy would look it up again for every value.
     if isinstance(column, models.JSONField):
         encode = json.JSONEncoder(separators=(",", ":")).encode
         return lambda value: None if value is None and column.null else encode(value)
