@@ -3,6 +3,7 @@
 from engine.amounts import counted, listed, write_amount
 from engine.presets import PRESETS
 from engine.rules import Rules, parsed_formula
+from engine.tournament_formats import format_of
 
 __all__ = ["describe"]
 
@@ -127,17 +128,9 @@ def _capture(rules: Rules) -> str:
 
 
 def _tournament(rules: Rules) -> list[str]:
-    measures = ranked_by(rules)
-    everyone = "Your plan fights every other entry once."
-    if rules.format == "round_robin":
-        return [everyone, f"Entries are ranked by {measures}. Level entries share a rank."]
     return [
-        everyone,
-        f"The entry with the fewest {_MEASURES['match_points']} then leaves, and its battles no "
-        "longer count. This repeats until one stands. The later you leave, the higher you rank.",
-        "Among entries level at the bottom, the one with fewer wins leaves; then the one that had "
-        "fewer match points a stage earlier, and so on back to the start; then a draw decides.",
-        f"The opening ranks, before anyone leaves, go by {measures}. They decide nothing.",
+        "Your plan fights every other entry once.",
+        *format_of(rules).describe(ranked_by(rules)),
     ]
 
 

@@ -15,7 +15,7 @@ from engine.control import CancelCheck, Control, Progress
 from engine.plans import Plans
 from engine.rules import Rules
 from engine.scoring import Pairs
-from engine.standings import Standings, conclude
+from engine.standings import Standings, final_standings
 
 __all__ = ["Shard", "join_shards", "play_shard"]
 
@@ -73,7 +73,7 @@ def join_shards(
         seen.append((shard.index, shard.count))
     if not seen or sorted(seen) != [(index, len(seen)) for index in range(len(seen))]:
         raise ValueError("Every shard is needed, and each only once")
-    return conclude(plans, pairs.tally(totals), rules, Control(1, progress, cancelled))
+    return final_standings(plans, pairs.tally(totals), rules, Control(1, progress, cancelled))
 
 
 def core_seconds(plan_count: int, rules: Rules) -> float:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.control import CancelCheck, Control, Progress
-from engine.elimination import Elimination, eliminate
-from engine.plans import Plans, checked_plans
-from engine.ranking import rank
+from engine.elimination import Elimination
+from engine.plans import Plans
 from engine.rules import Rules
 from engine.scoring import Tally, round_robin
+from engine.tournament_formats import format_of
 
 __all__ = ["Standings", "score_field"]
 
@@ -38,23 +38,12 @@ def score_field(
 ) -> Standings:
     """Play a whole round under its rules. Level entries share a rank and keep their order."""
     control = Control(1, progress, cancelled)
-    share = round_robin_share(rules)
+    share = format_of(rules).round_robin_share(rules)
     tally = round_robin(plans, rules, threads=threads, progress=control.part(0, share).report)
-    return conclude(plans, tally, rules, control.part(share, 1))
+    return final_standings(plans, tally, rules, control.part(share, 1))
 
 
-def round_robin_share(rules: Rules) -> float:
-    """Roughly how much of a scoring's time the round robin takes."""
-    if rules.format == "round_robin":
-        return 1
-    return 0.05 if rules.is_plain else 0.3
-
-
-def conclude(plans: Plans, tally: Tally, rules: Rules, control: Control) -> Standings:
+def final_standings(plans: Plans, tally: Tally, rules: Rules, control: Control) -> Standings:
     """The standings that follow from a finished round robin."""
-    if rules.format == "round_robin":
-        ranks = rank(tally, rules)
-        return Standings(tally, ranks, np.argsort(ranks, kind="stable"))
-    elimination = eliminate(checked_plans(plans, rules), tally, rules, control)
-    order = elimination.leaving_order[::-1].copy()
-    return Standings(tally, np.argsort(order) + 1, order, elimination)
+    ranks, elimination = format_of(rules).play(plans, tally, rules, control)
+    return Standings(tally, ranks, np.argsort(ranks, kind="stable"), elimination)

@@ -9,7 +9,6 @@ from typing import Any
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from contest.domain import visibility
-from contest.domain.entries.fields import ELIMINATION
 from contest.domain.errors import Forbidden, NotFound, WrongState
 from contest.domain.visibility import Viewer
 from contest.formats.archive.contents import (
@@ -26,6 +25,7 @@ from contest.models.contests import BY_INVITATION
 from contest.models.imports import Upload
 from engine.plans import to_allocation
 from engine.rules import Rules
+from engine.tournament_formats import format_of
 
 _ROWS_PER_FETCH = 2_000
 _RECORD = ("wins", "ties", "losses", "mean_points")
@@ -66,8 +66,7 @@ def rejected_rows(upload: Upload) -> Download:
 
 def caveat(result_set: ResultSet | None) -> str | None:
     """What a reader must know in order to make sense of ranks beside records."""
-    eliminated = result_set is not None and result_set.analyses.filter(topic=ELIMINATION).exists()
-    return layouts.ELIMINATION_NOTE if eliminated else None
+    return (format_of(result_set.rules).leaderboard_note or None) if result_set else None
 
 
 def _leaderboard(viewer: Viewer, round_: Round) -> layouts.Table:

@@ -13,8 +13,10 @@ from engine.battle import Battle, CastleResult
 from engine.describe import FORMULA_LEAD_IN, ranked_by, taking_matters, values_matter
 from engine.formula import VOCABULARY, Word
 from engine.rules import Rules
+from engine.tournament_formats import format_of
 
 register = template.Library()
+register.filter(format_of)
 register.filter(ranked_by)
 register.filter(taking_matters)
 register.filter(values_matter)
@@ -44,8 +46,13 @@ def has_long_names(rules: Rules) -> bool:
 
 
 @register.filter
+def has_stages(rules: Rules) -> bool:
+    return format_of(rules).has_stages
+
+
+@register.filter
 def sees_elimination(viewer: Viewer, round_: Round) -> bool:
-    is_there = round_.results_id is not None and round_.rules.format == "elimination"
+    is_there = round_.results_id is not None and has_stages(round_.rules)
     return is_there and visibility.can_see_field(viewer, round_)
 
 

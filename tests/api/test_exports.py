@@ -13,7 +13,6 @@ from contest.domain.results import publishing
 from contest.domain.rounds.locking import entries_changed, locked
 from contest.formats.archive.contents import Archive
 from contest.formats.archive.verification import verify
-from contest.formats.writing.exports import ELIMINATION_NOTE
 from contest.models import Contest, Entry
 from contest.models.imports import UploadChunk
 from engine.rules import Rules
@@ -159,7 +158,10 @@ def test_queries_do_not_grow_with_the_field(contest, organiser_api, django_asser
 
 def test_an_elimination_says_what_its_records_are(contest, organiser_api):
     round_ = make_round(contest, "published", field="clean", rules=Rules(format="elimination"))
-    assert csv_rows(export(organiser_api, round_, "leaderboard.csv"))[0]["note"] == ELIMINATION_NOTE
+    assert csv_rows(export(organiser_api, round_, "leaderboard.csv"))[0]["note"] == (
+        "Ranks are final, after elimination; wins, ties, losses and mean points are those of the "
+        "opening round robin."
+    )
     copy = make_round(contest)
     send_file(organiser_api, copy, downloaded(export(organiser_api, round_, "leaderboard.csv")))
     assert contents(copy) == contents(round_)

@@ -16,6 +16,7 @@ from engine.bots.rationale import rationale
 from engine.bots.settings import METHODS, BotError, BotSettings, check_training
 from engine.plans import to_allocation
 from engine.rules import Rules
+from engine.tournament_formats import format_of
 
 _DEFAULTS = BotSettings()
 _COLUMNS = (
@@ -77,8 +78,8 @@ def command(
             champion = find_champion(rules, fields, settings, threads=threads, progress=progress)
     except BotError as error:
         raise click.ClickException(f"{error}.") from error
-    if rules.format == "elimination":
-        warn("The search and the record are for the opening round robin, before anybody leaves.")
+    if note := format_of(rules).bot_command_note:
+        warn(note)
     if champion.timed_out:
         warn("The time limit cut the search short; a longer --time-limit would let it go on.")
 

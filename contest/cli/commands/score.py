@@ -18,10 +18,11 @@ from contest.cli.files import (
 from contest.cli.options import format_option, rules_options
 from contest.cli.terminal import print_json, progress_bar, warn
 from contest.formats.reading.options import ReadOptions
-from contest.formats.writing.exports import ELIMINATION_NOTE, spread_allocation
+from contest.formats.writing.exports import spread_allocation
 from contest.formats.writing.writers import csv_chunks
 from engine.plans import to_allocation
 from engine.rules import Rules
+from engine.tournament_formats import format_of
 
 if TYPE_CHECKING:
     from engine.standings import Standings
@@ -60,9 +61,9 @@ def command(
     with progress_bar("Scoring") as progress:
         standings = score_field(field.plans, rules, threads=threads, progress=progress)
     notes = list(field.notes)
-    if standings.elimination:
-        notes.append(ELIMINATION_NOTE)
-        warn(ELIMINATION_NOTE)
+    if note := format_of(rules).leaderboard_note:
+        notes.append(note)
+        warn(note)
     rows = _rows(field, standings, rules, top)
     if output_format == "json":
         print_json(

@@ -19,10 +19,10 @@ from contest.domain.rate_limits import RateLimit
 from contest.models import Job, JobState, ResultSet
 from contest.models.jobs import ACTIVE
 from engine.control import Control, Progress
-from engine.elimination import eliminate
 from engine.plans import Plan
 from engine.ranking import joined_tally, last_rank
 from engine.rules import Rules
+from engine.tournament_formats import format_of
 
 REPLAYS = RateLimit("eliminations to play out", most=60, seconds=3_600)
 MOST_REPLAYS_WAITING = 4
@@ -130,7 +130,7 @@ def _at_once(plan: Plan, result_set: ResultSet, _created_at: object) -> Placing:
         losses=int(joined.losses[-1]),
         mean_points=float(joined.mean_points[-1]),
     )
-    if field.rules.format == "round_robin":
+    if not format_of(field.rules).has_stages:
         return placing
     is_small = len(field) <= most_replayed_at_once(field.rules)
     return replace(
@@ -142,5 +142,4 @@ def _final_place(plan: Plan, field: ScoredField, progress: Progress | None = Non
     """Add the newcomer's battles to the stored round robin, and run the stages from there."""
     opening = joined_tally(plan, field.plans, field.tally, field.rules)
     plans = np.vstack([field.plans, plan])
-    leavers = eliminate(plans, opening, field.rules, Control(1, progress)).leaving_order
-    return len(plans) - int(np.flatnonzero(leavers == len(field))[0])
+    return format_of(field.rules).place_newcomer(plans, opening, field.rules, Control(1, progress))

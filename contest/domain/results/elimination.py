@@ -13,6 +13,7 @@ from contest.domain.results.leaderboard import Leaderboard
 from contest.domain.visibility import Viewer
 from contest.models import Entry, ResultSet, Round, Standing
 from engine.elimination import Elimination
+from engine.tournament_formats import format_of
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Course:
 
 
 def find_course(viewer: Viewer, round_: Round, search: str = "") -> Course:
-    if round_.rules.format != "elimination":
+    if not format_of(round_.rules).has_stages:
         raise NotFound("This round is a round robin, so nobody is eliminated.")
     return Course(visibility.find_results(viewer, round_), search)
 

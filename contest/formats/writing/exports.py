@@ -11,11 +11,6 @@ from engine.rules import Rules
 
 Table = tuple[Sequence[str], Iterable[Row]]
 
-ELIMINATION_NOTE = (
-    "Ranks are final, after elimination; wins, ties, losses and mean points are those of the "
-    "opening round robin."
-)
-
 _WRITERS = {"csv": csv_chunks, "xlsx": xlsx_chunks, "json": json_chunks}
 _RIDDLER_QUESTION = "Why did you choose your troop deployment?"
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,13}")

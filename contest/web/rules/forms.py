@@ -18,6 +18,7 @@ from engine.formula import VOCABULARY
 from engine.plans import PlanError, parse_plan
 from engine.presets import PRESETS, preset_name
 from engine.rules import Rules, RulesError
+from engine.tournament_formats import FORMATS
 
 _CUSTOM = "custom"
 _MEASURES = {"match_points": "Match points", "wins": "Battles won", "mean_points": "Mean points"}
@@ -96,7 +97,7 @@ class RulesForm(forms.Form):
     second_tie_break = _choice("Second tie-break", {"": "None"} | _MEASURES)
     format = _choice(
         "Format",
-        {"round_robin": "Round robin", "elimination": "Elimination"},
+        {name: known.label for name, known in FORMATS.items()},
         "In an elimination, the bottom entry leaves until one stands.",
     )
     draw_seed = _Text(

@@ -14,7 +14,7 @@ from contest.models.jobs import AWAITING_SHARDS
 from contest.models.rounds import stored_rules
 from contest.models.shards import SplitField
 from engine.rules import Rules
-from engine.standings import round_robin_share
+from engine.tournament_formats import format_of
 
 BATTLES_START, BATTLES_END = 0.1, 0.8
 """The part of a scoring's progress bar that the battles fill."""
@@ -24,7 +24,7 @@ _KEPT_FOR_A_RETRY = timedelta(days=1)
 
 def shards_end(rules: Rules) -> float:
     """Where the bar stands once every shard is done. An elimination still has far to go."""
-    return BATTLES_START + (BATTLES_END - BATTLES_START) * round_robin_share(rules)
+    return BATTLES_START + (BATTLES_END - BATTLES_START) * format_of(rules).round_robin_share(rules)
 
 
 def current_split(scoring: Job) -> QuerySet[SplitField]:

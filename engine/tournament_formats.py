@@ -1,0 +1,113 @@
+"""The tournament formats: how each one plays, describes itself and places a newcomer.
+
+Every format starts with a full round robin. Importing this module does not import numba.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.control import Control
+from engine.elimination import Elimination, eliminate
+from engine.plans import Plans, checked_plans
+from engine.ranking import rank
+from engine.rules import Rules
+from engine.scoring import Tally
+
+__all__: list[str] = []
+
+Outcome = tuple[NDArray[np.int64], Elimination | None]
+"""The final ranks in input order, and the course of the elimination if there was one."""
+
+
+class TournamentFormat(ABC):
+    label: str
+    has_stages = False
+    """Whether stages follow the round robin, so that its ranks are not the final ones."""
+
+    # Wording for pages, exports and commands. It is empty where there is nothing to explain.
+    leaderboard_note = ""
+    entry_note = ""
+    bot_page_note = ""
+    bot_command_note = ""
+    after_round_robin_rank = ""
+    after_best_rank = ""
+
+    @abstractmethod
+    def describe(self, ranked_by: str) -> list[str]:
+        """Sentences on what follows the round robin, whose measures are ``ranked_by``."""
+
+    @abstractmethod
+    def round_robin_share(self, rules: Rules) -> float:
+        """Roughly how much of a scoring's time the round robin takes."""
+
+    @abstractmethod
+    def play(self, plans: Plans, tally: Tally, rules: Rules, control: Control) -> Outcome:
+        """Finish the tournament, given its round robin."""
+
+    def place_newcomer(self, plans: Plans, tally: Tally, rules: Rules, control: Control) -> int:
+        """The final rank of the last of the plans, given the round robin of them all."""
+        ranks, _ = self.play(plans, tally, rules, control)
+        return int(ranks[-1])
+
+
+class RoundRobinFormat(TournamentFormat):
+    label = "Round robin"
+
+    def describe(self, ranked_by: str) -> list[str]:
+        return [f"Entries are ranked by {ranked_by}. Level entries share a rank."]
+
+    def round_robin_share(self, rules: Rules) -> float:
+        return 1
+
+    def play(self, plans: Plans, tally: Tally, rules: Rules, control: Control) -> Outcome:
+        return rank(tally, rules), None
+
+
+class EliminationFormat(TournamentFormat):
+    label = "Elimination"
+    has_stages = True
+
+    leaderboard_note = (
+        "Ranks are final, after elimination; wins, ties, losses and mean points are those of the "
+        "opening round robin."
+    )
+    entry_note = " Its rank comes from the knockout, and its record from the opening round robin."
+    bot_page_note = (
+        "The search is for the opening round robin; another plan may last longer in the "
+        "elimination."
+    )
+    bot_command_note = (
+        "The search and the record are for the opening round robin, before anybody leaves."
+    )
+    after_round_robin_rank = " in the opening round robin"
+    after_best_rank = " at best"
+
+    def describe(self, ranked_by: str) -> list[str]:
+        return [
+            "The entry with the fewest match points (1 for a win, ½ for a tie) then leaves, and "
+            "its battles no longer count. This repeats until one stands. The later you leave, the "
+            "higher you rank.",
+            "Among entries level at the bottom, the one with fewer wins leaves; then the one that "
+            "had fewer match points a stage earlier, and so on back to the start; then a draw "
+            "decides.",
+            f"The opening ranks, before anyone leaves, go by {ranked_by}. They decide nothing.",
+        ]
+
+    def round_robin_share(self, rules: Rules) -> float:
+        return 0.05 if rules.is_plain else 0.3
+
+    def play(self, plans: Plans, tally: Tally, rules: Rules, control: Control) -> Outcome:
+        elimination = eliminate(checked_plans(plans, rules), tally, rules, control)
+        return np.argsort(elimination.leaving_order[::-1]) + 1, elimination
+
+
+FORMATS: dict[str, TournamentFormat] = {
+    "round_robin": RoundRobinFormat(),
+    "elimination": EliminationFormat(),
+}
+
+
+def format_of(rules: Rules) -> TournamentFormat:
+    return FORMATS[rules.format]
