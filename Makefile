@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: run test test-slow test-postgres lint format bench lock
+.PHONY: run test test-slow test-postgres lint format bench pictures lock
 
 run: .venv/.run
 	$(BIN)/blotto serve --demo $(ARGS)
@@ -31,6 +31,9 @@ format: .venv/.dev
 
 bench: .venv/.test
 	$(BIN)/python -m benchmarks $(ARGS)
+
+pictures: .venv/.dev
+	$(BIN)/python -m docs.pictures.retake
 
 lock: $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv

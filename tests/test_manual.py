@@ -73,6 +73,18 @@ def test_every_link_within_the_manual_leads_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = prose(ROOT / "README.md")
-    assert [page.name for page in PAGES[1:] if f"{page.name})" not in readme] == []
+def linked_from(page):
+    paths = re.findall(r"\]\((?!http)([^)#]+)", prose(page))
+    return {(page.parent / path).resolve() for path in paths}
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    assert set(PAGES) - linked_from(index) == {ROOT / "README.md", index}
+
+
+def test_every_picture_is_shown_and_can_be_retaken():
+    pictures = set((ROOT / "docs").rglob("*.png"))
+    script = (ROOT / "docs/pictures/retake.py").read_text(encoding="utf-8")
+    assert {path.stem for path in pictures} == set(re.findall(r'save\(\w+, "(.+?)"', script))
+    assert pictures <= set().union(*map(linked_from, PAGES))
