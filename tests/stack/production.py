@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from tests.support.sites import Process, Site
 
-_FIRST_ACCOUNT = "from contest.domain.accounts.operator import create_first_operator as make;"
-    "print(make() or '')"
+_FIRST_ACCOUNT = (
+    "from contest.domain.accounts.operator import create_first_operator as make;print(make() or '')"
+)
 
 
 class Role:
