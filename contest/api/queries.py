@@ -1,4 +1,7 @@
-"""Filtering and ordering a list by its query string."""
+"""Filtering and ordering a list by its query string.
+
+django-filter is not used: it ignores a misspelt boolean, and would still need ``_ordered``.
+"""
 
 from functools import reduce
 from operator import or_

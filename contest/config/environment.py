@@ -14,6 +14,7 @@ _HOST = re.compile(r"[a-z0-9.-]+|[0-9a-f:]+")
 
 def text(name: str, default: str = "") -> str:
     """A variable's value, or that of the file which NAME_FILE names. Empty means unset."""
+    # Not django-environ's FileAwareEnv, whose error for an unreadable file names no variable.
     value = os.environ.get(name, "")
     if path := os.environ.get(f"{name}_FILE"):
         try:

@@ -186,7 +186,10 @@ class Archive:
 
 
 class _Record:
-    """A JSON object whose values are checked as they are taken."""
+    """A JSON object whose values are checked as they are read.
+
+    msgspec is not used: it accepts a repeated key, and its type errors do not quote the value.
+    """
 
     def __init__(self, where: str, values: object) -> None:
         if not isinstance(values, dict):

@@ -1,6 +1,7 @@
 """A header and rows to CSV, xlsx or JSON, in chunks that a response can stream.
 
 A cell is text, a number, a boolean, a time, None or a list. Spreadsheets join lists by commas.
+XlsxWriter is not used: it is much slower, and gives no bytes until the whole workbook is written.
 """
 
 import csv

@@ -1,4 +1,7 @@
-"""The times in form exports."""
+"""Parsing the timestamps in form exports.
+
+dateutil is not used: it inverts GMT+2, swaps day and month row by row, and takes “5” for a date.
+"""
 
 import re
 from collections.abc import Callable, Iterable
