@@ -31,9 +31,9 @@ ALLOWED_HOSTS: list[str] = [
     *env.text("BLOTTO_ALLOWED_HOSTS").replace(",", " ").split(),
 ]
 CSRF_TRUSTED_ORIGINS: list[str] = [SITE_URL] if SITE_URL else []
-PROXY_COUNT = env.whole("BLOTTO_PROXY_COUNT", 0, 0, 10)
+PROXY_COUNT = env.integer("BLOTTO_PROXY_COUNT", 0, 0, 10)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXY_COUNT else None
-WEB_PROCESSES = env.whole("BLOTTO_WEB_PROCESSES", 2, 1, 64)
+WEB_PROCESSES = env.integer("BLOTTO_WEB_PROCESSES", 2, 1, 64)
 METRICS_TOKEN = env.text("BLOTTO_METRICS_TOKEN")
 
 # A private link is a page's address, which no other site may learn.
@@ -90,9 +90,9 @@ CACHES = {
 EMBEDDED_BROKER = "memory://localhost/"
 _BROKERS = ("redis", "rediss", "redis+socket", "amqp", "amqps")
 BROKER_URL = env.url("CELERY_BROKER_URL", _BROKERS, "redis://host:6379/0") or EMBEDDED_BROKER
-JOB_LEASE_SECONDS = env.positive("BLOTTO_JOB_LEASE_SECONDS", 30, 86_400)
-SHARD_SECONDS = env.positive("BLOTTO_SHARD_SECONDS", 10, 86_400)
-ENGINE_THREADS = env.whole("BLOTTO_THREADS", 0, 0, 1024) or None
+JOB_LEASE_SECONDS = env.positive_number("BLOTTO_JOB_LEASE_SECONDS", 30, 86_400)
+SHARD_SECONDS = env.positive_number("BLOTTO_SHARD_SECONDS", 10, 86_400)
+ENGINE_THREADS = env.integer("BLOTTO_THREADS", 0, 0, 1024) or None
 
 # --- Mail
 
@@ -205,7 +205,7 @@ ACCOUNT_RATE_LIMITS = {
 ACCOUNT_ADAPTER = "contest.web.accounts.account.AccountAdapter"
 
 ANYONE_MAY_HOST = env.flag("BLOTTO_ANYONE_MAY_HOST", True)
-RATE_LIMIT_SCALE = env.positive("BLOTTO_RATE_LIMIT_SCALE", 1, 1_000_000)
+RATE_LIMIT_SCALE = env.positive_number("BLOTTO_RATE_LIMIT_SCALE", 1, 1_000_000)
 
 OIDC_URL = env.url("BLOTTO_OIDC_URL", ("https", "http"), "https://login.example.org")
 if OIDC_URL:

@@ -10,10 +10,10 @@ from contest.config.logs import announce
 
 def announce_compiling() -> None:
     """numba is slow to import, so listen to it only once the engine's kernels are being loaded."""
-    sys.meta_path.insert(0, _KernelWatch())
+    sys.meta_path.insert(0, _KernelImportHook())
 
 
-class _KernelWatch(MetaPathFinder):
+class _KernelImportHook(MetaPathFinder):
     def find_spec(self, fullname: str, *_: Any, **__: Any) -> None:
         if fullname == "engine._jit":
             _listen()

@@ -66,7 +66,7 @@ class Field:
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add a flag for each reading option, and hand the command their outcome as ``options``."""
+    """Add a flag for each reading option, and pass the result to the command as ``options``."""
 
     @functools.wraps(command)
     def with_options(**given: Any) -> None:
@@ -83,7 +83,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def printable(text: str) -> str:
-    """Somebody's text on one line, unable to do anything to a terminal."""
+    """Untrusted text on one line, without terminal control codes."""
     return _NOT_TEXT.sub("\ufffd", " ".join(text.split()))
 
 
@@ -141,7 +141,7 @@ def _flag(error: OptionsError) -> str:
 
 
 def _advice(error: Exception) -> str:
-    """How a command takes the answer that an error asks for."""
+    """A hint that names the flag which resolves an error."""
     if isinstance(error, ColumnsError) and error.columns:
         listed = "".join(
             f"\n  {number:>2}  {column.role:<10} "

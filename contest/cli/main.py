@@ -1,6 +1,6 @@
 """The entry point of both `blotto` and `manage.py`.
 
-Commands load on demand, so the offline ones never pay for starting Django. Any name that is not
+Commands load on demand, so the offline ones never start Django. Any name that is not
 one of ours goes to Django: `migrate`, `changepassword`, `shell` and the rest.
 """
 
@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from contest.cli.compiling import announce_compiling
-from contest.config.data_dir import keep_compiled_kernels
+from contest.config.data_dir import set_numba_cache_dir
 
 # Each is the `command` of the module with that name, dashes read as underscores.
 COMMANDS = (
@@ -47,16 +47,16 @@ class _Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _clean_endings():
+        with _exit_on_signals():
             return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] == ["help"] else args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _clean_endings():
+        with _exit_on_signals():
             return super().invoke(ctx)
 
 
 @contextmanager
-def _clean_endings() -> Iterator[None]:
+def _exit_on_signals() -> Iterator[None]:
     """End as other Unix tools do, with 128 plus the signal's number and no traceback."""
     try:
         yield
@@ -103,6 +103,6 @@ def cli() -> None:
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "contest.settings")
-    keep_compiled_kernels()
+    set_numba_cache_dir()
     announce_compiling()
     cli()

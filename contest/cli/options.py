@@ -22,7 +22,7 @@ format_option = click.option(
 
 
 def rules_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add --preset, --rules and --set, and hand the command their outcome as ``rules``."""
+    """Add --preset, --rules and --set, and pass the result to the command as ``rules``."""
 
     @click.option(
         "--preset", "preset_name", metavar="NAME", help="Named rules.  [default: riddler]"

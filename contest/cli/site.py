@@ -32,7 +32,7 @@ def start_django() -> None:
 
 @contextmanager
 def site() -> Iterator[None]:
-    """Start Django, and report the block's refusals and database faults as sentences."""
+    """Start Django, and turn refusals and database errors into command-line errors."""
     start_django()
     from django.db import DatabaseError
 
@@ -46,7 +46,7 @@ def site() -> Iterator[None]:
 
 @contextmanager
 def production_role(name: str) -> Iterator[None]:
-    """Start `web`, `worker` or `beat`, unless it is unsafe or could do nothing."""
+    """Start `web`, `worker` or `beat`, after checking the settings, broker and migrations."""
     with site():
         from contest.celery import worker_can_hear
 
@@ -90,7 +90,7 @@ def migrate() -> None:
     with FileLock(data_dir() / "migrate.lock"):
         if is_migrated():
             return
-        # Named by how far it got, so that retrying a failed upgrade never replaces the good copy.
+        # Named by migration count, so that retrying a failed upgrade keeps the good copy.
         applied = len(MigrationRecorder(connection).applied_migrations())
         if copy := copy_sqlite_file(f"before-migration-{applied + 1}"):
             announce(f"Upgrading the database. A copy of it as it was is in {copy}.")
@@ -98,7 +98,7 @@ def migrate() -> None:
 
 
 @contextmanager
-def sole_server() -> Iterator[None]:
+def server_lock() -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     try:

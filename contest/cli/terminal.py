@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import click
 
-from engine.control import Progress
+from engine.control import Progress, no_progress
 
 
 def print_json(result: object) -> None:
@@ -27,9 +27,9 @@ def warn(message: str) -> None:
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Progress]:
-    """A progress callback that draws a bar when somebody is watching."""
+    """A progress callback that draws a bar when standard error is a terminal."""
     if not sys.stderr.isatty():
-        yield lambda _share: None
+        yield no_progress
         return
     from rich.console import Console
     from rich.progress import Progress as Bar

@@ -1,4 +1,4 @@
-"""Settings that are unsafe on a public site. Each stops the start, and says how to mend it."""
+"""Settings that are unsafe on a public site. Each stops the start, and says how to fix it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,24 +6,24 @@ from typing import Any
 from django.conf import settings
 from django.core.checks import Error
 
-_SHORTEST_KEY, _SHORTEST_TOKEN = 50, 20
-_MAKE_ONE = "`openssl rand -hex 32` makes one"
+_MIN_KEY_CHARS, _MIN_TOKEN_CHARS = 50, 20
+_GENERATE_HINT = "`openssl rand -hex 32` makes one"
 
 
 def production_settings(**_: Any) -> list[Error]:
     if not settings.IN_PRODUCTION:
         return []
-    return [Error(fault, hint=cure, id=f"blotto.{name}") for name, fault, cure in _faults()]
+    return [Error(text, hint=hint, id=f"blotto.{code}") for code, text, hint in _problems()]
 
 
-def _faults() -> Iterator[tuple[str, str, str]]:
+def _problems() -> Iterator[tuple[str, str, str]]:
     if settings.DEBUG:
         yield "E001", "BLOTTO_DEBUG shows sealed plans to anybody who meets an error.", "Unset it."
-    if len(settings.SECRET_KEY) < _SHORTEST_KEY or len(set(settings.SECRET_KEY)) < 5:
+    if len(settings.SECRET_KEY) < _MIN_KEY_CHARS or len(set(settings.SECRET_KEY)) < 5:
         yield (
             "E002",
             "BLOTTO_SECRET_KEY could be guessed.",
-            f"Give it at least {_SHORTEST_KEY} random characters ({_MAKE_ONE}), or unset it.",
+            f"Give it at least {_MIN_KEY_CHARS} random characters ({_GENERATE_HINT}), or unset it.",
         )
     if "*" in settings.ALLOWED_HOSTS:
         yield (
@@ -45,9 +45,9 @@ def _faults() -> Iterator[tuple[str, str, str]]:
         )
     if settings.OIDC_URL.startswith("http://"):
         yield "E006", "BLOTTO_OIDC_URL would carry sign-ins unencrypted.", "Use its https address."
-    if 0 < len(settings.METRICS_TOKEN) < _SHORTEST_TOKEN:
+    if 0 < len(settings.METRICS_TOKEN) < _MIN_TOKEN_CHARS:
         yield (
             "E007",
             "BLOTTO_METRICS_TOKEN could be guessed.",
-            f"Give it at least {_SHORTEST_TOKEN} random characters ({_MAKE_ONE}).",
+            f"Give it at least {_MIN_TOKEN_CHARS} random characters ({_GENERATE_HINT}).",
         )

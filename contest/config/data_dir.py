@@ -23,7 +23,7 @@ def ensure_data_dir() -> Path:
     return path
 
 
-def keep_compiled_kernels() -> None:
+def set_numba_cache_dir() -> None:
     """Point numba's cache at the data directory, since an installed package may be read-only."""
     try:
         cache = ensure_data_dir() / "numba-cache"
@@ -37,7 +37,7 @@ def stored_secret_key() -> str:
     """This installation's secret key, generated on first use."""
     path = ensure_data_dir() / "secret-key"
     if not path.exists():
-        from filelock import FileLock  # Slow to import, and needed once in a lifetime.
+        from filelock import FileLock  # Slow to import, and needed only on the first run.
 
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
@@ -46,13 +46,13 @@ def stored_secret_key() -> str:
 
 
 def store_secret_key(key: str) -> None:
-    with written_whole(ensure_data_dir() / "secret-key") as draft:
+    with atomic_write(ensure_data_dir() / "secret-key") as draft:
         draft.write_text(key, encoding="utf-8")
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """A private draft that takes the path's place once it is on disk, so nobody ever reads half."""
+def atomic_write(path: Path) -> Iterator[Path]:
+    """A private temporary file that replaces ``path`` once it is completely written."""
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     draft = Path(name)
     try:

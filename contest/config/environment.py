@@ -1,4 +1,4 @@
-"""Reading the environment. A wrong value is refused by name, not quoted: it may be secret."""
+"""Reading the environment. Errors name the variable but not its value, which may be secret."""
 
 import os
 import re
@@ -46,20 +46,20 @@ def choice(name: str, default: str, options: Collection[str]) -> str:
     return value
 
 
-def whole(name: str, default: int, least: int, most: int) -> int:
+def integer(name: str, default: int, minimum: int, maximum: int) -> int:
     value = text(name, str(default))
-    if not re.fullmatch(r"[0-9]{1,9}", value) or not least <= int(value) <= most:
-        raise ImproperlyConfigured(f"{name} must be a whole number from {least} to {most:,}.")
+    if not re.fullmatch(r"[0-9]{1,9}", value) or not minimum <= int(value) <= maximum:
+        raise ImproperlyConfigured(f"{name} must be a whole number from {minimum} to {maximum:,}.")
     return int(value)
 
 
-def positive(name: str, default: float, most: int) -> float:
+def positive_number(name: str, default: float, maximum: int) -> float:
     try:
         value = float(text(name, str(default)))
     except ValueError:
         value = 0
-    if not 0 < value <= most:
-        raise ImproperlyConfigured(f"{name} must be a number above 0 and at most {most:,}.")
+    if not 0 < value <= maximum:
+        raise ImproperlyConfigured(f"{name} must be a number above 0 and at most {maximum:,}.")
     return value
 
 
@@ -68,10 +68,10 @@ def url(name: str, schemes: Collection[str], example: str) -> str:
     try:
         parts = urlsplit(value)
         _ = parts.port
-        sound = parts.scheme in schemes and "://" in value
+        valid = parts.scheme in schemes and "://" in value
     except ValueError:
-        sound = False
-    if value and not sound:
+        valid = False
+    if value and not valid:
         raise ImproperlyConfigured(
             f"{name} must look like {example}, with any / ? # or @ in a password percent-encoded. "
             f"Its scheme may be {', '.join(schemes)}."

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 _HIDDEN = "[private]"
-_SHORTEST_SECRET = 8  # Hiding a shorter one would blank ordinary words, and so give it away.
+_MIN_SECRET_LENGTH = 8  # Redacting a shorter one would hit ordinary words, and so reveal it.
 _SLASH = r"(?:/|%(?:25)*2F)"
 _PRIVATE_ROUTES = f"entry|invitation|join|confirm-email|reset{_SLASH}key"
 # Each keeps its first group and hides the rest of the match.
@@ -28,7 +28,7 @@ _PRIVATE = [
 class PlainFormatter(logging.Formatter):
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
-        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        self._secrets = [secret for secret in secrets if len(secret) >= _MIN_SECRET_LENGTH]
 
     def format(self, record: logging.LogRecord) -> str:
         return self.redact(super().format(record))

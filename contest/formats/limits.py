@@ -1,4 +1,4 @@
-"""The most that the reader takes. docs/organisers/importing.md lists the same figures."""
+"""Size limits for files. docs/organisers/importing.md lists the same figures."""
 
 from contest.formats.rows import FormatError
 

@@ -53,7 +53,7 @@ class ColumnsError(FormatError):
 
 
 class SheetError(FormatError):
-    """Somebody must choose one of a workbook's ``sheets``."""
+    """The user must choose one of a workbook's ``sheets``."""
 
     def __init__(self, message: str, sheets: tuple[str, ...] = ()) -> None:
         super().__init__(message)

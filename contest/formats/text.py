@@ -10,7 +10,7 @@ MAX_RATIONALE_LENGTH = 20_000
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c]")
 # Normalising takes time that grows with the square of a run of combining marks.
-_PILE_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{64}")
+_LONG_RUN_OF_MARKS = re.compile(r"[^\w\x00-\x7f]{64}")
 EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,63}")
 
 
@@ -18,7 +18,7 @@ def clean_text(text: str) -> str:
     """Text that every database and export can hold, with one kind of line break and accent."""
     if not text.isprintable():
         text = _UNSTORABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text))
-    if not text.isascii() and not _PILE_OF_MARKS.search(text):
+    if not text.isascii() and not _LONG_RUN_OF_MARKS.search(text):
         text = unicodedata.normalize("NFC", text)
     return text.strip()
 

@@ -14,9 +14,9 @@ from engine.amounts import quote
 from engine.control import Progress, no_progress
 
 _CHUNK_BYTES = 1 << 16
-_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, OverflowError)
+_DAMAGE_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, OverflowError)
 # What zipfile raises for passwords, unknown versions and undecodable names.
-_UNSUPPORTED = (RuntimeError, ValueError)
+_UNSUPPORTED_ERRORS = (RuntimeError, ValueError)
 
 
 class ZipReader:
@@ -60,14 +60,14 @@ class ZipReader:
 def _reporting_damage() -> Iterator[None]:
     try:
         yield
-    except _DAMAGE + _UNSUPPORTED as error:
+    except _DAMAGE_ERRORS + _UNSUPPORTED_ERRORS as error:
         raise FormatError("The file is damaged, cut short or locked with a password") from error
 
 
 def zip_chunks(
     members: Iterable[tuple[str, Iterable[bytes]]], *, large: bool = False
 ) -> Iterator[bytes]:
-    """A zip file in pieces. ``large`` lets a member pass 2 GB, which some spreadsheets dislike."""
+    """A zip file in pieces. ``large`` lets a member pass 2 GB, which some spreadsheets reject."""
     sink = _Sink()
     with zipfile.ZipFile(sink, "w") as archive:
         for name, chunks in members:
@@ -84,7 +84,7 @@ def zip_chunks(
 
 
 def in_chunks(pieces: Iterable[str]) -> Iterator[bytes]:
-    """Small pieces of text as UTF-8, joined into chunks that are worth sending."""
+    """Small pieces of text as UTF-8, joined into chunks of about 64 KB."""
     held: list[str] = []
     length = 0
     for piece in pieces:

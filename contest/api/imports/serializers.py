@@ -9,7 +9,7 @@ from rest_framework.exceptions import ParseError
 
 from contest.api.errors import ErrorSerializer
 from contest.domain.errors import TooLarge
-from contest.formats.archive.contents import unrepeated
+from contest.formats.archive.contents import unique_keys
 from contest.formats.reading.options import DATE_ORDERS, DECIMAL_MARKS
 from contest.models import ImportBatch
 from contest.models.contests import MAX_SLUG_LENGTH
@@ -32,7 +32,7 @@ class LargeJSONParser(parsers.BaseParser):
         if int(parser_context["request"].META["CONTENT_LENGTH"]) > MAX_JSON_BYTES:
             raise TooLarge(f"The JSON is over {MAX_JSON_BYTES:,} bytes. Send it as a file.")
         try:
-            return json.loads(stream.read(), object_pairs_hook=unrepeated)
+            return json.loads(stream.read(), object_pairs_hook=unique_keys)
         except (ValueError, RecursionError) as error:
             raise ParseError(f"The JSON cannot be read: {error}") from error
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from contest.cli.site import site
-from contest.config.data_dir import written_whole
+from contest.config.data_dir import atomic_write
 
 
 @click.command()
@@ -27,7 +27,7 @@ def command(file: Path) -> None:
             return
         try:
             file = _destination(file)
-            with written_whole(file) as draft, draft.open("wb") as stream:
+            with atomic_write(file) as draft, draft.open("wb") as stream:
                 manifest = write_backup(stream)
         except OSError as error:
             raise click.ClickException(f"Cannot write {file}: {error.strerror}.") from error

@@ -69,7 +69,7 @@ def command(
     """
     try:
         settings = BotSettings(**chosen)
-        # Whatever can be refused before the files are read, is.
+        # Check the options before reading the files.
         check_training(rules, settings, [1] * len(files))
         fields = [read_field(path, rules, options, strict=strict).plans for path in files]
         from engine.bots.search import find_champion  # Loads numba, which --help does not need.

@@ -13,7 +13,7 @@ from engine.puzzles.night_king.battle import FAIR, MAX_RECURRENCE_LIVING, Duel, 
 from engine.puzzles.night_king.break_even import break_even
 from engine.puzzles.night_king.odds import battle_odds
 
-_LONGEST_FRACTION = 40
+_MAX_FRACTION_LENGTH = 40
 
 _CAVEATS = {
     "too_close": "These odds are too near a half to tell whether one more soldier is needed.",
@@ -106,7 +106,7 @@ def _print_table(result: dict[str, Any], duel: Duel) -> None:
     if result["living"] is not None:
         rows["Break-even army" if "status" in result else "Living"] = f"{result['living']:,}"
         rows["Chance the living win"] = f"{result['living_win_probability']:.12g}"
-    if (fraction := result.get("fraction")) and len(fraction) <= _LONGEST_FRACTION:
+    if (fraction := result.get("fraction")) and len(fraction) <= _MAX_FRACTION_LENGTH:
         rows["Exactly"] = fraction
     if "simulated_battles" in result:
         rows["Simulated"] = (

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from contest.cli.files import open_seekable
-from contest.cli.site import site, sole_server
+from contest.cli.site import server_lock, site
 from contest.config.data_dir import store_secret_key
 
 
@@ -18,7 +18,7 @@ def command(file: Path, replace: bool) -> None:
 
     Stop the site first. Either all of FILE is restored, or nothing changes. - is standard input.
     """
-    with site(), sole_server(), open_seekable(file) as stream:
+    with site(), server_lock(), open_seekable(file) as stream:
         from django.conf import settings
 
         from contest.domain.backups.restoring import holds_data, restore_backup

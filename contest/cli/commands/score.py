@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from engine.standings import Standings
 
 _KEYS = ("rank", "row", "name", "allocation", "rationale", "wins", "ties", "losses", "mean_points")
-_WIDEST_NAME = 28
+_MAX_NAME_WIDTH = 28
 
 
 @click.command("score")
@@ -56,7 +56,7 @@ def command(
     field = read_field(file, rules, options)
     if not field.entries and not field.rejected:
         raise click.ClickException(f"{file}: The file holds no entries.")
-    from engine.standings import score_field  # Late, so that help and errors do not wait for numba.
+    from engine.standings import score_field  # Imported late: numba is slow to load.
 
     with progress_bar("Scoring") as progress:
         standings = score_field(field.plans, rules, threads=threads, progress=progress)
@@ -106,8 +106,8 @@ def _print_table(rows: Iterable[tuple[Any, ...]]) -> None:
     lines = [("Rank", "Row", "Name", "Wins", "Ties", "Losses", "Mean points", "Plan")]
     for rank, row, name, allocation, _, wins, ties, losses, mean_points in rows:
         name = printable(name)
-        if cell_len(name) > _WIDEST_NAME:
-            name = set_cell_size(name, _WIDEST_NAME - 1) + "…"
+        if cell_len(name) > _MAX_NAME_WIDTH:
+            name = set_cell_size(name, _MAX_NAME_WIDTH - 1) + "…"
         plan = " ".join(f"{soldiers:>2}" for soldiers in allocation)
         record = (f"{wins:,}", f"{ties:,}", f"{losses:,}", f"{mean_points:,.2f}")
         lines.append((str(rank), str(row), name, *record, plan))

@@ -6,7 +6,7 @@ import sys
 import click
 
 from contest.cli.servers.listening import address, host_option, is_loopback, listen, port_option
-from contest.cli.site import migrate, require_safe_settings, site, sole_server
+from contest.cli.site import migrate, require_safe_settings, server_lock, site
 from contest.config.data_dir import data_dir
 
 
@@ -17,12 +17,12 @@ from contest.config.data_dir import data_dir
 def command(demo: bool, host: str, port: int) -> None:
     """Run the site, its worker and its scheduler in one process."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with site(), sole_server():
+    with site(), server_lock():
         from django.conf import settings
 
         require_safe_settings()
         if not is_loopback(host):
-            _open_to_network()
+            _allow_network_hosts()
         with listen(host, port) as listener:
             from contest.cli.servers.embedded import background_work
             from contest.cli.servers.waitress import make_server
@@ -35,7 +35,7 @@ def command(demo: bool, host: str, port: int) -> None:
                 server.run()
 
 
-def _open_to_network() -> None:
+def _allow_network_hosts() -> None:
     from django.conf import settings
 
     from contest.config.environment import text
@@ -46,7 +46,7 @@ def _open_to_network() -> None:
             "out --host."
         )
     if not settings.SITE_URL and not text("BLOTTO_ALLOWED_HOSTS"):
-        # Nobody knows in advance what a laptop will be called on a classroom's network.
+        # The machine's name or address on a local network is not known in advance.
         settings.ALLOWED_HOSTS = ["*"]
 
 
@@ -65,7 +65,7 @@ def _prepare(demo: bool) -> None:
 def _how_to_sign_in(name: str, password: str) -> str:
     from django.conf import settings
 
-    if settings.IN_PRODUCTION and not sys.stdout.isatty():  # The output is somebody's log.
+    if settings.IN_PRODUCTION and not sys.stdout.isatty():  # Keep the password out of logs.
         return f"The account {name} is new. Run `blotto changepassword {name}` to sign in as it."
     return (
         f"\nSign in at /accounts/login/ with this new account:\n"

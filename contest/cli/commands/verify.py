@@ -17,9 +17,7 @@ def command(file: Path) -> None:
 
     The exit status is 0 when every digest and standing agrees, and 1 otherwise.
     """
-    from contest.formats.archive.verification import (
-        verify,  # Late, so that help does not wait for numba.
-    )
+    from contest.formats.archive.verification import verify  # Imported late: numba is slow.
 
     try:
         with open_seekable(file) as stream, progress_bar("Scoring") as progress:

@@ -49,7 +49,7 @@ def background_work() -> Iterator[None]:
 
 
 class _Worker(threading.Thread):
-    """Celery gives up after an error that it does not know, and here nothing else restarts it."""
+    """Restarts the Celery worker, which exits after an unexpected error."""
 
     def __init__(self) -> None:
         super().__init__(name="celery", daemon=True)

@@ -12,8 +12,8 @@ from contest.http.body_limits import MAX_UPLOAD_BYTES, takes_files
 from contest.wsgi import application
 
 _THREADS = 8
-# Above the site's own limit, so that a near miss gets the site's explanation.
-_MOST_BUFFERED_BYTES = 16_000_000
+# Above the site's own limit, so that a body just over it gets the site's error message.
+_MAX_BUFFERED_BYTES = 16_000_000
 
 
 class _Parser(HTTPRequestParser):
@@ -23,7 +23,7 @@ class _Parser(HTTPRequestParser):
 
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
-        may_be_large = self.chunked or self.content_length >= _MOST_BUFFERED_BYTES
+        may_be_large = self.chunked or self.content_length >= _MAX_BUFFERED_BYTES
         if may_be_large and takes_files(self.path):
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = MAX_UPLOAD_BYTES + 1
@@ -41,7 +41,7 @@ def make_server(listener: socket.socket) -> Any:
         connection_limit=1000,
         asyncore_use_poll=True,
         ident="Blotto Arena",
-        max_request_body_size=_MOST_BUFFERED_BYTES,
+        max_request_body_size=_MAX_BUFFERED_BYTES,
         clear_untrusted_proxy_headers=False,  # The site decides, by BLOTTO_PROXY_COUNT.
     )
     server.channel_class = _Channel

@@ -1,4 +1,4 @@
-"""What a backup says about itself."""
+"""A backup's manifest: its format, migrations, columns and row counts."""
 
 import json
 from dataclasses import asdict, dataclass

@@ -1,4 +1,4 @@
-"""Bringing a backup back, in one transaction.
+"""Restoring a backup, in one transaction.
 
 The tables are rebuilt as the backup's own migrations left them, filled, and then migrated like any
 other database. So a backup from an older release needs no code of its own.
@@ -31,7 +31,15 @@ from contest.domain.errors import Invalid, WrongState
 from contest.models import search_index
 
 _FILLED_BY_MIGRATING = ("auth_permission", "django_content_type", "django_migrations")
-_DAMAGE = (BadZipFile, EOFError, KeyError, TypeError, ValidationError, ValueError, zlib.error)
+_READ_ERRORS = (
+    BadZipFile,
+    EOFError,
+    KeyError,
+    TypeError,
+    ValidationError,
+    ValueError,
+    zlib.error,
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ def restore_backup(stream: IO[bytes], *, replace: bool) -> Restored:
     except BadZipFile as error:
         raise Invalid(NOT_A_BACKUP) from error
     with backup, _schema_transaction():
-        with _damage_refused():
+        with _reporting_damage():
             manifest = Manifest.read(backup)
             secret_key = backup.read(SECRET_KEY).decode()
             migrations = {(app, name) for app, name in manifest.migrations}
@@ -66,12 +74,12 @@ def restore_backup(stream: IO[bytes], *, replace: bool) -> Restored:
                 "The database already holds data. Restore into an empty one, or add --replace to "
                 "discard what is there."
             )
-        _require_sole_user()
+        _require_no_other_connections()
         _drop_tables()
         rebuilt = _build_tables(migrations)
-        with _damage_refused():
+        with _reporting_damage():
             _fill(rebuilt, backup, manifest)
-        _migrate_onwards()
+        _migrate_to_latest()
     return Restored(manifest, secret_key)
 
 
@@ -83,17 +91,17 @@ def _schema_transaction() -> Iterator[None]:
 
 
 @contextmanager
-def _damage_refused() -> Iterator[None]:
+def _reporting_damage() -> Iterator[None]:
     try:
         yield
     except (DataError, IntegrityError) as error:
         cause = str(error).partition("\n")[0]
         raise Invalid(f"The database refused a row, so nothing was changed: {cause}") from error
-    except _DAMAGE as error:
+    except _READ_ERRORS as error:
         raise Invalid(f"The backup is damaged, so nothing was changed: {error}") from error
 
 
-def _require_sole_user() -> None:
+def _require_no_other_connections() -> None:
     if connection.vendor != "postgresql":
         return
     with connection.cursor() as cursor:
@@ -123,17 +131,17 @@ def _build_tables(migrations: set[tuple[str, str]]) -> dict[str, tables.Table]:
     executor: Any = MigrationExecutor(connection)
     if not migrations <= executor.loader.graph.nodes.keys():
         raise Invalid(FROM_LATER_RELEASE)
-    whole_plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    plan = [step for step in whole_plan if (step[0].app_label, step[0].name) in migrations]
+    full_plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    plan = [step for step in full_plan if (step[0].app_label, step[0].name) in migrations]
     return tables.tables_of(executor.migrate(targets=None, plan=plan))
 
 
-def _migrate_onwards() -> None:
-    def settle(action: str, *_: object) -> None:
+def _migrate_to_latest() -> None:
+    def check_pending(action: str, *_: object) -> None:
         if action == "apply_success":  # PostgreSQL alters no table that has checks pending.
             connection.check_constraints()
 
-    executor: Any = MigrationExecutor(connection, settle)
+    executor: Any = MigrationExecutor(connection, check_pending)
     executor.migrate(executor.loader.graph.leaf_nodes())
     # Nothing is left to apply, but the command also makes permissions and the cache's table.
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -13,7 +13,7 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from contest.config.data_dir import written_whole
+from contest.config.data_dir import atomic_write
 from contest.domain.backups import tables
 from contest.domain.backups.manifest import SECRET_KEY, Manifest, member_of
 from contest.domain.errors import WrongState
@@ -38,7 +38,7 @@ def write_backup(stream: IO[bytes]) -> Manifest:
                 rows={name: _write_table(backup, name, table) for name, table in found.items()},
             )
             backup.writestr(SECRET_KEY, settings.SECRET_KEY)
-            manifest.write(backup)  # Last, so that an interrupted backup never passes for whole.
+            manifest.write(backup)  # Last, so that an interrupted backup has no manifest.
     return manifest
 
 
@@ -49,7 +49,7 @@ def copy_sqlite_file(name: str) -> Path | None:
     path: Path = settings.DATA_DIR / "copies" / f"{name}.sqlite3"
     path.parent.mkdir(mode=0o700, exist_ok=True)
     # Copying the file itself would miss whatever is still in the write-ahead log.
-    with written_whole(path) as draft, closing(sqlite3.connect(draft)) as copy:
+    with atomic_write(path) as draft, closing(sqlite3.connect(draft)) as copy:
         connection.connection.backup(copy)
     return path
 

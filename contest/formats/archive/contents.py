@@ -31,7 +31,7 @@ MANIFEST, ROUND, ENTRIES, STANDINGS = (
     "entries.jsonl",
     "standings.jsonl",
 )
-_LONGEST_RECORD_BYTES = 4 * limits.MAX_ROW_CHARACTERS
+_MAX_RECORD_BYTES = 4 * limits.MAX_ROW_CHARACTERS
 _KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
 
 
@@ -104,7 +104,7 @@ def archive_chunks(
 class Archive:
     """An archive in a seekable stream. Whatever is malformed raises ``FormatError``.
 
-    Reading checks form, not truth: ``verification.verify`` checks the digests and the results.
+    Reading checks only the structure: ``verification.verify`` checks the digests and the results.
     """
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -166,16 +166,16 @@ class Archive:
         return altered
 
     def _whole(self, name: str) -> "_Record":
-        if self._zip.sizes.get(name, 0) > _LONGEST_RECORD_BYTES:
-            raise FormatError(f"{name} is larger than {_LONGEST_RECORD_BYTES:,} bytes, the limit")
+        if self._zip.sizes.get(name, 0) > _MAX_RECORD_BYTES:
+            raise FormatError(f"{name} is larger than {_MAX_RECORD_BYTES:,} bytes, the limit")
         return _Record.parse(name, b"".join(self._zip.chunks(name)))
 
     def _lines(self, name: str, progress: Progress) -> Iterator["_Record"]:
         rest, number = b"", 0
         for chunk in self._zip.chunks(name, progress):
             *lines, rest = (rest + chunk).split(b"\n")
-            if len(rest) > _LONGEST_RECORD_BYTES:
-                raise FormatError(f"{name} has a line of over {_LONGEST_RECORD_BYTES:,} bytes")
+            if len(rest) > _MAX_RECORD_BYTES:
+                raise FormatError(f"{name} has a line of over {_MAX_RECORD_BYTES:,} bytes")
             if number + len(lines) > limits.MAX_ROWS:
                 raise limits.too_many_rows()
             for line in lines:
@@ -200,7 +200,7 @@ class _Record:
     @classmethod
     def parse(cls, where: str, data: bytes) -> "_Record":
         try:
-            values = json.loads(data, object_pairs_hook=unrepeated)
+            values = json.loads(data, object_pairs_hook=unique_keys)
         except (ValueError, RecursionError) as error:
             raise FormatError(f"{where} is not valid JSON: {error}") from error
         return cls(where, values)
@@ -244,7 +244,7 @@ class _Record:
         raise self.wrong(key, "a time with its zone, such as 2030-01-31T18:00:00+00:00")
 
 
-def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """For ``json.loads``, which would otherwise keep the last of two values in silence."""
     values = dict(pairs)
     if len(values) < len(pairs):

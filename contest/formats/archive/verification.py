@@ -1,4 +1,4 @@
-"""Checking a round archive by playing the round again."""
+"""Checking a round archive by scoring the round again."""
 
 import math
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ from engine.plans import stack_plans
 from engine.scoring import Tally
 from engine.standings import score_field
 
-_MOST_DIFFERENCES_LISTED = 100
+_MAX_DIFFERENCES_LISTED = 100
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """``differences`` spells out the first of them, and ``unlisted`` counts the rest."""
+class Verification:
+    """``differences`` lists the first ones found, and ``unlisted`` counts the rest."""
 
     entries: int
     has_standings: bool
@@ -35,7 +35,7 @@ def verify(
     threads: int | None = None,
     progress: Progress | None = None,
     cancelled: CancelCheck | None = None,
-) -> Verdict:
+) -> Verification:
     rules = archive.round.rules
     differences = [f"{name} does not match its digest" for name in archive.altered_files()]
     plans = stack_plans((entry.plan for entry in archive.entries()), rules)
@@ -49,11 +49,11 @@ def verify(
     if has_standings or archive.round.published_at:
         scored = score_field(plans, rules, threads=threads, progress=progress, cancelled=cancelled)
         found = standing_differences(archive, scored.ranks, scored.tally)
-        listed = list(islice(found, _MOST_DIFFERENCES_LISTED))
+        listed = list(islice(found, _MAX_DIFFERENCES_LISTED))
         unlisted = sum(1 for _ in found)
         names = _names(archive, {entry for entry, _ in listed})
         differences += [f"Entry {entry}{names.get(entry, '')} {fault}" for entry, fault in listed]
-    return Verdict(len(plans), has_standings, differences, unlisted)
+    return Verification(len(plans), has_standings, differences, unlisted)
 
 
 def standing_differences(

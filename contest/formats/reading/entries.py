@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from contest.formats.reading.cells.numerals import has_two_readings, plain_number
+from contest.formats.reading.cells.numerals import is_ambiguous, plain_number
 from contest.formats.reading.cells.timestamps import Timestamps
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import DECIMAL_MARKS, ReadOptions
@@ -19,19 +19,19 @@ from engine.amounts import quote
 from engine.plans import Plan, PlanError, parse_plan
 from engine.rules import Rules
 
-_LONGEST_EMAIL = 254
-_LEFT_BY_EMAIL = re.compile(r"mailto:|<\s*>|\(\s*\)|\[\s*\]")
+_MAX_EMAIL_LENGTH = 254
+_EMAIL_LEFTOVERS = re.compile(r"mailto:|<\s*>|\(\s*\)|\[\s*\]")
 
 
 class BadRow(ValueError):
-    """The row at hand cannot be an entry. The message is the reason."""
+    """The current row cannot be an entry. The message is the reason."""
 
 
 def reject(row: int, reason: object, cells: Sequence[str]) -> Rejection:
     return Rejection(row, clean_line(str(reason)), tuple(map(clean_text, cells)))
 
 
-class EntryMaker:
+class EntryBuilder:
     def __init__(
         self, rules: Rules, options: ReadOptions, notes: Notes, timestamps: Timestamps
     ) -> None:
@@ -55,8 +55,8 @@ class EntryMaker:
     def plan(self, row: int, values: Sequence[object]) -> Plan:
         if len(values) != self._rules.castle_count or _are_digits(values):
             return self._validated(values)
-        doubtful = None if self._decimal_mark else next(filter(has_two_readings, values), None)
-        if doubtful is None:
+        ambiguous = None if self._decimal_mark else next(filter(is_ambiguous, values), None)
+        if ambiguous is None:
             return self._with_mark(values, self._decimal_mark or ".")
         plans: list[Plan] = []
         errors: list[BadRow] = []
@@ -68,7 +68,9 @@ class EntryMaker:
         if not plans:
             raise errors[0]
         if len(plans) > 1:
-            raise BadRow(f"{quote(doubtful)} could be thousands or a decimal; set the decimal mark")
+            raise BadRow(
+                f"{quote(ambiguous)} could be thousands or a decimal; set the decimal mark"
+            )
         self._notes.add("Numbers like 1,000 or 1.000 were read in the only legal way", row)
         return plans[0]
 
@@ -80,13 +82,13 @@ class EntryMaker:
         _check_length("name", name, MAX_NAME_LENGTH)
         if "@" in name and (address := EMAIL.search(name)):
             email = email or address[0]
-            name = clean_line(_LEFT_BY_EMAIL.sub(" ", EMAIL.sub("", name))).strip(" ,;:-")
+            name = clean_line(_EMAIL_LEFTOVERS.sub(" ", EMAIL.sub("", name))).strip(" ,;:-")
             self._notes.add("An email address was taken out of the name, which is public", row)
         if "@" in rationale and EMAIL.search(rationale):
             rationale = EMAIL.sub("[email]", rationale)
             self._notes.add("An email address was taken out of the rationale, which is public", row)
         _check_length("rationale", rationale, MAX_RATIONALE_LENGTH)
-        _check_length("email address", email, _LONGEST_EMAIL)
+        _check_length("email address", email, _MAX_EMAIL_LENGTH)
         return EntryRow(row, plan, name, rationale, self._timestamps.read(timestamp, row), email)
 
     def _with_mark(self, values: Sequence[object], mark: str) -> Plan:
@@ -102,7 +104,7 @@ class EntryMaker:
 
 
 def _are_digits(values: Sequence[object]) -> bool:
-    """Whether there is no spelling to attend to, as in nearly every row."""
+    """Whether all values are plain whole numbers: the fast path for nearly every row."""
     try:
         text = "".join(values)  # type: ignore[arg-type]
     except TypeError:

@@ -1,4 +1,4 @@
-"""What a reading tells the organiser, gathered so that a million rows make one sentence."""
+"""Warnings for the organiser, each given once with the rows that it applies to."""
 
 from collections import Counter
 

@@ -19,7 +19,12 @@ from contest.formats.reading.sources.decoding import TextFile
 from contest.formats.reading.sources.delimited import DELIMITERS, split_rows
 from contest.formats.reading.sources.json_stream import document_records, json_format, line_records
 from contest.formats.reading.sources.source import Rows, SourceRow, sample_of
-from contest.formats.reading.tables.detection import Survey, header_castles, no_plans, wrong_length
+from contest.formats.reading.tables.detection import (
+    LayoutDetector,
+    header_castles,
+    no_plans,
+    wrong_length,
+)
 from contest.formats.reading.tables.layout import Layout
 from contest.formats.reading.tables.pasted import longest_list, pasted_layout, split_lines
 from contest.formats.reading.tables.table import TableReader
@@ -126,9 +131,7 @@ class _Opener:
         return reading
 
     def workbook(self, stream: IO[bytes]) -> Reading:
-        from contest.formats.reading.sources.workbook import (
-            Workbook,  # It imports openpyxl, which is slow.
-        )
+        from contest.formats.reading.sources.workbook import Workbook  # openpyxl loads slowly.
 
         book = Workbook(ZipReader(stream), self._notes)
         sheets = tuple(book.sheets)
@@ -173,7 +176,7 @@ class _Opener:
         if not sheets:
             raise FormatError("The workbook has no visible sheet")
         samples = {name: sample_of(rows(no_progress)) for name, rows in sheets.items()}
-        tables = [name for name in sheets if Survey(samples[name], self._rules).evidence[0]]
+        tables = [name for name in sheets if LayoutDetector(samples[name], self._rules).evidence[0]]
         if len(tables) > 1:
             listed = ", ".join(map(quote, tables))
             raise SheetError(f"Several sheets hold plans; choose one of {listed}", tuple(tables))
@@ -191,9 +194,9 @@ class _Opener:
                 failure = failure or error
                 continue
             if any(len(row.cells) > 1 for row in sample) or delimiter == "\t":
-                survey = Survey(sample, self._rules)
-                if survey.evidence[0] == 3 or not _is_chat(sample, survey, self._rules):
-                    candidates.append((survey.evidence, kind, rows))
+                detector = LayoutDetector(sample, self._rules)
+                if detector.evidence[0] == 3 or not _is_chat(sample, detector, self._rules):
+                    candidates.append((detector.evidence, kind, rows))
         if candidates:
             (strength, size), kind, rows = max(candidates, key=lambda candidate: candidate[0])
             if strength or (self._options.columns is not None and size > 1):
@@ -230,7 +233,7 @@ class _Opener:
 
     def _table(self, kind: str, rows: Rows, *, ragged: bool = False) -> Reading:
         sample = sample_of(rows(no_progress))
-        layout = Survey(sample, self._rules).layout(self._options.columns)
+        layout = LayoutDetector(sample, self._rules).layout(self._options.columns)
         columns = layout.columns(sample)
         if self._options.columns is None:
             self._note_assumptions(layout, columns)
@@ -261,11 +264,11 @@ def _delimited_rows(text: TextFile, delimiter: str, progress: Progress) -> Itera
     return split_rows(text.lines(progress), delimiter)
 
 
-def _is_chat(sample: list[SourceRow], survey: Survey, rules: Rules) -> bool:
+def _is_chat(sample: list[SourceRow], detector: LayoutDetector, rules: Rules) -> bool:
     """Whether the separator only happens to split some lines, or splits them in the wrong place."""
     cut = sum(any(_OPENS_A_LIST.search(cell[-50:]) for cell in row.cells[:3]) for row in sample)
     unsplit = sum(
         len(row.cells) == 1 and longest_list(row.cells[0], rules.castle_count) == rules.castle_count
         for row in sample
     )
-    return 3 * (cut + (unsplit if survey.width > 1 else 0)) > len(sample)
+    return 3 * (cut + (unsplit if detector.width > 1 else 0)) > len(sample)

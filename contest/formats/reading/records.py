@@ -8,13 +8,13 @@ from typing import Any
 from contest.formats import limits
 from contest.formats.reading.cells.numerals import split_list
 from contest.formats.reading.cells.timestamps import Timestamps
-from contest.formats.reading.entries import BadRow, EntryMaker, reject
+from contest.formats.reading.entries import BadRow, EntryBuilder, reject
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import ReadOptions
-from contest.formats.reading.sources.json_stream import Broken, Repeated
-from contest.formats.reading.sources.source import Exact, SourceRow
+from contest.formats.reading.sources.json_stream import DuplicateKeyObject, InvalidRecord
+from contest.formats.reading.sources.source import SourceRow, StoredNumber
 from contest.formats.reading.tables.headers import castle_numbers
-from contest.formats.reading.tables.layout import Layout, worded_roles
+from contest.formats.reading.tables.layout import Layout, roles_from_headers
 from contest.formats.rows import ColumnsError, EntryRow, Rejection
 from engine.amounts import quote
 from engine.control import Progress, no_progress
@@ -33,7 +33,7 @@ class RecordReader:
     def __init__(self, records: Records, rules: Rules, options: ReadOptions, notes: Notes) -> None:
         self._records = records
         self._rules = rules
-        self._maker = EntryMaker(rules, options, notes, Timestamps(options, notes, self._times))
+        self._builder = EntryBuilder(rules, options, notes, Timestamps(options, notes, self._times))
         self._layout = lru_cache(maxsize=32)(self._layout_of)
 
     def read(self, progress: Progress) -> Iterator[EntryRow | Rejection]:
@@ -44,9 +44,9 @@ class RecordReader:
                 yield reject(number, error, cells_of(record))
 
     def layout(self, record: object) -> Layout:
-        if isinstance(record, Broken):
+        if isinstance(record, InvalidRecord):
             raise BadRow(record.reason)
-        if isinstance(record, Repeated):
+        if isinstance(record, DuplicateKeyObject):
             raise BadRow(f"The key {quote(record.key)} appears twice")
         if not isinstance(record, dict) or len(record) > limits.MAX_COLUMNS:
             raise BadRow(_NOT_AN_ENTRY)
@@ -54,7 +54,7 @@ class RecordReader:
 
     def _layout_of(self, keys: tuple[str, ...]) -> Layout:
         numbers = castle_numbers(keys, self._rules)
-        roles = worded_roles(keys, dict.fromkeys(numbers, "castle"))
+        roles = roles_from_headers(keys, dict.fromkeys(numbers, "castle"))
         if "plan" not in roles.values():
             if not numbers:
                 raise BadRow(f"The entry has no allocation. {_NOT_AN_ENTRY}")
@@ -73,11 +73,11 @@ class RecordReader:
             for role in ("rationale", "email", "timestamp")
         }
         name = " ".join([_text(values[index], "name") for index in layout.names])
-        return self._maker.entry(number, self._plan(number, layout, values), name=name, **texts)
+        return self._builder.entry(number, self._plan(number, layout, values), name=name, **texts)
 
     def _plan(self, number: int, layout: Layout, values: list[Any]) -> Plan:
         if layout.castles:
-            return self._maker.castle_cells(number, [values[index] for index in layout.castles])
+            return self._builder.castle_cells(number, [values[index] for index in layout.castles])
         allocation = values[layout.places["plan"]]
         if isinstance(allocation, dict) and (by_castle := self.layout(allocation)).castles:
             return self._plan(number, by_castle, list(allocation.values()))
@@ -85,7 +85,7 @@ class RecordReader:
             allocation = split_list(allocation, self._rules.castle_count)
         if not isinstance(allocation, list):
             raise BadRow("The allocation must be a list of numbers, one for each castle")
-        return self._maker.plan(number, allocation)
+        return self._builder.plan(number, allocation)
 
     def _times(self) -> Iterator[str]:
         for _, record in self._records(no_progress):
@@ -98,14 +98,14 @@ class RecordReader:
 def table_rows(records: Records, progress: Progress) -> Iterator[SourceRow]:
     """Records that are lists, as the rows of a table."""
     for number, record in records(progress):
-        fault = record.reason if isinstance(record, Broken) else ""
+        fault = record.reason if isinstance(record, InvalidRecord) else ""
         if not fault and not isinstance(record, list):
             fault = "The entry is not a list, as the first one is"
         yield SourceRow(number, cells_of(record), fault)
 
 
 def cells_of(record: object) -> list[str]:
-    if isinstance(record, Broken):
+    if isinstance(record, InvalidRecord):
         return [record.text]
     if isinstance(record, dict):
         return list(map(_cell, record.values()))
@@ -116,9 +116,9 @@ def _cell(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     try:
-        if isinstance(value, list) and all(isinstance(item, Exact | int) for item in value):
+        if isinstance(value, list) and all(isinstance(item, StoredNumber | int) for item in value):
             return f"[{', '.join(map(str, value))}]"
-        return Exact(json.dumps(value, ensure_ascii=False, default=str))
+        return StoredNumber(json.dumps(value, ensure_ascii=False, default=str))
     except (ValueError, RecursionError):  # An enormous integer, or a deeply nested list.
         return "…"
 

@@ -1,4 +1,4 @@
-"""The downloads, laid out so that the reader takes them back."""
+"""The downloads, laid out so that they can be imported again."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -45,7 +45,7 @@ def anonymous_table(entries: Iterable[tuple[Plan, str]], rules: Rules) -> Table:
 
 
 def rejected_table(columns: Sequence[Column], rejections: Iterable[Rejection]) -> Table:
-    """Rejected rows as they were written, to mend in a spreadsheet and import again."""
+    """Rejected rows as they were written, to correct in a spreadsheet and import again."""
     headers = [
         column.role.capitalize() if column.role != "ignore" else column.header for column in columns
     ]

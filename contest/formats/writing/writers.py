@@ -37,7 +37,7 @@ _STYLES = (
     '<xf xfId="0" quotePrefix="1"/></cellXfs><cellStyles count="1">'
     '<cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
 )
-_NEEDS_CODING = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_NEEDS_ESCAPING = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 CONTENT_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -166,5 +166,5 @@ def _xlsx_cell(value: object) -> str:
 def _text_cell(text: str, style: int) -> str:
     # A text cell never runs, so only the escape itself needs guarding from the reader.
     text = escape(text) if text.startswith(ESCAPE) else text
-    xml = escape_xml(_NEEDS_CODING.sub(lambda m: f"_x{ord(m[0]):04X}_", text), quote=False)
+    xml = escape_xml(_NEEDS_ESCAPING.sub(lambda m: f"_x{ord(m[0]):04X}_", text), quote=False)
     return f'<c t="inlineStr" s="{style}"><is><t xml:space="preserve">{xml}</t></is></c>'

@@ -1,12 +1,12 @@
-"""How people spell numbers and lists of them. Only the spelling changes, never the amount."""
+"""Normalising numbers and lists of them. Only the notation changes, never the amount."""
 
 import re
 from decimal import Decimal
 
-from contest.formats.reading.sources.source import Exact
+from contest.formats.reading.sources.source import StoredNumber
 
-_LONGEST_NUMBER = 40
-_LONGEST_LIST = 4_000
+_MAX_NUMBER_LENGTH = 40
+_MAX_LIST_LENGTH = 4_000
 # Full-width digits, and the invisible marks that copying from a web page leaves behind.
 _PLAIN_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)} | dict.fromkeys(
     (0x200B, 0x200E, 0x200F), ""
@@ -27,22 +27,22 @@ _SEPARATORS = tuple(
 
 
 def is_number(text: str) -> bool:
-    return len(text := text.strip()) <= _LONGEST_NUMBER and bool(_NUMBER.fullmatch(text))
+    return len(text := text.strip()) <= _MAX_NUMBER_LENGTH and bool(_NUMBER.fullmatch(text))
 
 
-def has_two_readings(cell: object) -> bool:
+def is_ambiguous(cell: object) -> bool:
     """Whether a cell is like 1,000 or 1.000: a thousand in one country and one in the next."""
     return type(cell) is str and bool(_EITHER_MARK.fullmatch(cell.strip()))
 
 
 def plain_number(cell: object, decimal_mark: str) -> object:
-    """A cell in the spelling that the validator takes. What is no number is left for it to name."""
-    if not isinstance(cell, str) or len(cell) > _LONGEST_LIST:
+    """A cell in the notation that ``parse_plan`` takes. Other text is left for it to report."""
+    if not isinstance(cell, str) or len(cell) > _MAX_LIST_LENGTH:
         return cell
     text = cell.strip() if cell.isascii() else cell.translate(_PLAIN_DIGITS).strip()
     if _EXPONENT.fullmatch(text):
         return f"{Decimal(text.replace(',', '.')):f}"
-    if isinstance(cell, Exact):
+    if isinstance(cell, StoredNumber):
         return text
     if either := _EITHER_MARK.fullmatch(text):
         return text.replace(either[1], "." if either[1] == decimal_mark else "")
@@ -59,7 +59,7 @@ def split_list(text: str, count: int) -> list[str]:
     if text[:1] + text[-1:] in ("[]", "()", "{}"):
         text = text[1:-1].strip()
     text = text.rstrip(",;")
-    if len(text) > _LONGEST_LIST:
+    if len(text) > _MAX_LIST_LENGTH:
         return [text]
     if _PLAIN_LIST.fullmatch(text) and len(items := text.replace(",", " ").split()) == count:
         return items

@@ -8,7 +8,7 @@ from typing import Any
 
 from contest.formats import limits
 from contest.formats.reading.sources.decoding import TextFile
-from contest.formats.reading.sources.source import Exact
+from contest.formats.reading.sources.source import StoredNumber
 from contest.formats.rows import FormatError
 from engine.amounts import quote
 from engine.control import Progress
@@ -19,14 +19,14 @@ _SPACE = re.compile(r"\s*(?:(?:```\w*|//.*\n)\s*)*")  # With code fences and com
 
 
 @dataclass(frozen=True)
-class Broken:
+class InvalidRecord:
     """Stands for a record that could not be parsed."""
 
     reason: str
     text: str = ""
 
 
-class Repeated(dict[str, Any]):
+class DuplicateKeyObject(dict[str, Any]):
     """An object that gives one key twice. Keeping either value would be a guess."""
 
     key = ""
@@ -36,7 +36,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     plain = dict(pairs)
     if len(plain) == len(pairs):
         return plain
-    repeated = Repeated()
+    repeated = DuplicateKeyObject()
     for key, value in pairs:
         if key in repeated:
             repeated.key = key
@@ -45,7 +45,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=Exact, parse_constant=str, strict=False
+    object_pairs_hook=_object, parse_float=StoredNumber, parse_constant=str, strict=False
 )
 
 
@@ -57,7 +57,7 @@ def json_format(text: TextFile) -> str | None:
         return None
     lines = [line for line in start.split("\n", 50) if line.strip()]
     first = _parse_line(lines[0])
-    if isinstance(first, Broken):
+    if isinstance(first, InvalidRecord):
         # The first of many lines may be the damaged one.
         unindented = len(lines) > 1 and lines[0][0] == lines[1][0] == "{"
         opens_list = re.search(r"\[\s*([\[{]|$)", lines[0])
@@ -90,9 +90,9 @@ def _parse_line(line: str) -> object:
     try:
         value = _DECODER.decode(line.strip().removesuffix(","))
     except json.JSONDecodeError as error:
-        return Broken(f"The line is not valid JSON: {error.msg}, column {error.colno}", line)
+        return InvalidRecord(f"The line is not valid JSON: {error.msg}, column {error.colno}", line)
     except ValueError:
-        return Broken("The line holds a number that is far too long", line)
+        return InvalidRecord("The line holds a number that is far too long", line)
     except RecursionError as error:
         raise _too_deep() from error
     _check_depth(value, line)

@@ -9,7 +9,7 @@ from engine.control import Progress
 _SAMPLE_ROWS = 200
 
 
-class Exact(str):
+class StoredNumber(str):
     """A number that a program stored, so its point is never a thousands separator."""
 
     __slots__ = ()

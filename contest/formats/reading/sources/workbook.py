@@ -20,18 +20,18 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from contest.formats import limits
 from contest.formats.reading.notes import Notes
-from contest.formats.reading.sources.source import Exact, SourceRow
+from contest.formats.reading.sources.source import SourceRow, StoredNumber
 from contest.formats.rows import FormatError
 from contest.formats.zips import ZipReader
 from engine.control import Progress
 
 Attributes = dict[str, str]
 
-_LARGEST_INDEX_PART = 20_000_000
+_MAX_INDEX_BYTES = 20_000_000
 _STRINGS_KEPT_IN_MEMORY = 8_000_000
-_DEEPEST_XML = 50
-_MOST_SHEETS = 200
-_CODED_CHARACTER = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_MAX_XML_DEPTH = 50
+_MAX_SHEETS = 200
+_ESCAPED_CHARACTER = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _DAMAGED = "The workbook is damaged; open it in a spreadsheet and save it again"
 # East Asian dates, which openpyxl's table of built-in formats leaves out.
 _OTHER_DATE_FORMATS = {*range(27, 37), *range(50, 59)}
@@ -59,8 +59,8 @@ class Workbook:
                 self.epoch = MAC_EPOCH
             elif tag == "calcPr":
                 self.uncalculated = values.get("fullCalcOnLoad") in ("1", "true")
-        if len(self.sheets) > _MOST_SHEETS:
-            raise FormatError(f"The workbook has more than {_MOST_SHEETS} sheets, the limit")
+        if len(self.sheets) > _MAX_SHEETS:
+            raise FormatError(f"The workbook has more than {_MAX_SHEETS} sheets, the limit")
         self.date_styles = {
             style for part in self._related(book, "styles").values() for style in self._dates(part)
         }
@@ -76,7 +76,7 @@ class Workbook:
             parser.rows.clear()
 
     def _elements(self, part: str) -> list[tuple[str, Attributes]]:
-        if self._package.sizes.get(part, 0) > _LARGEST_INDEX_PART:
+        if self._package.sizes.get(part, 0) > _MAX_INDEX_BYTES:
             raise FormatError("The workbook has too many styles or names; save the sheet as CSV")
         parser = _Elements()
         for _ in parser.parse(self._package.chunks(part)):
@@ -145,7 +145,7 @@ class _Parser:
     def _start(self, name: str, attributes: Attributes) -> None:
         tag = name.rpartition(":")[2] if ":" in name else name
         self._path.append(tag)
-        if len(self._path) > _DEEPEST_XML:
+        if len(self._path) > _MAX_XML_DEPTH:
             _refuse()
         self.start(tag, attributes)
 
@@ -243,7 +243,7 @@ class _Sheet(_Parser):
             self._formula, self.text = f"={self.text}", ""
         elif tag == "row" and self._cells:
             self.rows.append(SourceRow(self._number, self._cells))
-            # Shared strings can make a small file spell out a vast amount of text.
+            # Shared strings can expand a small file into a huge amount of text.
             self._characters_read += self._row_characters
             if self._characters_read > limits.MAX_FILE_BYTES:
                 raise FormatError(
@@ -277,13 +277,13 @@ class _Sheet(_Parser):
         if kind == "n":
             if self._attributes.get("s", "0") in self._book.date_styles:
                 return self._date(float(text))
-            # A spreadsheet shows 15 digits, and so hides the dust that arithmetic leaves.
-            return text if text.isdigit() else Exact(f"{float(text):.15g}")
+            # A spreadsheet shows 15 digits, and so hides floating-point error.
+            return text if text.isdigit() else StoredNumber(f"{float(text):.15g}")
         if kind == "b":
             return "TRUE" if text == "1" else "FALSE"
         if kind == "s":
             text = self._book.strings[int(text)]
-        return _CODED_CHARACTER.sub(lambda m: chr(int(m[1], 16)), text) if "_x" in text else text
+        return _ESCAPED_CHARACTER.sub(lambda m: chr(int(m[1], 16)), text) if "_x" in text else text
 
     def _date(self, days: float) -> str:
         try:

@@ -16,13 +16,13 @@ from contest.formats.reading.tables.headers import (
     role_of,
     words_of,
 )
-from contest.formats.reading.tables.layout import Layout, mapped_roles, worded_roles
+from contest.formats.reading.tables.layout import Layout, mapped_roles, roles_from_headers
 from contest.formats.rows import ColumnsError, castle_roles
 from contest.formats.text import EMAIL
 from engine.plans import PlanError, parse_plan
 from engine.rules import Rules
 
-_LONGEST_USUAL_NAME = 25
+_MAX_USUAL_NAME_LENGTH = 25
 _ASK = "say which column is which"
 
 
@@ -53,8 +53,8 @@ def header_castles(cells: Sequence[str], rules: Rules, *, first: bool) -> dict[i
     return {}
 
 
-class Survey:
-    """What the first rows of a table show."""
+class LayoutDetector:
+    """Finds the header and each column's role in a sample of rows."""
 
     def __init__(self, sample: list[SourceRow], rules: Rules) -> None:
         self._sample = sample
@@ -166,7 +166,7 @@ class Survey:
         roles.update({index: "email" if index == addresses[0] else "ignore" for index in addresses})
         if not self._castles:
             self._assign_plan(roles)
-        for index, role in worded_roles(self._header, roles).items():
+        for index, role in roles_from_headers(self._header, roles).items():
             roles[index] = "ignore" if role == "plan" else role
         self._assign_text(roles)
 
@@ -190,7 +190,7 @@ class Survey:
                 raise wrong_length(lengths.pop(), self._rules)
             return
         if 0 < len(numeric) < count:
-            # A castle that nobody visits may be blank all the way down.
+            # A castle that gets no soldiers may be blank all the way down.
             between = range(numeric[0], numeric[-1] + 1)
             numeric = [index for index in between if index in numeric or not self._cells(index)]
         if not numeric:
@@ -202,9 +202,9 @@ class Survey:
             )
         numeric = in_numbered_order(self._header, numeric)
         roles.update(zip(numeric, castle_roles(count), strict=True))
-        self._refuse_bookkeeping(numeric)
+        self._refuse_row_numbers_and_totals(numeric)
 
-    def _refuse_bookkeeping(self, numeric: list[int]) -> None:
+    def _refuse_row_numbers_and_totals(self, numeric: list[int]) -> None:
         """A row number or a total can make up the count when a castle is missing."""
         rows = [[_cell(row, index) for index in numeric] for row in self._data]
         if len(rows) < 3:
@@ -234,7 +234,7 @@ class Survey:
         before = [index for index in texts if index < min(plan)]
         after = [index for index in texts if index > min(plan)]
         if not before and after and "name" not in roles.values():
-            short = all(len(cell) <= _LONGEST_USUAL_NAME for cell in self._cells(after[0]))
+            short = all(len(cell) <= _MAX_USUAL_NAME_LENGTH for cell in self._cells(after[0]))
             if len(after) > 1 or (short and len(self._cells(after[0])) == len(self._data)):
                 before.append(after.pop(0))
         for role, indexes in (("name", before), ("rationale", after)):

@@ -18,11 +18,11 @@ _SUMMARY = re.compile(
     r"durchschnitt|moyenne|promedio)( soldiers| troops| per castle| allocation)?\W*",
     re.IGNORECASE,
 )
-_LONGEST_FOOTER = 10
+_MAX_FOOTER_ROWS = 10
 
 
 def without_footer(outcomes: Iterable[Outcome], notes: Notes) -> Iterator[EntryRow | Rejection]:
-    # Suspects wait here: they are entries after all if other entries follow.
+    # Possible footer rows are held back: they count as entries if other entries follow.
     footer: list[Outcome] = []
     named = _NamedEntries()
     for row, result in outcomes:
@@ -32,7 +32,7 @@ def without_footer(outcomes: Iterable[Outcome], notes: Notes) -> Iterator[EntryR
             waits = _is_summary(row) or (not result.name and named.average_to(result.plan))
             if result.name and not waits:
                 named.add(result.plan)
-        if waits and len(footer) < _LONGEST_FOOTER:
+        if waits and len(footer) < _MAX_FOOTER_ROWS:
             footer.append((row, result))
             continue
         if footer:
@@ -50,7 +50,7 @@ def without_footer(outcomes: Iterable[Outcome], notes: Notes) -> Iterator[EntryR
 
 
 class _NamedEntries:
-    """Their running sum, by which an average without a label is known."""
+    """The running sum of named entries, used to recognise an unlabelled average."""
 
     def __init__(self) -> None:
         self._count = 0

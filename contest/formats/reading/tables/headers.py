@@ -30,7 +30,7 @@ _NO_CASTLE = re.compile(r"(unnamed|column|col|spalte|q|question) \d+|\d+( \d+)+"
 _PERSON = "player|entrant|participant|student|author|team|spieler|teilnehmer|joueur|jugador"
 _NAME = "name|nom|nombre|nome|naam|namn|navn"
 # The first pattern that a header matches gives its role, and earlier patterns outrank later ones.
-_WORDINGS = tuple(
+_ROLE_PATTERNS = tuple(
     (role, re.compile(pattern))
     for role, pattern in (
         ("email", r"^(your )?(e ?mail|courriel|correo)( \w+)?$"),
@@ -65,7 +65,7 @@ def words_of(header: str) -> str:
 def role_of(header: str) -> tuple[int, str] | None:
     """A header's rank among the wordings, lowest first, and its role; None if it is unknown."""
     words = words_of(header)
-    for rank, (role, pattern) in enumerate(_WORDINGS):
+    for rank, (role, pattern) in enumerate(_ROLE_PATTERNS):
         if pattern.search(words):
             return rank, role
     return None

@@ -1,4 +1,4 @@
-"""Which column holds what."""
+"""The role of each column in a table."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from engine.amounts import quote
 from engine.rules import Rules
 
 _SAMPLES_SHOWN = 5
-_LONGEST_SHOWN = 200
+_MAX_SHOWN_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def mapped_roles(columns: Sequence[str], rules: Rules) -> list[str]:
     return [role for given in columns for role in (every_castle if given == "castles" else [given])]
 
 
-def worded_roles(header: Sequence[str], taken: dict[int, str]) -> dict[int, str]:
+def roles_from_headers(header: Sequence[str], taken: dict[int, str]) -> dict[int, str]:
     """The roles that headers give to the columns not yet taken. The best wording wins each role."""
     wordings = {
         index: found
@@ -114,4 +114,4 @@ def worded_roles(header: Sequence[str], taken: dict[int, str]) -> dict[int, str]
 
 
 def _shown(cells: Sequence[str], index: int) -> str:
-    return clean_line(cells[index][:_LONGEST_SHOWN]) if index < len(cells) else ""
+    return clean_line(cells[index][:_MAX_SHOWN_LENGTH]) if index < len(cells) else ""

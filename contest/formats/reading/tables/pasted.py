@@ -62,7 +62,7 @@ def _split(line: str, count: int) -> tuple[list[str], str]:
     assert preamble
     text = line[preamble.end() :]
     if ":" in text:
-        # A clock time would lend its minutes to the plan that follows it.
+        # The minutes of a time would otherwise be read as the plan's first number.
         first = _RUN.search(text)
         end = first.start() + 8 if first else 0
         text = _WHEN_AFTER_NAME.sub(":", text[:end], count=1) + text[end:]

@@ -7,11 +7,11 @@ from contest.formats import limits
 from contest.formats.escaping import unescape
 from contest.formats.reading.cells.numerals import is_number, split_list
 from contest.formats.reading.cells.timestamps import Timestamps
-from contest.formats.reading.entries import BadRow, EntryMaker, reject
+from contest.formats.reading.entries import BadRow, EntryBuilder, reject
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import ReadOptions
 from contest.formats.reading.sources.source import Rows, SourceRow, is_blank
-from contest.formats.reading.tables.detection import Survey, header_castles
+from contest.formats.reading.tables.detection import LayoutDetector, header_castles
 from contest.formats.reading.tables.footer import without_footer
 from contest.formats.reading.tables.headers import words_of
 from contest.formats.reading.tables.layout import Layout
@@ -44,7 +44,7 @@ class TableReader:
         self._numeric_header = any(map(is_number, layout.header))
         self._notes = notes
         self._ragged = ragged
-        self._maker = EntryMaker(rules, options, notes, Timestamps(options, notes, self._times))
+        self._builder = EntryBuilder(rules, options, notes, Timestamps(options, notes, self._times))
         self._swallowed_row = re.compile(
             rf"\n(?:[^\n]{{0,300}}?[,;\t])?(?:[\d.]{{1,12}}[,;\t]){{{rules.castle_count}}}"
         )
@@ -108,7 +108,7 @@ class TableReader:
         if self._mapped or not header_castles(row.cells, self._rules, first=False):
             return False
         try:
-            layout = Survey([row], self._rules).layout()
+            layout = LayoutDetector([row], self._rules).layout()
         except ColumnsError as error:
             raise ColumnsError(f"Row {row.number} starts another table. {error}") from error
         # Somebody who types headers into a form must not be able to reorder the rows below.
@@ -153,7 +153,7 @@ class TableReader:
                 "A rationale has lines that look like entries; check its quotation marks",
                 row.number,
             )
-        return self._maker.entry(
+        return self._builder.entry(
             row.number,
             plan,
             name=" ".join([unescape(cells[index]) for index in layout.names]),
@@ -164,11 +164,11 @@ class TableReader:
 
     def _plan(self, number: int, cells: list[str]) -> Plan:
         if self._layout.castles:
-            return self._maker.castle_cells(number, [cells[i] for i in self._layout.castles])
+            return self._builder.castle_cells(number, [cells[i] for i in self._layout.castles])
         text = self._layout.cell(cells, "plan")
         if not text.strip():
             raise BadRow("The plan is blank")
-        return self._maker.plan(number, split_list(unescape(text), self._rules.castle_count))
+        return self._builder.plan(number, split_list(unescape(text), self._rules.castle_count))
 
     def _check_width(self, cells: list[str]) -> None:
         layout = self._layout
@@ -183,7 +183,7 @@ class TableReader:
             raise self._wrong_width(cells)
 
     def _check_complete(self, row: SourceRow) -> None:
-        """When soldiers may stay at home, the total no longer shows that a number is missing."""
+        """When soldiers may be left unused, the total no longer shows that a number is missing."""
         layout = self._layout
         if self._ragged:
             return
