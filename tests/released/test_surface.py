@@ -18,7 +18,8 @@ def stored(release):
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_the_released_surface_is_still_there(release):
-    assert surface.missing(stored(release), surface.describe()) == []
+    lost = surface.missing(stored(release), surface.describe())
+    assert not lost, "\n".join([f"Gone since {release.name}:", *lost])
 
 
 def test_a_removal_is_noticed(monkeypatch):
