@@ -52,13 +52,13 @@ def fight(mine: Integers, theirs: Integers, rules: Rules) -> View:
     won, lost = lead >= needed, lead <= -needed
     view = View(mine, theirs, won, lost, ~(won | lost))
     if rules.streak_takes_rest is not None:
-        _hand_over_the_rest(view, rules.streak_takes_rest)
+        _apply_streak(view, rules.streak_takes_rest)
     if rules.race_to is not None:
-        _end_the_race(view, rules.race_to, rules)
+        _apply_race(view, rules.race_to, rules)
     return view
 
 
-def _hand_over_the_rest(view: View, length: int) -> None:
+def _apply_streak(view: View, length: int) -> None:
     mine, theirs = np.zeros((2, *view.won.shape[1:]), np.int8)
     for won, lost, tied in zip(view.won, view.lost, view.tied, strict=True):
         # A finished streak wins every later castle, so it never breaks.
@@ -69,7 +69,7 @@ def _hand_over_the_rest(view: View, length: int) -> None:
         mine, theirs = (mine + 1) * won, (theirs + 1) * lost
 
 
-def _end_the_race(view: View, race_to: float, rules: Rules) -> None:
+def _apply_race(view: View, race_to: float, rules: Rules) -> None:
     target = math.ceil(race_to * rules.point_scale)
     mine, theirs = castle_points(view, rules), castle_points(view.opposite(), rules)
     fought = np.ones(view.won.shape, bool)

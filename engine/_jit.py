@@ -10,7 +10,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first use, free the interpreter lock while running, and cache on disk."""
+    """Compile on first use, release the GIL while running, and cache on disk."""
     try:
         compiled = numba.njit(nogil=True, cache=True)(function)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
@@ -19,7 +19,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def kernel_part(function: _Function) -> _Function:
-    """For a function that only kernels call. With no way in from Python, it compiles sooner.
+    """For a function that only kernels call. It has no Python wrapper, so it compiles faster.
 
     Division is not checked for zero, since the check would keep loops from being vectorised.
     """

@@ -13,7 +13,7 @@ _LONGEST_QUOTE = 24
 
 
 def read_amount(value: object) -> Decimal | None:
-    """The exact number that a value spells, or None when it is not a plain, finite number."""
+    """A value as an exact number, or None when it is not a plain, finite number."""
     if isinstance(value, bool):
         return None
     if isinstance(value, Integral):
@@ -21,7 +21,7 @@ def read_amount(value: object) -> Decimal | None:
     elif isinstance(value, Decimal):
         number = value
     elif isinstance(value, float):
-        # The shortest spelling is what was typed: 0.1, not 0.1000000000000000055.
+        # The shortest representation is what was typed: 0.1, not 0.1000000000000000055.
         number = Decimal(repr(float(value)))
     elif isinstance(value, str):
         text = value.strip().replace("−", "-")
@@ -59,7 +59,7 @@ def listed(items: Sequence[str]) -> str:
 
 
 def quote(value: object) -> str:
-    """Somebody's input, short and printable enough to repeat in a message."""
+    """User input, shortened and made printable for an error message."""
     try:
         text = str(value)
     except (ValueError, RecursionError):  # An enormous integer, or a deeply nested list.

@@ -1,4 +1,4 @@
-"""Battles one plan at a time, under any rules. Nothing here waits for a compiler."""
+"""Battles one plan at a time, under any rules. This module does not use numba."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""How callers watch and stop long computations.
+"""Progress reporting and cancellation for long computations.
 
 Both callbacks are only ever called on the caller's own thread, so they may use its database
 connection or terminal.

@@ -1,4 +1,4 @@
-"""The elimination format: the bottom entry leaves, again and again, until one stands."""
+"""The elimination format: the bottom entry is removed repeatedly until one remains."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -85,10 +85,10 @@ class _Survivors:
         self.count -= 1
         self._table[:, leaver] = self._table[:, self.count]
         self._troops[:, leaver] = self._troops[:, self.count]
-        self._forget(*play_one(plan, self._troops[:, : self.count], self.rules))
+        self._subtract_battles(*play_one(plan, self._troops[:, : self.count], self.rules))
         return row, its_wins, its_match_points - 2 * its_wins
 
-    def _forget(self, leavers_points: NDArray[Any], their_points: NDArray[Any]) -> None:
+    def _subtract_battles(self, leavers_points: NDArray[Any], their_points: NDArray[Any]) -> None:
         _, match_points, wins, history = self._table[:, : self.count]
         won = their_points > leavers_points
         earned = np.add(won, their_points >= leavers_points, dtype=np.int8).astype(np.int64)

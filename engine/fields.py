@@ -28,7 +28,7 @@ _HUMAN_TOP_UPS = 6
 
 @dataclass(frozen=True, eq=False)
 class LabelledField:
-    """Plans, and for each the name in ``KINDS`` of the idea behind it."""
+    """Plans, and for each the name in ``KINDS`` of its strategy."""
 
     plans: Plans
     kinds: tuple[str, ...]
@@ -90,30 +90,34 @@ def _draw(rng: Generator, rules: Rules, kinds: NDArray[np.int64]) -> Plans:
 
 
 def _proportional(rng: Generator, rules: Rules, count: int) -> Plans:
-    return _deploy(rng, rules, _worth(rules) * _wobble(rng, rules, count, 0.45))
+    return _allocate(rng, rules, _relative_values(rules) * _noise(rng, rules, count, 0.45))
 
 
 def _coalition(rng: Generator, rules: Rules, count: int) -> Plans:
-    """Nearly everything on castles worth just over half, and a few scouts on the others."""
-    targets = _bare_majority(rng, rules, count) * _wobble(rng, rules, count, 0.3) * _worth(rules)
+    """Nearly everything on castles worth just over half, and a few soldiers on the others."""
+    targets = (
+        _bare_majority(rng, rules, count) * _noise(rng, rules, count, 0.3) * _relative_values(rules)
+    )
     scouts = (targets == 0) * rng.random(targets.shape) * rng.uniform(0, 0.7, (count, 1))
     main_force = targets / targets.sum(axis=1, keepdims=True)
-    return _deploy(rng, rules, main_force + scouts / rules.castle_count)
+    return _allocate(rng, rules, main_force + scouts / rules.castle_count)
 
 
 def _even(rng: Generator, rules: Rules, count: int) -> Plans:
-    return _deploy(rng, rules, _wobble(rng, rules, count, 0.25))
+    return _allocate(rng, rules, _noise(rng, rules, count, 0.25))
 
 
 def _top_heavy(rng: Generator, rules: Rules, count: int) -> Plans:
     steepness = rng.uniform(1.5, 4, (count, 1))
-    return _deploy(rng, rules, _worth(rules) ** steepness * _wobble(rng, rules, count, 0.4))
+    return _allocate(
+        rng, rules, _relative_values(rules) ** steepness * _noise(rng, rules, count, 0.4)
+    )
 
 
 def _round_numbers(rng: Generator, rules: Rules, count: int) -> Plans:
     """Multiples of a twentieth of the army, or one soldier more to beat those who stop there."""
     unit = max(1, rules.soldiers // 20)
-    emphasis = _worth(rules) * _wobble(rng, rules, count, 0.9)
+    emphasis = _relative_values(rules) * _noise(rng, rules, count, 0.9)
     emphasis *= 0.15 + _bare_majority(rng, rules, count)
     plans = unit * _apportion(emphasis, np.full(count, rules.soldiers // unit))
     rows, largest = np.arange(count), plans.argmax(axis=1)
@@ -141,19 +145,19 @@ _MAKERS: tuple[Callable[[Generator, Rules, int], Plans], ...] = (
 )
 
 
-def _worth(rules: Rules) -> _Floats:
+def _relative_values(rules: Rules) -> _Floats:
     return np.array(rules.castles, np.float64) / max(rules.castles)
 
 
-def _wobble(rng: Generator, rules: Rules, count: int, most: float) -> _Floats:
-    """Factors near 1. Some people follow their idea closely, and some loosely."""
+def _noise(rng: Generator, rules: Rules, count: int, most: float) -> _Floats:
+    """Random factors near 1, whose spread differs from plan to plan."""
     looseness = rng.uniform(0, most, (count, 1))
     return np.exp(looseness * rng.standard_normal((count, rules.castle_count)))
 
 
 def _bare_majority(rng: Generator, rules: Rules, count: int) -> NDArray[np.bool]:
     """Castles picked, valuable ones more often, until they hold over half of the points."""
-    worth = _worth(rules)
+    worth = _relative_values(rules)
     order = np.argsort(rng.exponential(size=(count, len(worth))) / worth, axis=1)
     held_before = worth[order].cumsum(axis=1) - worth[order]
     chosen = np.empty(order.shape, bool)
@@ -161,8 +165,8 @@ def _bare_majority(rng: Generator, rules: Rules, count: int) -> NDArray[np.bool]
     return chosen
 
 
-def _deploy(rng: Generator, rules: Rules, emphasis: _Floats) -> Plans:
-    """Armies shared out by emphasis. Most people use whole soldiers, and all of them."""
+def _allocate(rng: Generator, rules: Rules, emphasis: _Floats) -> Plans:
+    """Plans in proportion to ``emphasis``. Most people use whole soldiers, and all of them."""
     count = len(emphasis)
     grain = np.where(rng.random(count) < _SHARE_SPLITTING_SOLDIERS, 1, rules.steps_per_soldier)
     pieces = rules.army // grain

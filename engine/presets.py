@@ -19,7 +19,7 @@ class Preset:
     rules: Rules
 
 
-def _twist(summary: str, **changes: Any) -> Preset:
+def _variant(summary: str, **changes: Any) -> Preset:
     """A club variant. Clubs give tied castles to nobody and rank by mean points."""
     return Preset(summary, Rules(castle_tie="nobody", ranking="mean_points", **changes))
 
@@ -34,76 +34,76 @@ PRESETS: Mapping[str, Preset] = MappingProxyType(
             "Ten castles; soldiers split into tenths and may stay at home",
             Rules(budget="at_most", step=0.1),
         ),
-        "three-in-a-row": _twist(
+        "three-in-a-row": _variant(
             "The first side to take three castles in a row gets all the rest", streak_takes_rest=3
         ),
-        "race-to-20": _twist("The battle stops as soon as a side has 20 points", race_to=20),
-        "clear-lead": _twist("Taking a castle needs a lead of ten soldiers", capture_margin=10),
-        "districts": _twist(
+        "race-to-20": _variant("The battle stops as soon as a side has 20 points", race_to=20),
+        "clear-lead": _variant("Taking a castle needs a lead of ten soldiers", capture_margin=10),
+        "districts": _variant(
             "Every castle is worth 1, and to score it you must outnumber the opponent more than "
             "its number times over: castle 4 takes more than four times their soldiers",
             formula="count(mine > number * theirs)",
         ),
-        "first-triple": _twist(
+        "first-triple": _variant(
             "Castles that you take give their value, and the first of them gives triple",
             formula="sum(value * won * where(first(won), 3, 1))",
         ),
-        "last-negative": _twist(
+        "last-negative": _variant(
             "Castles that you take give their value, but the last of them costs its value instead",
             formula="sum(value * won * where(last(won), -1, 1))",
         ),
-        "lonely-negative": _twist(
+        "lonely-negative": _variant(
             "A castle that you take gives its value if you take a neighbour too, "
             "and costs its value if not",
             formula="sum(value * won * where(previous(won) or next(won), 1, -1))",
         ),
-        "sandwich-triple": _twist(
+        "sandwich-triple": _variant(
             "A castle that you take gives its value, or triple if you take both its neighbours",
             formula="sum(value * won * where(previous(won) and next(won), 3, 1))",
         ),
-        "narrow-double": _twist(
+        "narrow-double": _variant(
             "A castle that you take gives its value, or double for a lead of at most five soldiers",
             formula="sum(value * won * where(lead <= 5, 2, 1))",
         ),
-        "widest-double": _twist(
+        "widest-double": _variant(
             "Castles that you take give their value, and the one with your biggest lead gives "
             "double; among equal leads, that is the later castle",
             formula="sum(value * won * where(last(won and lead == max_where(lead, won)), 2, 1))",
         ),
-        "mirror-void": _twist(
+        "mirror-void": _variant(
             "A castle that you take gives its value, unless you also take its mirror image: "
             "the first pairs with the last, the second with the last but one, and so on",
             formula="sum(value * (won and not reverse(won)))",
         ),
-        "streak-bonus": _twist(
+        "streak-bonus": _variant(
             "Castles that you take give their value, plus 3 for the second in a row, "
             "6 for the third, and so on",
             formula="sum(won * (value + 3 * (streak(won) - 1)))",
         ),
-        "two-or-three": _twist(
+        "two-or-three": _variant(
             "Castles that you take give their value, or double if you take exactly two or three",
             formula="sum(value * won) * where(count(won) == 2 or count(won) == 3, 2, 1)",
         ),
-        "underdog": _twist(
+        "underdog": _variant(
             "Castles that you take give their value, and if the opponent takes more castles "
             "than you, each of theirs gives you 2",
             formula="sum(value * won) + where(count(won) < count(lost), 2 * count(lost), 0)",
         ),
-        "revenge": _twist(
+        "revenge": _variant(
             "A castle that you take gives its value, plus 1 for each later castle that you lose",
             formula="sum(won * (value + count(lost) - running_sum(lost)))",
         ),
-        "high-stakes": _twist(
+        "high-stakes": _variant(
             "A castle that you take gives its value; where you sent 20 soldiers or more, "
             "taking it gives double and losing it costs its value",
             formula="sum(value * where(mine >= 20, 2 * won - lost, won))",
         ),
-        "reserve": _twist(
+        "reserve": _variant(
             "Castles that you take give their value, and every soldier left at home gives ½",
             budget="at_most",
             formula="sum(value * won) + (soldiers - sum(mine)) / 2",
         ),
-        "six-fields": _twist(
+        "six-fields": _variant(
             "120 soldiers over six castles worth 1 each", castles=(1,) * 6, soldiers=120
         ),
     }

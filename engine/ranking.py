@@ -1,4 +1,4 @@
-"""From records to places. Nothing here waits for a compiler."""
+"""Ranks from tallies. This module does not use numba."""
 
 from collections.abc import Sequence
 

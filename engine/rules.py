@@ -36,7 +36,7 @@ _JOINERS = "\u200c\u200d"  # Invisible, but some scripts and emoji need them.
 class RulesError(InputError):
     """Rules that cannot be played.
 
-    ``key`` names the rule at fault, where there is one. For a fault within a formula's text,
+    ``key`` names the rule at fault, where there is one. For an error within a formula's text,
     ``position`` is its place, counting characters from zero.
     """
 

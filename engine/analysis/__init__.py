@@ -1,3 +1,3 @@
-"""What can be learnt from a scored field. It uses numpy alone, so a web request may call it."""
+"""Analyses of a scored field. They use only numpy, so a web request may call them."""
 
 __all__: list[str] = []

@@ -18,7 +18,7 @@ _MOST_CELLS = 1_000_000_000
 _OVERHEAD_IN_CELLS = 500
 
 
-class _Judge:
+class _Evaluator:
     """Scores changes to two castles. The reserve is a last castle, worth nothing."""
 
     def __init__(self, held: Numbers, theirs: Integers, rules: Rules) -> None:
@@ -80,18 +80,18 @@ def search(
     held: Numbers, pairs: Numbers, theirs: Integers, rules: Rules
 ) -> tuple[Numbers, Numbers, bool]:
     """The moves tried (source, target, steps), their gains, and whether no other can be better."""
-    judge = _Judge(held, theirs, rules)
+    evaluator = _Evaluator(held, theirs, rules)
     spans = np.column_stack([pairs, np.ones(len(pairs), np.int64), held[pairs[:, 0]]])
     tried, gains = [], []
     best, fewest, cells = 0, 0, 0
     while len(spans) and cells < _MOST_CELLS:
-        cells += 2 * len(spans) * (theirs.shape[1] * judge.total.itemsize + _OVERHEAD_IN_CELLS)
-        bounds = judge.gains(*spans.T)
+        cells += 2 * len(spans) * (theirs.shape[1] * evaluator.total.itemsize + _OVERHEAD_IN_CELLS)
+        bounds = evaluator.gains(*spans.T)
         spans = spans[(bounds > best) | ((bounds == best) & (spans[:, 2] < fewest))]
         source, target, low, high = spans.T
         middle = (low + high) // 2
         tried.append(np.column_stack([source, target, middle]))
-        gains.append(judge.gains(source, target, middle, middle))
+        gains.append(evaluator.gains(source, target, middle, middle))
         if len(spans):
             top = int(gains[-1].max())
             best, fewer = max((best, -fewest), (top, -int(middle[gains[-1] == top].min())))

@@ -1,4 +1,4 @@
-"""Keeping an analysis bounded. Work is counted, never timed, so that the answers repeat."""
+"""Limits on an analysis's work. It is counted, never timed, so that results are repeatable."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,6 @@ def _cost(node: Node) -> int:
     return (16 if node.kind == "fraction" else 2) + sum(map(_cost, node.operands))
 
 
-def handful(rules: Rules) -> int:
-    """In steps, the smallest change worth a remark: one soldier, or 1% of a large army."""
+def notable_change(rules: Rules) -> int:
+    """In steps, the smallest change worth reporting: one soldier, or 1% of a large army."""
     return max(1, rules.soldiers // 100) * rules.steps_per_soldier

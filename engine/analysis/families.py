@@ -42,8 +42,8 @@ def find_families(plans: Plans, ranks: Rows, rules: Rules) -> tuple[list[Family]
     if wanted < 2:
         return [], False
     block = _MOST_CELLS_FITTED // rules.castle_count
-    centres = _centres(_shapes(plans[sample(len(plans), block)], rules), wanted)
-    blocks = (_shapes(plans[at : at + block], rules) for at in range(0, len(plans), block))
+    centres = _centres(_features(plans[sample(len(plans), block)], rules), wanted)
+    blocks = (_features(plans[at : at + block], rules) for at in range(0, len(plans), block))
     labels = np.concatenate([_distances(shapes, centres).argmin(axis=1) for shapes in blocks])
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     if len(groups) < 2:
@@ -76,8 +76,8 @@ def find_families(plans: Plans, ranks: Rows, rules: Rules) -> tuple[list[Family]
     return families, any(len(rows) > most for rows in groups)
 
 
-def _shapes(plans: Plans, rules: Rules) -> Shapes:
-    # Roots make 0 against 5 soldiers a larger difference than 25 against 30, as it is in play.
+def _features(plans: Plans, rules: Rules) -> Shapes:
+    # Square roots make 0 against 5 soldiers a larger difference than 25 against 30, as in play.
     shapes: Shapes = np.sqrt(plans / rules.army)
     return shapes
 

@@ -1,4 +1,4 @@
-"""One entry of a scored field, looked back on."""
+"""The review of one entry of a scored field."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from engine._fight import by_castle
 from engine.analysis.castles import CastleReview, review_castles
 from engine.analysis.moves import Move, Scope, best_move
-from engine.analysis.spread import Spread, in_order, spread_of
+from engine.analysis.spread import Spread, sorted_garrisons, spread_of
 from engine.battle import battle_field
 from engine.plans import Plans, to_allocation
 from engine.ranking import place_on_joining
@@ -43,7 +43,7 @@ class Review:
 def review_entry(row: int, plans: Plans, tally: Tally, rules: Rules) -> Review:
     """Review one row of a field of two or more. ``tally`` is the field's round robin."""
     plan, opponents = plans[row], np.delete(plans, row, axis=0)
-    garrisons = in_order(by_castle(opponents, rules))
+    garrisons = sorted_garrisons(by_castle(opponents, rules))
     move, scope = best_move(plan, opponents, rules)
     return Review(
         spread=spread_of(garrisons, rules, reach=int(plan.max())),

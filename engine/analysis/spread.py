@@ -26,13 +26,13 @@ class Spread:
     empty: list[int]
 
 
-def in_order(troops: Integers) -> Integers:
+def sorted_garrisons(troops: Integers) -> Integers:
     """Each castle's garrisons, smallest first."""
     return np.sort(troops, axis=1, kind="stable" if troops.itemsize <= 2 else None)
 
 
 def spread_of(garrisons: Integers, rules: Rules, reach: int = 0) -> Spread:
-    """The spread of at least one plan, from ``in_order``. The bins go as far as ``reach`` steps."""
+    """The spread of one or more plans, from ``sorted_garrisons``. Bins go up to ``reach`` steps."""
     count, per_soldier = garrisons.shape[1], rules.steps_per_soldier
     top = max(reach, int(garrisons[:, int(count * _SHARE_BEFORE_LAST_BIN)].max()))
     grain = per_soldier if top >= 10 * per_soldier else 1

@@ -9,7 +9,7 @@ from engine._fight import by_castle, play
 from engine.analysis.effort import Rows
 from engine.analysis.families import Family, find_families
 from engine.analysis.returns import Returns, soldier_returns
-from engine.analysis.spread import Spread, in_order, spread_of
+from engine.analysis.spread import Spread, sorted_garrisons, spread_of
 from engine.control import Control, Progress
 from engine.plans import Plans, merge_identical, to_allocation
 from engine.rules import Rules
@@ -82,7 +82,7 @@ def tell_story(plans: Plans, ranks: Rows, rules: Rules, progress: Progress | Non
     return Story(
         entries=len(plans),
         distinct_plans=len(counts),
-        spread=spread_of(in_order(troops), rules),
+        spread=spread_of(sorted_garrisons(troops), rules),
         winners=_winners(plans, ranks, rules),
         returns=returns,
         popular=popular,
@@ -103,7 +103,7 @@ def _winners(plans: Plans, ranks: Rows, rules: Rules) -> Winners | None:
 
 
 def _cycle(plans: Plans, leaders: Rows, rules: Rules) -> list[Victory]:
-    """Three leaders that each beat the next, with the lowest of them as high as can be."""
+    """Three leaders that each beat the next, chosen so that the lowest ranks highest."""
     troops = by_castle(plans[leaders], rules)
     ours, theirs = play(troops, troops, rules)
     beats = ours > theirs

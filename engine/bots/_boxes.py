@@ -11,8 +11,8 @@ opponent that the bottom corner falls ``need`` points short of beating, note tha
 
 The right side adds up castle by castle, so its best total within the budget is a small knapsack.
 It may exceed 1, so each opponent takes a blend of it and of the constant 1. Every blend is a true
-bound. The share, its ``trust``, is a Lagrange multiplier: each box takes one subgradient step and
-hands the result to the next. The knapsack also shows which outer rungs are hopeless.
+bound. The blend's weight is a Lagrange multiplier: each box takes one subgradient step and passes
+the ``multipliers`` to the next. The knapsack also shows which outer rungs can be pruned.
 """
 
 from typing import NamedTuple
@@ -34,7 +34,7 @@ _GAIN, _WEIGHT, _SECOND_GAIN, _SECOND_WEIGHT = range(4)
 _CELLS = 128  # A larger slack is measured in coarser units, rounded in the plans' favour.
 _STEP = 0.3
 _FINE = 2.0**36  # Sums of integers vectorise, and come out the same on every machine.
-_ROUNDING = 1e-9  # Far above what sums of doubles can lose.
+_ROUNDING = 1e-9  # Much larger than the rounding error of these sums.
 
 
 class Ladders(NamedTuple):
@@ -62,7 +62,7 @@ def explore(
     boxes: Ints,
     bounds: Ints,
     height: int,
-    trust: Floats,
+    multipliers: Floats,
     best: int,
     best_rungs: Ints,
     work: int,
@@ -101,23 +101,25 @@ def explore(
             continue
 
         _move(spans, members, values, at[LOW], low, points[LOW])
-        trusted = _set_terms(points, ladders.copies, ladders.par, ladders.tie_score, trust, terms)
-        base = corner_score * (1 + _ROUNDING) - trusted
+        weighted = _set_terms(
+            points, ladders.copies, ladders.par, ladders.tie_score, multipliers, terms
+        )
+        base = corner_score * (1 + _ROUNDING) - weighted
         work -= _CELLS * _sum_gains(spans, members, values, low, high, terms, gains)
         unit = slack // _CELLS + 1
         room = slack // unit
-        bound = base + _pack(costs, gains[_GAIN], low, high, unit, room, before)
+        bound = base + _solve_knapsack(costs, gains[_GAIN], low, high, unit, room, before)
         if bound < best + 1:
             continue
 
-        _unpack(costs, gains[_GAIN], low, high, unit, room, before, trial)
+        _trace_back(costs, gains[_GAIN], low, high, unit, room, before, trial)
         _move(spans, members, values, at[TRIAL], trial, points[TRIAL])
-        _step(points, terms[_NEED], trust)
+        _update_multipliers(points, terms[_NEED], multipliers)
         trial_score = _score(points[TRIAL], ladders.copies, ladders.par, ladders.tie_score)
         if trial_score > best and _cost(costs, trial) <= ladders.army:
             best = trial_score
             _copy(trial, best_rungs)
-        _shave(costs, gains[_GAIN], low, high, unit, room, before, after, best + 1 - base)
+        _prune_rungs(costs, gains[_GAIN], low, high, unit, room, before, after, best + 1 - base)
         if _tighten(costs, low, high, ladders.army) < 0:
             continue
 
@@ -187,9 +189,9 @@ def _score(points: Floats, copies: Ints, par: float, tie_score: int) -> int:
 
 @kernel_part
 def _set_terms(
-    points: Floats, copies: Ints, par: float, tie_score: int, trust: Floats, terms: Floats
+    points: Floats, copies: Ints, par: float, tie_score: int, multipliers: Floats, terms: Floats
 ) -> float:
-    trusted = 0
+    weighted = 0
     for j in range(len(copies)):
         least, most = points[LOW, j], points[HIGH, j]
         stake = copies[j] * (
@@ -198,9 +200,9 @@ def _set_terms(
         need = max(1.0, min(most, par + 1) - least)
         terms[_NEED, j] = need
         terms[_PULL, j] = stake / need
-        terms[_RATE, j] = trust[j] * terms[_PULL, j]
-        trusted += int(stake * trust[j] * _FINE)
-    return trusted / _FINE
+        terms[_RATE, j] = multipliers[j] * terms[_PULL, j]
+        weighted += int(stake * multipliers[j] * _FINE)
+    return weighted / _FINE
 
 
 @kernel_part
@@ -245,10 +247,10 @@ def _sum_gains(
 
 
 @kernel_part
-def _pack(
+def _solve_knapsack(
     costs: Ints, gain: Floats, low: Ints, high: Ints, unit: int, room: int, before: Floats
 ) -> float:
-    """The knapsack. ``before[c, s]`` is the most that castles before c gain from s units."""
+    """Solve the knapsack. ``before[c, s]`` is the most that castles before c gain from s units."""
     for cell in range(room + 1):
         before[0, cell] = 0.0
     for castle in range(len(low)):
@@ -264,7 +266,7 @@ def _pack(
 
 
 @kernel_part
-def _unpack(
+def _trace_back(
     costs: Ints,
     gain: Floats,
     low: Ints,
@@ -274,7 +276,7 @@ def _unpack(
     before: Floats,
     trial: Ints,
 ) -> None:
-    """The plan that the knapsack chose."""
+    """Trace back the plan that the knapsack chose."""
     for castle in range(len(low) - 1, -1, -1):
         most, spent = -1.0, 0
         for rung in range(low[castle], high[castle] + 1):
@@ -285,15 +287,15 @@ def _unpack(
 
 
 @kernel_part
-def _step(points: Floats, need: Floats, trust: Floats) -> None:
-    """Trust the sum more where it stays under 1 for the knapsack's plan, and less where not."""
-    for j in range(len(trust)):
+def _update_multipliers(points: Floats, need: Floats, multipliers: Floats) -> None:
+    """Raise a multiplier where the knapsack's plan keeps the sum under 1; otherwise lower it."""
+    for j in range(len(multipliers)):
         reached = min(2.0, (points[TRIAL, j] - points[LOW, j]) / need[j])
-        trust[j] = min(1.0, max(0.0, trust[j] + _STEP * (1 - reached)))
+        multipliers[j] = min(1.0, max(0.0, multipliers[j] + _STEP * (1 - reached)))
 
 
 @kernel_part
-def _shave(
+def _prune_rungs(
     costs: Ints,
     gain: Floats,
     low: Ints,

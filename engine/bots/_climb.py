@@ -35,7 +35,7 @@ def _random_bits(seeds: Seeds, row: int) -> int:
 
 @kernel_part
 def _draw_move(plans: Plans, row: int, seeds: Seeds) -> tuple[int, int, int]:
-    """A giver, a taker and an amount. Every order of magnitude of amount is equally likely."""
+    """A source, a target and an amount. Every order of magnitude of amount is equally likely."""
     places = plans.shape[1]
     bits = _random_bits(seeds, row)
     giver = (bits & _FIELD) * places >> _FIELD_BITS

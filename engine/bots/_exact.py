@@ -22,14 +22,14 @@ _STACKS = 32
 _WORK_PER_TURN = 20_000_000
 _SPARE_HEIGHT = 128
 # Ruling out scores well above the best takes little work, and leaves a useful bound if time runs
-# out. Each stage has its bar, as a share of the way up to a perfect score, and its part of the
-# progress.
+# out. Each stage has a threshold, as a share of the gap to a perfect score, and a share of the
+# progress bar.
 _STAGES = ((0.75, (0.1, 0.12)), (0.5, (0.12, 0.15)), (0.25, (0.15, 0.25)), (0, (0.25, 1.0)))
-_GROWTH_PER_STAGE = 10  # Only a guess, for the progress.
+_GROWTH_PER_STAGE = 10  # An estimate, used only for the progress bar.
 
 
 def prove(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
-    """The best plan found, starting from ``plan``, and a ``ranking.measure`` that none passes."""
+    """The best plan found, starting from ``plan``, and an upper bound in ``ranking.measure``."""
     rules = run.rules
     if rules.ranking == "mean_points":
         plan, bound = best_by_points(run, field, plan)
@@ -54,17 +54,17 @@ class _Stack:
     def __init__(self, ladders: Ladders, boxes: Ints, bounds: Ints) -> None:
         self.ladders = ladders
         self.boxes, self.bounds = boxes, bounds
-        self.trust = np.full(len(ladders.copies), 0.3)
+        self.multipliers = np.full(len(ladders.copies), 0.3)
 
     def explore(self, bar: int) -> tuple[int, Ints]:
-        """Take a turn. Returns ``bar``, or a higher score with the rungs that reach it."""
+        """Search for one turn. Returns ``bar``, or a higher score and the rungs that reach it."""
         height = len(self.bounds)
         boxes = np.empty((height + _SPARE_HEIGHT, *self.boxes.shape[1:]), np.int64)
         bounds = np.empty(height + _SPARE_HEIGHT, np.int64)
         boxes[:height], bounds[:height] = self.boxes, self.bounds
         rungs = np.empty(len(self.ladders.values), np.int64)
         height, best = _boxes.explore(
-            self.ladders, boxes, bounds, height, self.trust, bar, rungs, _WORK_PER_TURN
+            self.ladders, boxes, bounds, height, self.multipliers, bar, rungs, _WORK_PER_TURN
         )
         self.boxes, self.bounds = boxes[:height], bounds[:height]
         return best, rungs

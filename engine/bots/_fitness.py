@@ -24,7 +24,7 @@ _BATTLES_PER_JOB = 20_000_000
 
 @dataclass(frozen=True)
 class Effort:
-    """How much search ends in seconds. It depends on the rules alone, never on a clock."""
+    """Search sizes that finish in seconds. They depend on the rules alone, never on a clock."""
 
     population: int
     generations: int
@@ -60,7 +60,7 @@ def climb_by(
     return genomes, scores
 
 
-class Judge:
+class Evaluator:
     """Plays every battle through the scorer, so it follows any rules."""
 
     def __init__(self, run: Run, field: Plans) -> None:
@@ -84,7 +84,7 @@ class Judge:
         return climb_by(self.run, self.scores, genomes, tries)
 
 
-class _PointsJudge(Judge):
+class _PointsEvaluator(Evaluator):
     """Mean points under plain rules, which add up castle by castle."""
 
     def __init__(self, run: Run, field: Plans) -> None:
@@ -96,7 +96,7 @@ class _PointsJudge(Judge):
         return totals
 
 
-class _BattleJudge(Judge):
+class _BattleEvaluator(Evaluator):
     """Wins or match points under plain rules, where a move replays only two castles."""
 
     def __init__(self, run: Run, field: Plans) -> None:
@@ -131,14 +131,16 @@ class _BattleJudge(Judge):
         return genomes, scores
 
 
-def judge_for(run: Run, field: Plans) -> Judge:
-    """The judge of a field, or of a seeded sample where the whole would take too long."""
+def evaluator_for(run: Run, field: Plans) -> Evaluator:
+    """An evaluator for a field, or for a seeded sample where the whole would take too long."""
     most = effort_for(run.rules).most_opponents
     if len(field) > most:
         field = field[run.rng.choice(len(field), most, replace=False)]
     if not run.rules.is_plain:
-        return Judge(run, field)
-    return (_PointsJudge if run.rules.ranking == "mean_points" else _BattleJudge)(run, field)
+        return Evaluator(run, field)
+    return (_PointsEvaluator if run.rules.ranking == "mean_points" else _BattleEvaluator)(
+        run, field
+    )
 
 
 def _is_narrow(rules: Rules) -> bool:

@@ -13,20 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
+from engine.bots._fitness import Evaluator, Scores, climb_by, effort_for, evaluator_for
 from engine.bots._genes import random_genomes, shifted, to_genomes
 from engine.bots._genetic import evolve
-from engine.bots._judges import Judge, Scores, climb_by, effort_for, judge_for
 from engine.bots._run import Run
 from engine.plans import Plans
 
 _Floats = NDArray[np.float64]
 
 KINDS = ("repeat_earlier", "repeat_last", "copy_winners", "answer_winners", "answer_field")
-# With nothing to learn from: half of the entrants ignore the results, and half react to them.
+# With no history to fit: half of the entrants ignore the results, and half react to them.
 _PRIOR = np.array([1 / 4, 1 / 4, 1 / 6, 1 / 6, 1 / 6])
 _PRIOR_WEIGHT = 0.01
 _ROUNDS_FITTED = 4
-_BREEDING = (0.3, 0.8)  # Its part of the progress.
+_BREEDING = (0.3, 0.8)  # The genetic search's range of the progress bar.
 _WINNERS_SHARE = 0.02
 _LARGEST_PREDICTION = 6_000
 
@@ -47,24 +47,27 @@ def forecast(run: Run, fields: list[Plans]) -> tuple[Plans, tuple[tuple[str, flo
     shares /= shares.sum()
     genomes = evolve(run, _mix(run, kinds, shares), battles=len(fields[-1]), span=_BREEDING)
     scenarios = [*(_mix(run, kinds, mixture) for mixture in mixtures), *rounds]
-    return _hedged(run, genomes, scenarios), tuple(zip(KINDS, shares.tolist(), strict=True))
+    return _best_across_scenarios(run, genomes, scenarios), tuple(
+        zip(KINDS, shares.tolist(), strict=True)
+    )
 
 
-def _hedged(run: Run, genomes: Plans, scenarios: list[Plans]) -> Plans:
+def _best_across_scenarios(run: Run, genomes: Plans, scenarios: list[Plans]) -> Plans:
     """The genome, after local search, with the best mean place across the scenarios."""
-    judges = [judge_for(run, field) for field in scenarios]
+    evaluators = [evaluator_for(run, field) for field in scenarios]
     rivals = [
-        np.sort(judge.scores(to_genomes(run.rng, run.rules, judge.field))) for judge in judges
+        np.sort(evaluator.scores(to_genomes(run.rng, run.rules, evaluator.field)))
+        for evaluator in evaluators
     ]
 
-    def rivals_passed(candidates: Plans) -> Scores:
+    def rivals_outscored(candidates: Plans) -> Scores:
         """In millionths of each scenario's field, so that every scenario counts the same."""
         total = np.zeros(len(candidates), np.int64)
-        for scores, judge in zip(rivals, judges, strict=True):
-            total += np.searchsorted(scores, judge.scores(candidates)) * 10**6 // len(scores)
+        for scores, evaluator in zip(rivals, evaluators, strict=True):
+            total += np.searchsorted(scores, evaluator.scores(candidates)) * 10**6 // len(scores)
         return total
 
-    genomes, standings = climb_by(run, rivals_passed, genomes, judges[0].tries // 2)
+    genomes, standings = climb_by(run, rivals_outscored, genomes, evaluators[0].tries // 2)
     best: Plans = genomes[standings.argmax()]
     return best
 
@@ -81,28 +84,31 @@ def _simulate(run: Run, fields: list[Plans]) -> list[Plans]:
     rules, rng = run.rules, run.rng
     effort = effort_for(rules)
     count = 4 * effort.population
-    last = judge_for(run, fields[-1])
+    last = evaluator_for(run, fields[-1])
     entries = to_genomes(rng, rules, last.field)
     ranked = entries[np.argsort(-last.scores(entries), kind="stable")]
-    # Attention falls off with the place: the winner is copied twice as often as the runner-up.
+    # Weighted by 1/rank: the winner is copied twice as often as the runner-up.
     attention = 1 / np.arange(1, max(1, round(_WINNERS_SHARE * len(ranked))) + 1)
     winners = ranked[rng.choice(len(attention), count, p=attention / attention.sum())]
     copies = shifted(rng, winners)
     copies[::2] = winners[::2]
-    against_winners = judge_for(run, copies[:, : rules.castle_count])
+    against_winners = evaluator_for(run, copies[:, : rules.castle_count])
     starts = np.concatenate(
         [_draw(run, entries, count // 2), random_genomes(rng, rules, count // 2)]
     )
-    answers = _answers(against_winners, winners), _answers(last, starts)
+    answers = _responses(against_winners, winners), _responses(last, starts)
     size = _LARGEST_PREDICTION // len(fields)
     earlier = np.concatenate([_draw(run, field, size) for field in fields])
     return [earlier, fields[-1], *(kind[:, : rules.castle_count] for kind in (copies, *answers))]
 
 
-def _answers(judge: Judge, starts: Plans) -> Plans:
-    """Plans improved against a field by people who try a little, a fair amount or very hard."""
+def _responses(evaluator: Evaluator, starts: Plans) -> Plans:
+    """Plans improved against a field by local search, at three levels of effort."""
     return np.concatenate(
-        [judge.improved(starts[group::3], max(1, judge.tries // 4**group))[0] for group in range(3)]
+        [
+            evaluator.improved(starts[group::3], max(1, evaluator.tries // 4**group))[0]
+            for group in range(3)
+        ]
     )
 
 
@@ -111,8 +117,8 @@ def _fit(run: Run, kinds: list[Plans], outcome: Plans) -> _Floats:
     count = effort_for(run.rules).population
     trials = np.concatenate([_draw(run, field, count) for field in (*kinds, outcome)])
     trials = to_genomes(run.rng, run.rules, trials)
-    judges = [judge_for(run, field) for field in (*kinds, outcome)]
-    scores = np.array([judge.scores(trials) / len(judge.field) for judge in judges])
+    evaluators = [evaluator_for(run, field) for field in (*kinds, outcome)]
+    scores = np.array([evaluator.scores(trials) / len(evaluator.field) for evaluator in evaluators])
     # Only differences between plans matter, not how hard a field is for all of them.
     scores -= scores.mean(axis=1, keepdims=True)
     scores /= np.linalg.norm(scores[-1]) or 1
@@ -124,5 +130,5 @@ def _fit(run: Run, kinds: list[Plans], outcome: Plans) -> _Floats:
 
 
 def _draw(run: Run, plans: Plans, count: int) -> Plans:
-    """That many rows, each of them as nearly equally often as can be."""
+    """A sample of rows, in which each row appears about equally often."""
     return plans[np.resize(run.rng.permutation(len(plans)), count)]

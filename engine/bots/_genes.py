@@ -1,7 +1,7 @@
 """Making, crossing and mutating genomes.
 
 A genome is a plan that spends the whole army. Under plain rules more soldiers never hurt, so that
-loses nothing. Under other rules with an ``at_most`` budget, one more column holds those at home.
+loses nothing. Under other rules with an ``at_most`` budget, one more column holds the reserve.
 """
 
 import numpy as np
@@ -24,7 +24,7 @@ def draw_seeds(rng: Generator, count: int) -> Seeds:
 
 
 def random_genomes(rng: Generator, rules: Rules, count: int) -> Plans:
-    """Anything from even spreads to a few strongholds, leaning towards valuable castles."""
+    """Random genomes, from even to concentrated, biased towards valuable castles."""
     worth = np.full(genome_width(rules), np.mean(rules.castles))
     worth[: rules.castle_count] = rules.castles
     evenness = rng.uniform(0.3, 3, (count, 1))
@@ -36,13 +36,13 @@ def to_genomes(rng: Generator, rules: Rules, plans: Plans) -> Plans:
     """Entries as genomes."""
     if genome_width(rules) > rules.castle_count:
         return np.column_stack([plans, rules.army - plans.sum(axis=1)])
-    return _mended(rng, plans, rules.army)
+    return _repaired(rng, plans, rules.army)
 
 
 def crossed(rng: Generator, mothers: Plans, fathers: Plans) -> Plans:
     """Children that take each castle from one parent or the other."""
     children = np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)
-    return _mended(rng, children, int(mothers[0].sum()))
+    return _repaired(rng, children, int(mothers[0].sum()))
 
 
 def mutated(rng: Generator, genomes: Plans) -> Plans:
@@ -63,8 +63,8 @@ def shifted(rng: Generator, genomes: Plans) -> Plans:
     return moved
 
 
-def _mended(rng: Generator, genomes: Plans, army: int) -> Plans:
-    """Bring totals to the army through few castles, so that the rest keep their exact counts."""
+def _repaired(rng: Generator, genomes: Plans, army: int) -> Plans:
+    """Make each total equal the army by changing few castles, so the rest keep their counts."""
     order = rng.permuted(np.broadcast_to(np.arange(genomes.shape[1]), genomes.shape), axis=1)
     running = np.minimum(np.take_along_axis(genomes, order, axis=1).cumsum(axis=1), army)
     running[:, -1] = army

@@ -1,9 +1,9 @@
-"""The genetic search against a field, and self-play, which share how they breed."""
+"""The genetic search against a field, and self-play, which share their genetic operators."""
 
 import numpy as np
 
+from engine.bots._fitness import Evaluator, Scores, effort_for, evaluator_for
 from engine.bots._genes import crossed, mutated, random_genomes, to_genomes
-from engine.bots._judges import Judge, Scores, effort_for, judge_for
 from engine.bots._run import Run, measure_unit
 from engine.plans import Plans
 from engine.ranking import measure
@@ -26,40 +26,40 @@ def evolve(
     Fitness is reported as if over ``battles`` battles, and progress runs across ``span``.
     """
     size, generations = _size_and_generations(run)
-    judge = judge_for(run, field)
-    unit = measure_unit(run.rules, len(judge.field))
+    evaluator = evaluator_for(run, field)
+    unit = measure_unit(run.rules, len(evaluator.field))
     scale = 1.0
     if run.rules.ranking != "mean_points":
-        scale = (battles or len(field)) / len(judge.field)
+        scale = (battles or len(field)) / len(evaluator.field)
 
-    genomes = _founders(run, judge, size)
-    scores = judge.scores(genomes)
+    genomes = _initial_population(run, evaluator, size)
+    scores = evaluator.scores(genomes)
     for generation in range(generations):
         if generation:
             if run.must_stop():
                 break
             children = _children(run, genomes, scores)
-            # The leaders go on with their own local search. At first nobody has had any.
+            # Local search continues on the best genomes, and at first runs on all of them.
             leaders = size if generation == 1 else size // 4
             children[:leaders] = genomes[:leaders]
-            children, child_scores = judge.improved(children, judge.tries)
+            children, child_scores = evaluator.improved(children, evaluator.tries)
             genomes = np.concatenate([children, genomes])
             scores = np.concatenate([child_scores, scores])
             kept = _survivors(run, genomes, scores, size, 1 - 0.7 * generation / generations)
             genomes, scores = genomes[kept], scores[kept]
         run.record(scores.max() * scale / unit, scores.mean() * scale / unit)
         run.report(span[0] + (span[1] - span[0]) * (generation + 1) / generations)
-    if len(judge.field) < len(field):
+    if len(evaluator.field) < len(field):
         genomes = genomes[np.argsort(-scores, kind="stable")[:_FINALISTS]]
-        scores = Judge(run, field).scores(genomes)
+        scores = Evaluator(run, field).scores(genomes)
     return genomes[np.argsort(-scores, kind="stable")]
 
 
 def self_play(run: Run) -> Plans:
     """The winner of the last round robin among a population and its hall of fame.
 
-    A population alone goes round in circles, forgetting how to beat what it has driven out. The
-    hall keeps the leaders of past generations among the opponents.
+    A population alone cycles: it stops beating the plans that it has replaced. The hall of fame
+    keeps the best of past generations among the opponents.
     """
     rules = run.rules
     size, generations = _size_and_generations(run)
@@ -85,14 +85,14 @@ def self_play(run: Run) -> Plans:
         kept = _survivors(run, genomes, scores, size // 2, 1)
         for leader in genomes[kept[:_INDUCTEES_PER_GENERATION]]:
             inducted += 1
-            # Reservoir sampling: every past leader has the same chance of a seat.
+            # Reservoir sampling: every past leader has the same chance of being kept.
             if len(hall) < _HALL_OF_FAME_SEATS:
                 hall = np.vstack([hall, leader])
             elif (seat := run.rng.integers(inducted)) < len(hall):
                 hall[seat] = leader
-        judge = judge_for(run, arena)
+        evaluator = evaluator_for(run, arena)
         children = _children(run, genomes, scores)[: size - len(kept)]
-        genomes = np.concatenate([genomes[kept], judge.improved(children, judge.tries)[0]])
+        genomes = np.concatenate([genomes[kept], evaluator.improved(children, evaluator.tries)[0]])
     best: Plans = genomes[scores.argmax()]
     return best
 
@@ -105,15 +105,15 @@ def _size_and_generations(run: Run) -> tuple[int, int]:
     )
 
 
-def _founders(run: Run, judge: Judge, size: int) -> Plans:
+def _initial_population(run: Run, evaluator: Evaluator, size: int) -> Plans:
     """Half are random, and half are the best entries, so the champion is no worse than those."""
-    entries = to_genomes(run.rng, run.rules, judge.field)
-    leaders = entries[_survivors(run, entries, judge.scores(entries), size // 2, 1)]
+    entries = to_genomes(run.rng, run.rules, evaluator.field)
+    leaders = entries[_survivors(run, entries, evaluator.scores(entries), size // 2, 1)]
     return np.concatenate([leaders, random_genomes(run.rng, run.rules, size - len(leaders))])
 
 
 def _children(run: Run, genomes: Plans, scores: Scores) -> Plans:
-    """Each parent is the fitter of two drawn at random. A few children are random newcomers."""
+    """Parents are chosen by tournaments of two. A few children are random instead."""
     one, other = run.rng.integers(len(genomes), size=(2, 2, len(genomes)))
     mothers, fathers = genomes[np.where(scores[one] >= scores[other], one, other)]
     children = mutated(run.rng, crossed(run.rng, mothers, fathers))
@@ -123,9 +123,9 @@ def _children(run: Run, genomes: Plans, scores: Scores) -> Plans:
 
 
 def _survivors(run: Run, genomes: Plans, scores: Scores, count: int, spread: float) -> Scores:
-    """The rows of the fittest, best first, passing over any that is close to a fitter one.
+    """The rows of the fittest, best first, skipping any that is close to a fitter one.
 
-    Without that, one good idea fills the population before a better one has been polished.
+    This keeps the population diverse, so that it does not converge too early.
     """
     radius = 2 * _WIDEST_NICHE * spread * run.rules.army
     order = np.argsort(-scores, kind="stable")

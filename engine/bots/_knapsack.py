@@ -42,10 +42,10 @@ class CastlePoints:
 
 
 def best_by_points(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
-    """The best plan found, which is no worse than ``plan``, and a score that no plan passes.
+    """The best plan found, which is no worse than ``plan``, and an upper bound on the score.
 
     Castles are added one at a time. A partial plan is dropped when a cheaper one earns as much,
-    or when it cannot beat the best so far even if steps were traded freely at their going price.
+    or when it cannot beat the best so far even under the Lagrangian relaxation of the budget.
     """
     rules = run.rules
     points = CastlePoints(field, rules)
@@ -55,15 +55,15 @@ def best_by_points(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
     ]
     costs = [cost[cost <= rules.army] for cost in costs]
     gains = [points.of(castle, cost) for castle, cost in enumerate(costs)]
-    price = _going_price(costs, gains, rules.army)
+    price = _shadow_price(costs, gains, rules.army)
     profits = [gain - price * cost for cost, gain in zip(costs, gains, strict=True)]
-    # What the castles want at that price is affordable, and with many castles hard to beat.
+    # The best counts at that price fit the budget, and with many castles are nearly optimal.
     wanted = [cost[profit.argmax()] for cost, profit in zip(costs, profits, strict=True)]
     starts = np.array([plan, wanted])
     scores = points.of(np.arange(len(plan)), starts).sum(axis=1)
     plan, score = starts[scores.argmax()], int(scores.max())
     ceiling = (price * rules.army + sum(p.max() for p in profits)) * (1 + _ROUNDING)
-    allowance = ceiling - score - 1  # The profit that a better plan can afford to forgo.
+    allowance = ceiling - score - 1  # The most profit that a plan can lose and still beat the best.
 
     spent, earned = np.zeros(1, np.int64), np.zeros(1, np.int64)
     best_profit = 0.0
@@ -95,8 +95,8 @@ def best_by_points(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
     return best, int(earned[-1])
 
 
-def _going_price(costs: list[_Ints], gains: list[_Ints], army: int) -> float:
-    """The lowest price in points per step at which the castles together want only the army."""
+def _shadow_price(costs: list[_Ints], gains: list[_Ints], army: int) -> float:
+    """The lowest price in points per step at which the best counts fit in the army."""
     low, high = 0.0, float(max(gain[-1] for gain in gains)) + 1
     for _ in range(80):
         price = (low + high) / 2

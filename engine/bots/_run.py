@@ -1,4 +1,4 @@
-"""What every step of one bot's run shares: its draws, its clock and its caller's wishes."""
+"""The state of one bot's run: its random generator, time limit and progress."""
 
 import time
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What a bot's run yields."""
+"""The result of a bot's run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

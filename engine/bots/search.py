@@ -1,4 +1,4 @@
-"""The one way to run a bot."""
+"""The entry point for running a bot."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -87,7 +87,7 @@ def _checked_fields(rules: Rules, fields: Sequence[Plans], settings: BotSettings
 
 
 def _warm_up(rules: Rules, settings: BotSettings, cancelled: CancelCheck | None) -> None:
-    """Rehearse on two plans, so that compiling is over before the time limit starts."""
+    """Run on two plans, so that the kernels are compiled before the time limit starts."""
     run = Run(rules, BotSettings(population=4, generations=2), Control(1, None, cancelled))
     field = random_genomes(run.rng, rules, 2)[:, : rules.castle_count]
     evolve(run, field)

@@ -1,4 +1,4 @@
-"""What a bot is asked to do, and whether it can."""
+"""A bot's settings, and checks on its training data."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -94,7 +94,7 @@ class BotSettings:
             raise BotError(
                 f"{key} is {quote(value)}; it must be {wanted} from {least:,} to {most:,}", key
             )
-        # numpy's numbers are welcome, but JSON cannot hold them.
+        # Convert numpy numbers, which JSON cannot hold.
         object.__setattr__(self, key, int(value) if value == int(value) else float(value))
 
 

@@ -14,7 +14,7 @@ LARGEST_NUMBER = 10**15
 
 
 class FormulaError(ValueError):
-    """A fault in a formula. ``position`` counts characters from zero."""
+    """An error in a formula. ``position`` counts characters from zero."""
 
     def __init__(self, problem: str, position: int) -> None:
         super().__init__(f"At character {position + 1} of the formula: {problem}")

@@ -29,7 +29,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Board:
-    """As much of the rules as a formula can see."""
+    """The parts of the rules that a formula can use."""
 
     castles: tuple[int, ...]
     soldiers: int

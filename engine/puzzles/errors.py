@@ -1,4 +1,4 @@
-"""How the puzzles refuse a question."""
+"""The puzzles' errors."""
 
 from engine.amounts import quote, read_amount
 from engine.errors import InputError
@@ -11,7 +11,7 @@ class PuzzleError(InputError):
 
 
 class TooLarge(PuzzleError):
-    """A sound question that is past a stated limit."""
+    """A valid question that exceeds a stated limit."""
 
 
 def whole_number(key: str, value: object, least: int, most: int) -> int:

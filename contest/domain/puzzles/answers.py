@@ -1,4 +1,4 @@
-"""Answering anybody's questions without letting anybody tie up the server."""
+"""Answering anonymous puzzle questions, with limits that protect the server."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from contest.models import Job, JobState
 from contest.models.jobs import ACTIVE
 from engine.control import Progress
 
-# Three each for a lecture hall of 300 behind one address. Shared and stored answers are free.
+# Per IP address; allows 300 students on one network. Shared and stored answers are free.
 NEW_JOBS = RateLimit("new puzzle calculations from your network", most=900, seconds=600)
 MOST_UNFINISHED = 40
 MOST_KEPT = 500
@@ -30,8 +30,8 @@ Data = dict[str, Any]
 
 # Not the site's cache, where a flood of puzzles would push out the sign-in limits.
 remembered = LocMemCache("puzzles", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 200}})
-_desks = threading.BoundedSemaphore(2)
-_DESK_WAIT_SECONDS = 0.5
+_inline_solver_slots = threading.BoundedSemaphore(2)
+_SLOT_WAIT_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,12 @@ def ask(question: Question, address: str) -> Answer:
 
 def _solve_here(question: Question) -> Data | None:
     """Only two of a process's threads ever work on puzzles, however many people ask."""
-    if not _desks.acquire(timeout=_DESK_WAIT_SECONDS):
+    if not _inline_solver_slots.acquire(timeout=_SLOT_WAIT_SECONDS):
         return None
     try:
         return question.solve(lambda share: None) if question.is_quick() else None
     finally:
-        _desks.release()
+        _inline_solver_slots.release()
 
 
 def _start(params: Data, key: str, address: str) -> Job:

@@ -1,4 +1,4 @@
-"""The terms of a battle, and every limit on its size. Checking costs nothing."""
+"""A battle's parameters, and the limits on its size. The checks are cheap."""
 
 from dataclasses import dataclass
 from fractions import Fraction

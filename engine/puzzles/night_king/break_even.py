@@ -37,7 +37,7 @@ _HALF = Fraction(1, 2)
 class BreakEven:
     """The break-even army beside two guesses made for the original duel.
 
-    An error is the guess less the truth. Only changed duels give a status other than ``exact``:
+    An error is guess minus true value. Only changed duels give a status other than ``exact``:
     ``too_close`` when rounding hides whether ``living`` is just enough or just short, and, with no
     ``living``, ``past_limit`` when the recurrence stops short and ``never`` when no army will do.
     """
@@ -81,7 +81,7 @@ def break_even_curve(
 
 
 def _fair(dead: int) -> BreakEven:
-    # More living never hurt, so the guess only decides how far there is to walk.
+    # More living never hurt, so the guess only affects how long the search takes.
     living = max(1, ceil(_GROWTH * dead**2 - dead / 2 + 0.5))
     while not living_break_even(living, dead):
         living += 1
@@ -91,7 +91,7 @@ def _fair(dead: int) -> BreakEven:
 
 
 def _is_hopeless(dead: int, duel: Duel) -> bool:
-    """Whether even endless living fall short: the gambler's ruin, played by the dead."""
+    """Whether no living army is large enough, by the gambler's ruin formula."""
     destroys, raises, _ = duel.outcomes
     if dead and not destroys:
         return True

@@ -68,7 +68,7 @@ def odds_grid(most_living: int, most_dead: int, duel: Duel = FAIR, *, side: int 
 def sample_battles(
     living: int, dead: int, duel: Duel = FAIR, *, seed: int, count: int = 5, points: int = 200
 ) -> tuple[SampleBattle, ...]:
-    """Random battles, each thinned to at most ``points`` moments."""
+    """Random battles, each downsampled to at most ``points`` points."""
     living, dead = check_armies(living, dead, duel)
     count = whole_number("count", count, 1, MAX_SAMPLES)
     points = whole_number("points", points, 2, MAX_SAMPLE_POINTS)

@@ -48,7 +48,7 @@ def simulate(
     batch = max(1, _DUELS_PER_BATCH // (2 * living + dead))
 
     def fight(first: int) -> int:
-        # A stream belongs to a batch, not to a thread.
+        # One random stream per batch, so that the thread count changes nothing.
         random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(first,)))
         count = min(batch, battles - first)
         return _fight(random, count, living, dead, float(destroys), float(destroys + raises))
@@ -84,7 +84,7 @@ def _fight(
         m, n = living, dead
         while m > 0 and n > 0:
             draw = random.random()
-            # Sums, not branches: a coin toss defeats the processor's prediction.
+            # Branchless, because a random branch is often mispredicted.
             destroyed = draw < destroys_below
             m -= 1 - destroyed
             n += (draw < raises_below) - 2 * destroyed

@@ -17,7 +17,7 @@ _MOST_DRAWN = 200
 
 
 def best_certificate(search: Search, clock: Clock) -> Certificate:
-    """Solve the game with soldiers that divide freely. Its dual weighs the attacks."""
+    """Solve the linear relaxation. Its dual gives the attacks' weights."""
     relaxed = relax(search, _every_defence(search.rules), search.attacks, clock)
     if not relaxed or not relaxed.weights.any():
         return _lines(search.attacks, [1] * len(search.attacks))

@@ -52,17 +52,17 @@ class Diagram:
         unmerged = []
         for worth in worths:
             left -= worth
-            # Every need that the remaining castles cannot meet is the same lost cause.
+            # All needs that the remaining castles cannot meet share one node.
             after = np.clip(needs - worth * np.arange(3)[:, None], 0, 2 * left + 1)
             needs, children = np.unique(after.ravel(), return_inverse=True)
             unmerged.append(children.reshape(3, -1))
 
-        # Needs with the same futures share a node, which keeps large values cheap.
+        # Needs with the same successors share a node, which keeps the diagram small.
         self._layers: list[NDArray[np.intp]] = []
         node_of = needs
         for children in reversed(unmerged):
             children = node_of[children]
-            # Needs are sorted, so equal futures are neighbours.
+            # Needs are sorted, so equal successors are neighbours.
             is_new = np.append(True, (children[:, 1:] != children[:, :-1]).any(axis=0))
             self._layers.insert(0, children[:, is_new])
             node_of = np.cumsum(is_new) - 1

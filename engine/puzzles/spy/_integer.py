@@ -1,4 +1,4 @@
-"""Branch and bound over whole defences. A box is given up only on an exact bound.
+"""Branch and bound over whole defences. A box is pruned only on an exact bound.
 
 HiGHS has an integer solver of its own, but with capture margins and large armies it can report
 that no better defence exists when one does.
@@ -24,7 +24,7 @@ def improve(search: Search, upper: int, clock: Clock) -> int:
     rules = search.rules
     pairs = _ordered_pairs(rules)
     nobody = np.zeros(rules.castle_count, dtype=np.int64)
-    # The highest bound goes first, and among equals the newest, which dives for a defence.
+    # The highest bound goes first, and among equals the newest, which searches depth first.
     age = count(0, -1)
     boxes = [(-upper, next(age), nobody, nobody + rules.army, search.attacks)]
     while boxes and -boxes[0][0] > search.lower and clock.running():

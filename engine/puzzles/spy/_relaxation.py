@@ -1,4 +1,4 @@
-"""The game with soldiers that divide freely, as a linear programme over a box of defences.
+"""The linear relaxation, in which soldiers are divisible, over a box of defences.
 
 HiGHS solves it in floating point, so nothing here is trusted: its weights only suggest a bound,
 which the callers then work out exactly.

@@ -65,7 +65,7 @@ def best_defence(
     progress: Progress | None = None,
     cancelled: CancelCheck | None = None,
 ) -> BestDefence:
-    """The defence that is dearest to beat. Progress is the share of the time limit used."""
+    """The defence that is costliest to beat. Progress is the share of the time limit used."""
     check_game(rules)
     limit = _seconds(time_limit)
     from engine.puzzles.spy._averaging import best_certificate, shorten

@@ -52,9 +52,9 @@ def test_changed_duels_are_quick_only_while_the_recurrence_stays_small(typed, qu
     assert Outlook.read(typed).is_quick() is quick
 
 
-def test_a_quick_question_becomes_a_job_when_the_desks_are_taken(monkeypatch):
-    monkeypatch.setattr(answers, "_desks", threading.Semaphore(0))
-    monkeypatch.setattr(answers, "_DESK_WAIT_SECONDS", 0)
+def test_a_quick_question_becomes_a_job_when_the_solver_slots_are_taken(monkeypatch):
+    monkeypatch.setattr(answers, "_inline_solver_slots", threading.Semaphore(0))
+    monkeypatch.setattr(answers, "_SLOT_WAIT_SECONDS", 0)
     question = Outlook.read({"dead": "3"})
     assert ask(question, HALL).job.is_active
     run_queued_jobs()

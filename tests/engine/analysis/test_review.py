@@ -11,7 +11,7 @@ from engine._fight import by_castle
 from engine.analysis import moves
 from engine.analysis.castles import review_castles
 from engine.analysis.review import review_entry
-from engine.analysis.spread import in_order, spread_of
+from engine.analysis.spread import sorted_garrisons, spread_of
 from engine.battle import battle_field
 from engine.fields import human_like_field
 from engine.presets import PRESETS
@@ -93,7 +93,7 @@ def test_spare_soldiers_and_near_misses():
     rules = Rules(castles=(1, 2, 3), soldiers=60)
     opponents = np.array([[5, 21, 34]] * 98 + [[30, 0, 30], [28, 2, 30]])
     first, second, third = review_castles(
-        np.array([30, 20, 10]), in_order(by_castle(opponents, rules)), rules
+        np.array([30, 20, 10]), sorted_garrisons(by_castle(opponents, rules)), rules
     )
     assert (first.won, first.tied, first.spare, first.spare_changes) == (99, 1, 24, 2)
     assert (first.surplus, third.surplus) == (pytest.approx((98 * 24 + 1) / 99), 0)
@@ -103,7 +103,7 @@ def test_spare_soldiers_and_near_misses():
 
 def test_the_spread_counts_soldiers_not_steps():
     rules = Rules(castles=(1, 2), soldiers=20, step=0.1)
-    spread = spread_of(in_order(by_castle(np.array([[0, 200], [15, 185]]), rules)), rules)
+    spread = spread_of(sorted_garrisons(by_castle(np.array([[0, 200], [15, 185]]), rules)), rules)
     assert (spread.bin_width, spread.counts[0][:3], spread.counts[1][18:]) == (
         1,
         [1, 1, 0],

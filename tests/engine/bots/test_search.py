@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from engine.bots import _judges, _run
+from engine.bots import _fitness, _run
+from engine.bots._fitness import evaluator_for
 from engine.bots._genes import random_genomes
-from engine.bots._judges import judge_for
 from engine.bots._run import Run
 from engine.bots.search import find_champion
 from engine.bots.settings import METHODS, BotError, BotSettings
@@ -35,7 +35,7 @@ def test_local_search_scores_as_the_scorer_does_and_never_loses_ground(game):
     rules, field = game
     run = Run(rules, BotSettings(), Control(1))
     starts = random_genomes(run.rng, rules, 6)
-    improved, claimed = judge_for(run, field).improved(starts, 20)
+    improved, claimed = evaluator_for(run, field).improved(starts, 20)
     assert claimed.tolist() == scores(improved, field, rules).tolist()
     assert (claimed >= scores(starts, field, rules)).all()
 
@@ -45,7 +45,7 @@ def test_the_largest_narrow_game_and_the_next_do_not_overflow(size):
     rules = Rules(castles=(size - 2, 1, 1), soldiers=size, capture_margin=(1, size, size // 2))
     field = np.concatenate([np.eye(3, dtype=int) * size, random_field(rules, 15_997, 1)])
     run = Run(rules, BotSettings(), Control(1))
-    improved, claimed = judge_for(run, field).improved(field[:6], 30)
+    improved, claimed = evaluator_for(run, field).improved(field[:6], 30)
     assert claimed.tolist() == scores(improved, field, rules).tolist()
 
 
@@ -97,7 +97,7 @@ def test_the_plan_is_legal_and_its_record_is_true(method, rules):
 
 @each_method
 def test_the_seed_decides_the_run_and_the_threads_do_not(method, monkeypatch):
-    monkeypatch.setattr(_judges, "_BATTLES_PER_JOB", 50_000)
+    monkeypatch.setattr(_fitness, "_BATTLES_PER_JOB", 50_000)
     one, three = (find_champion(SMALL, FIELDS, quick(method), threads=n) for n in (1, 3))
     assert one == three
     assert not one.timed_out
