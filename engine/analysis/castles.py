@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine._fight import Integers
-from engine.analysis.effort import notable_change
+from engine.analysis.effort import handful
 from engine.plans import Plans, to_allocation
 from engine.rules import Rules
 
@@ -16,7 +16,7 @@ SPARE_PERCENT = 2
 """Soldiers are spare if leaving would change the castle's result in at most this many in 100."""
 
 SHORT_PERCENT = 5
-"""A plan is just short if each ``notable_change`` takes the castle in this many more in 100."""
+"""A plan is just short if each extra handful would take the castle in this many more in 100."""
 
 _MOST_HANDFULS_SHORT = 3
 
@@ -64,7 +64,7 @@ def _review(castle: int, mine: int, theirs: Plans, rules: Rules) -> CastleReview
     slack = np.sort(np.concatenate([in_wins, in_ties]))
     spare = min(mine, int(slack[allowed])) if len(slack) > allowed else mine
 
-    unit = notable_change(rules)
+    unit = handful(rules)
     furthest = min(_MOST_HANDFULS_SHORT * unit, rules.army - mine)
     extras = theirs[won : np.searchsorted(theirs, mine + furthest - needed + 1)] + needed - mine
     rates = np.arange(1, len(extras) + 1) * unit / np.maximum(extras, unit)

@@ -27,6 +27,6 @@ def _cost(node: Node) -> int:
     return (16 if node.kind == "fraction" else 2) + sum(map(_cost, node.operands))
 
 
-def notable_change(rules: Rules) -> int:
+def handful(rules: Rules) -> int:
     """In steps, the smallest change worth reporting: one soldier, or 1% of a large army."""
     return max(1, rules.soldiers // 100) * rules.steps_per_soldier

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine._fight import Integers, battles_per_block, fight, total_points
-from engine.analysis.effort import battle_cost, notable_change, sample
+from engine.analysis.effort import battle_cost, handful, sample
 from engine.control import Control
 from engine.rules import Rules
 
@@ -25,7 +25,7 @@ class Returns:
 def soldier_returns(troops: Integers, rules: Rules, control: Control) -> Returns:
     """Replay the battles of two or more plans, once for each castle, with one side reinforced."""
     castles, count = troops.shape
-    extra, every = notable_change(rules), count * (count - 1)
+    extra, every = handful(rules), count * (count - 1)
     pairs = sample(every, _MOST_OPERATIONS // (battle_cost(rules) * (castles + 1)))
     gains, width = np.zeros(castles), battles_per_block(rules)
     for start in range(0, len(pairs), width):

@@ -14,7 +14,7 @@ from contest.web.debrief.drawing import (
     percent,
 )
 from engine.analysis.castles import CastleReview
-from engine.analysis.effort import notable_change
+from engine.analysis.effort import handful
 from engine.analysis.review import Review
 from engine.analysis.words import castles_in_words
 from engine.rules import Rules
@@ -105,7 +105,7 @@ class Advice:
         return text
 
     def wasted(self) -> list[tuple[str, str]]:
-        least = notable_change(self.rules) / self.rules.steps_per_soldier
+        least = handful(self.rules) / self.rules.steps_per_soldier
         castles = sorted(self.review.castles, key=lambda castle: -castle.spare)[:_MOST_REMARKS]
         remarks = {castle.label: self._waste(castle) for castle in castles if castle.spare >= least}
         widest = max(self.review.castles, key=lambda castle: castle.surplus * castle.won)
