@@ -14,6 +14,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from knox.models import AuthToken
 
+from contest.domain import events
 from contest.domain.accounts import personal_data
 from contest.domain.contests import organisers
 from contest.domain.contests.settings import delete_contest, update_contest
@@ -118,7 +119,10 @@ class JobAdmin(ReadOnlyAdmin):
 class AuditEventAdmin(ReadOnlyAdmin):
     list_display = ["at", "contest", "round", "actor", "action"]
     list_select_related = ["contest", "round", "actor"]
-    exclude = ["detail"]
+    exclude = ["data"]
+
+    def action(self, event: AuditEvent) -> str:
+        return events.action_of(event)
 
 
 # knox's own admin would let an operator mint a token for any organiser.

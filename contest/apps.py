@@ -1,3 +1,4 @@
+from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig
@@ -12,9 +13,13 @@ class ContestConfig(AppConfig):
     name = "contest"
 
     def ready(self) -> None:
-        post_migrate.connect(_create_cache_table, sender=self)
+        import_module("contest.domain.listeners")
+        post_migrate.connect(_finish_migrating, sender=self)
         register(production_settings, Tags.security)
 
 
-def _create_cache_table(using: str, **_: Any) -> None:
+def _finish_migrating(using: str, **_: Any) -> None:
+    from contest.models import search_index
+
     call_command("createcachetable", database=using, verbosity=0)
+    search_index.mend()

@@ -6,7 +6,6 @@ from celery import Celery
 from django.conf import settings
 
 RUN_JOB = "blotto.run_job"
-WORKER_THREADS = 8
 
 app = Celery("blotto", broker=settings.BROKER_URL, include=["contest.tasks"], fixups=[])
 app.conf.update(

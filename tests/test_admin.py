@@ -1,6 +1,7 @@
 import pytest
 from django.contrib import admin
 
+from contest.domain.events import action_of, detail_of
 from contest.models import Contest, Entry, Round
 from tests.support.factories import advance, client_of, enter, make_round, make_user
 
@@ -36,7 +37,11 @@ def test_adding_an_organiser_is_logged_and_labels_their_sealed_entry(operator, c
     form = {"title": contest.title, "new_organiser": "operator"}
     client_of(operator).post(f"/admin/contest/contest/{contest.pk}/change/", form)
     event = contest.events.first()
-    assert (event.actor, event.action, event.detail) == (operator, "added an organiser", "operator")
+    assert (event.actor, action_of(event), detail_of(event)) == (
+        operator,
+        "added an organiser",
+        "operator",
+    )
     assert Entry.objects.get().labels == ["organiser"]
 
 

@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from contest.http.body_limits import MAX_UPLOAD_BYTES
-from contest.http.visitors import address_of
+from contest.http.visitors import client_ip
 from tests.support.factories import api_url, enter, make_round
 from tests.support.pages import soup, text
 from tests.support.reference_data import ROOT
@@ -27,7 +27,7 @@ PEER = "127.0.0.1"
 def test_proxy_headers_are_trusted_only_as_far_as_told(client, settings, proxies, header, address):
     settings.PROXY_COUNT = proxies
     response = client.get("/healthz", headers={"X-Forwarded-For": header})
-    assert address_of(response.wsgi_request) == address
+    assert client_ip(response.wsgi_request) == address
 
 
 def test_only_importing_routes_take_a_large_body(organiser_api, organiser_client, contest):

@@ -9,16 +9,21 @@ from rest_framework.response import Response
 
 from contest.api import queries
 from contest.api.base import View
+from contest.domain import events
+from contest.formats.text import clean_line
 from contest.models import AuditEvent
 
 
-class EventSerializer(serializers.ModelSerializer[AuditEvent]):
+class EventSerializer(serializers.Serializer[AuditEvent]):
+    at = serializers.DateTimeField(read_only=True)
     round = serializers.CharField(source="round.slug", allow_null=True)
     actor = serializers.CharField(source="actor.username", allow_null=True)
+    action = serializers.CharField(max_length=40, source="*")
+    detail = serializers.CharField(required=False, source="*")
 
-    class Meta:
-        model = AuditEvent
-        fields = ["at", "round", "actor", "action", "detail"]
+    def to_representation(self, instance: AuditEvent) -> dict[str, Any]:
+        words = {"action": events.action_of(instance), "detail": events.detail_of(instance)}
+        return super().to_representation(instance) | words
 
 
 class LogQuery(serializers.Serializer[Any]):
@@ -37,6 +42,8 @@ class Log(View):
     )
     def get(self, request: Request, **_: str) -> Response:
         """Who did what to the contest and its rounds, newest first."""
-        events = self.own_contest().events.select_related("round", "actor")
+        logged = self.own_contest().events.select_related("round", "actor")
         asked = self.query(LogQuery)
-        return self.page_of(queries.narrowed_by(events, asked, searched=("action", "detail")))
+        text = clean_line(asked.pop("search", ""))
+        found = queries.narrowed_by(logged, asked)
+        return self.page_of([e for e in found if events.mentions(e, text)] if text else found)

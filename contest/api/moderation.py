@@ -110,5 +110,5 @@ class DismissFlag(View):
     def post(self, request: Request, id: int, **_: str) -> Response:
         """Let the entries stand. With the last flag gone, a paused publication goes ahead."""
         flag = flags.find_flag(self.own_round(), id)
-        actions.dismiss(flag, by=self.user)
+        publishing.dismiss_flag(flag, by=self.user)
         return self.one(flag)

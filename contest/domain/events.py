@@ -1,13 +1,115 @@
+"""What happened, as a stable code and data. The log stores every event, and others listen.
+
+Codes and the keys of their data are stored, so they never change. The wording can.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from contest.domain import clock
+from contest.domain.public_version import raise_public_version
 from contest.models import AuditEvent, Contest, Round, User
 
+Data = Mapping[str, Any]
+Listener = Callable[[AuditEvent], None]
 
-def record(subject: Contest | Round, action: str, *, by: User | None, detail: str = "") -> None:
-    """Log an action, inside the transaction that performs it. ``by`` is None for the site."""
+_listeners: dict[str, list[Listener]] = defaultdict(list)
+
+
+def _times(data: Data) -> str:
+    def spell(moment: str | None) -> str:
+        zone = ZoneInfo(data["time_zone"])
+        return clock.spell(datetime.fromisoformat(moment), zone) if moment else "by hand"
+
+    labels = {"opens_at": "Opening", "closes_at": "Deadline"}
+    return " ".join(f"{label}: {spell(data[key])}." for key, label in labels.items() if key in data)
+
+
+def _fields(data: Data) -> str:
+    return ", ".join(data["fields"])
+
+
+def _ruling(data: Data) -> str:
+    unlisted = data["count"] - len(data["entries"])
+    more = f" and {unlisted:,} more" if unlisted else ""
+    return f"No. {', '.join(map(str, data['entries']))}{more}: {data['reason']}"
+
+
+# What the actor did, and the detail. Text is a format string over the event's data.
+WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
+    "contest.created": ("created the contest", ""),
+    "contest.changed": ("changed the contest", _fields),
+    "organiser.added": ("added an organiser", "{username}"),
+    "organiser.removed": ("removed an organiser", "{username}"),
+    "join_code.replaced": ("replaced the join code", ""),
+    "roster.added": ("added to the roster", "{count:,} added."),
+    "roster.removed": ("removed from the roster", "{name}"),
+    "roster.link_replaced": ("replaced a personal link", "{name}"),
+    "round.created": ("created the round", _times),
+    "round.changed": ("changed the settings", _fields),
+    "round.rescheduled": ("changed the schedule", _times),
+    "round.extended": ("extended the deadline", _times),
+    "round.opened": ("opened the round", ""),
+    "round.closed": ("closed the round", ""),
+    "round.reopened": ("reopened the round", _times),
+    "round.scored": ("scored the round", "{count:,} entries."),
+    "round.results_dropped": ("dropped stale results", "The entries changed."),
+    "round.publication_paused": ("paused publication", "Flags await review."),
+    "round.published": ("published the results", ""),
+    "round.corrected": ("published a correction", "{reason}"),
+    "round.deleted": ("deleted a draft", "{title}"),
+    "import.added": ("imported entries", "{count:,} from {file}"),
+    "import.undone": ("undid an import", "{count:,} from {file}"),
+    "entries.disqualified": ("disqualified entries", _ruling),
+    "entries.reinstated": ("reinstated entries", _ruling),
+    "rationale.hidden": ("hid a rationale", "Entry {entry}."),
+    "rationale.shown": ("showed a rationale again", "Entry {entry}."),
+    "rationale.featured": ("featured a rationale", "Entry {entry}."),
+    "rationale.unfeatured": ("stopped featuring a rationale", "Entry {entry}."),
+    "flag.reviewed": ("reviewed a flag", "{description}"),
+    "bot.launched": ("launched a {role} bot", "{name}"),
+    "bot.entered": ("entered a bot", "{name}"),
+    "bot.withdrawn": ("withdrew a {role} bot", "{name}"),
+    "bot.best_plan_started": ("started a search for the best plan", ""),
+    "bot.backtest_started": ("started a backtest", ""),
+}
+
+
+def record(subject: Contest | Round, code: str, *, by: User | None, **data: Any) -> None:
+    """Call inside the transaction that acts, which the listeners share. ``by`` None is the site.
+
+    It locks the contest's row, so take any rounds' locks first.
+    """
+    assert code in WORDING, code
     round_ = subject if isinstance(subject, Round) else None
-    AuditEvent.objects.create(
-        contest_id=round_.contest_id if round_ else subject.pk,
-        round=round_,
-        actor=by,
-        action=action,
-        detail=detail,
+    contest_id = round_.contest_id if round_ else subject.pk
+    raise_public_version(contest_id)
+    event = AuditEvent.objects.create(
+        contest_id=contest_id, round=round_, actor=by, code=code, data=data
     )
+    for listener in _listeners[code]:
+        listener(event)
+
+
+def listen(listener: Listener, *codes: str) -> None:
+    for code in codes:
+        assert code in WORDING, code
+        _listeners[code].append(listener)
+
+
+def action_of(event: AuditEvent) -> str:
+    return WORDING[event.code][0].format_map(event.data)
+
+
+def detail_of(event: AuditEvent) -> str:
+    if "text" in event.data:  # Logged by release 0.1.0, which stored only the sentence.
+        return str(event.data["text"])
+    detail = WORDING[event.code][1]
+    return detail(event.data) if callable(detail) else detail.format_map(event.data)
+
+
+def mentions(event: AuditEvent, text: str) -> bool:
+    return any(text.casefold() in part.casefold() for part in (action_of(event), detail_of(event)))

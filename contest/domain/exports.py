@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from contest.domain import visibility
-from contest.domain.errors import Forbidden, NotFound, WrongState
+from contest.domain.errors import NotFound, WrongState
 from contest.domain.visibility import Viewer
 from contest.formats.archive.contents import (
     ArchivedEntry,
@@ -20,8 +20,7 @@ from contest.formats.archive.contents import (
 from contest.formats.rows import Column, Rejection
 from contest.formats.writing import exports as layouts
 from contest.formats.writing.writers import CONTENT_TYPES, Row, csv_chunks
-from contest.models import Entry, ResultSet, Round, Seat, Source, Standing
-from contest.models.contests import BY_INVITATION
+from contest.models import Entry, ResultSet, Round, Standing
 from contest.models.imports import Upload
 from engine.plans import to_allocation
 from engine.rules import Rules
@@ -46,8 +45,7 @@ def export(viewer: Viewer, round_: Round, name: str, file_format: str) -> Downlo
             f"There is no such export. There is archive.zip, and {', '.join(TABLES)}, "
             f"each as {', '.join(CONTENT_TYPES)}."
         )
-    if not visibility.can_see_field(viewer, round_):
-        raise Forbidden("The entries are sealed until the organiser publishes the results.")
+    visibility.require_field(viewer, round_)
     file_name = f"{round_.contest.slug}-{round_.slug}-{name}.{file_format}"
     if is_archive:
         return Download(file_name, "application/zip", _archive(round_))
@@ -123,7 +121,7 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
             "name": entry.name,
             "roster_name": seat and seat.name,
             "username": user and user.username,
-            "email": _email(round_, entry, seat),
+            "email": visibility.email_for_organisers(round_.contest, entry, seat),
             "status": "disqualified" if entry.disqualified_at else "entered",
             "disqualified_reason": entry.disqualified_reason or None,
             "allocation": entry.allocation,
@@ -138,20 +136,9 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
         yield {
             "roster_name": seat.name,
             "username": seat.user and seat.user.username,
-            "email": _email(round_, None, seat),
+            "email": visibility.email_for_organisers(round_.contest, None, seat),
             "status": "did not enter",
         }
-
-
-def _email(round_: Round, entry: Entry | None, seat: Seat | None) -> str | None:
-    """An address that the organiser supplied, or the account's where entry is by invitation.
-
-    Otherwise anybody could open a public contest in order to collect entrants' addresses.
-    """
-    supplied = entry.email if entry and entry.source == Source.IMPORT else seat and seat.email
-    user = (entry and entry.user) or (seat and seat.user)
-    is_invited = round_.contest.admission in BY_INVITATION
-    return supplied or (user.email if user and is_invited else "") or None
 
 
 def _archive(round_: Round) -> Iterator[bytes]:

@@ -24,9 +24,9 @@ def sweep() -> None:
     now = timezone.now()
     due = Q(state=State.DRAFT, opens_at__lte=now) | Q(state=State.OPEN, closes_at__lte=now)
     for round_ in Round.objects.filter(due):
-        with _on_its_own(f"the schedule of round {round_.pk}"):
+        with _errors_logged(f"the schedule of round {round_.pk}"):
             _follow_schedule(round_)
-    for chore in (
+    for task in (
         queue.recover_abandoned,
         watching.follow_all,
         queue.wake_waiting,
@@ -35,12 +35,12 @@ def sweep() -> None:
         uploads.forget_stale,
         rate_limits.forget_ended_windows,
     ):
-        with _on_its_own(chore.__name__):
-            chore()
+        with _errors_logged(task.__name__):
+            task()
 
 
 @contextmanager
-def _on_its_own(what: str) -> Iterator[None]:
+def _errors_logged(what: str) -> Iterator[None]:
     """One thing that keeps failing must not strand every other round and job."""
     try:
         yield

@@ -21,11 +21,14 @@ from contest.models import (
     ResultSet,
     Round,
     Seat,
+    Source,
     Standing,
     State,
     User,
     Visibility,
 )
+from contest.models.bots import FINISHED, ON_SHOW, BotRun
+from contest.models.contests import BY_INVITATION
 
 
 @dataclass(frozen=True)
@@ -169,6 +172,48 @@ def find_results(viewer: Viewer, round_: Round) -> ResultSet:
         raise WrongState("The round has no current results. Close it and score it first.")
     round_.results.round = round_
     return round_.results
+
+
+def require_field(viewer: Viewer, round_: Round) -> None:
+    if not can_see_field(viewer, round_):
+        raise Forbidden("The entries are sealed until the organiser publishes the results.")
+
+
+def email_for_organisers(contest: Contest, entry: Entry | None, seat: Seat | None) -> str | None:
+    """An address that the organiser supplied, or the account's where entry is by invitation.
+
+    Otherwise anybody could open a public contest in order to collect entrants' addresses.
+    """
+    supplied = entry.email if entry and entry.source == Source.IMPORT else seat and seat.email
+    user = (entry and entry.user) or (seat and seat.user)
+    return supplied or (user.email if user and contest.admission in BY_INVITATION else "") or None
+
+
+def visible_runs(viewer: Viewer, round_: Round) -> QuerySet[BotRun]:
+    """A bot's run is as sealed as the round, since its plan and history reveal the field."""
+    if viewer.organises(round_):
+        return round_.bot_runs.all()
+    if not can_see_field(viewer, round_):
+        return round_.bot_runs.none()
+    entered = Q(entry__in=visible_entries(viewer, round_))
+    return round_.bot_runs.filter(FINISHED, Q(role__in=ON_SHOW) | entered)
+
+
+def find_run(viewer: Viewer, round_: Round, run_id: int) -> BotRun:
+    if run := visible_runs(viewer, round_).filter(pk=run_id).first():
+        return run
+    raise NotFound("There is no such bot, or it is sealed until the results are published.")
+
+
+def run_rationale_for(viewer: Viewer, run: BotRun) -> str:
+    """A competitor's rationale is its entry's, which an organiser may have hidden."""
+    return rationale_for(viewer, run.entry) if run.entry else run.rationale
+
+
+def shared_with_readers_of(host: Round) -> QuerySet[Round]:
+    """The rounds that everyone who can read ``host`` may open: its contest's, and public ones."""
+    shared = Q(contest=host.contest_id) | Q(contest__visibility=Visibility.PUBLIC)
+    return Round.objects.filter(shared).select_related("contest")
 
 
 def find_job(viewer: Viewer, job_id: UUID) -> Job:

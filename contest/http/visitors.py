@@ -26,14 +26,14 @@ def viewer_of(request: HttpRequest) -> Viewer:
     return viewer
 
 
-def address_of(request: HttpRequest) -> str:
+def client_ip(request: HttpRequest) -> str:
     """The visitor's network address, read past as many proxies as BLOTTO_PROXY_COUNT says."""
     return str(get_adapter().get_client_ip(request))
 
 
 def sender_of(request: HttpRequest) -> Sender:
     # The CSRF cookie already tells one browser from another, so no tracking cookie is needed.
-    return Sender(address_of(request), request.COOKIES.get(settings.CSRF_COOKIE_NAME, ""))
+    return Sender(client_ip(request), request.COOKIES.get(settings.CSRF_COOKIE_NAME, ""))
 
 
 def add_pass(request: HttpRequest, kind: PassKind, value: str | int) -> None:

@@ -20,6 +20,12 @@ class BotRole(models.TextChoices):
     CHALLENGE = "challenge", "Challenge, outside any round"
 
 
+ON_SHOW = (BotRole.CHALLENGER, BotRole.BEST_PLAN, BotRole.BACKTEST)
+"""The roles that are shown beside a round's results without taking part."""
+
+FINISHED = Q(plan__isnull=False, withdrawn=False)
+
+
 class BotRunManager(models.Manager["BotRun"]):
     def get_queryset(self) -> models.QuerySet["BotRun"]:
         return super().get_queryset().select_related("job").defer("snapshot")

@@ -48,6 +48,8 @@ class Contest(models.Model):
     )
     organisers = models.ManyToManyField(User, through="Organiser", related_name="contests")
     created_at = models.DateTimeField(auto_now_add=True)
+    # See contest.domain.public_version.
+    public_version = models.PositiveBigIntegerField(default=0, editable=False)
 
     class Meta:
         ordering = ["-pk"]

@@ -36,11 +36,17 @@ class Version(models.Model):
 
 IN_PERSON = (Source.GUEST, Source.ACCOUNT, Source.ROSTER)
 
+WITHHOLDING_FLAGS = ("rationale_private", "rationale_hidden")
+"""Any of these keeps a rationale from the public: on pages, in queries and in the search index."""
+
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def counted(self) -> Self:
         """Those that take part in the next scoring."""
         return self.filter(disqualified_at=None)
+
+    def with_public_rationale(self) -> Self:
+        return self.filter(**dict.fromkeys(WITHHOLDING_FLAGS, False)).exclude(rationale="")
 
     def made_by(self, user: User) -> Self:
         """Through their account, or a roster seat that is tied to it."""
@@ -137,7 +143,7 @@ class Entry(Version):
     @property
     def public_rationale(self) -> str:
         """What everybody but the entrant and the organisers may read, once results are out."""
-        return "" if self.rationale_private or self.rationale_hidden else self.rationale
+        return "" if any(getattr(self, flag) for flag in WITHHOLDING_FLAGS) else self.rationale
 
     @property
     def labels(self) -> list[str]:

@@ -1,22 +1,30 @@
 from django.db import models
 
 from contest.models.contests import Contest
+from contest.models.results import ResultSet
 from contest.models.rounds import Round
 from contest.models.users import User
 
 
 class AuditEvent(models.Model):
-    """Who did what to a contest or round. Events are only ever added."""
+    """Who did what to a contest or round. contest.domain.events puts it into words."""
 
     contest = models.ForeignKey(Contest, models.CASCADE, related_name="events")
     round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="events")
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    action = models.CharField(max_length=40)
-    detail = models.TextField(blank=True)
+    code = models.CharField(max_length=40)
+    data = models.JSONField(default=dict)
     at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return self.action
+        return self.code
+
+    @property
+    def results(self) -> ResultSet:
+        """For the listeners to a publication: what has just been published."""
+        assert self.round is not None
+        assert self.round.results is not None
+        return self.round.results

@@ -24,6 +24,16 @@ class ResultSet(models.Model):
     def __str__(self) -> str:
         return f"Results of {self.round}"
 
+    def __eq__(self, other: object) -> bool:
+        """Result sets are cache keys, and a restored database may use an id again."""
+        return isinstance(other, ResultSet) and (self.pk, self.created_at) == (
+            other.pk,
+            other.created_at,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.pk)
+
     @property
     def rules(self) -> Rules:
         return stored_rules(self.rules_data)

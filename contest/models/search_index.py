@@ -16,14 +16,17 @@ from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from numpy.typing import NDArray
 
-_WATCHED = "name, rationale, rationale_private, rationale_hidden"
+from contest.models.entries import WITHHOLDING_FLAGS
+
+_WATCHED = ", ".join(["name", "rationale", *WITHHOLDING_FLAGS])
 _TRIGGERS = ("entry_search_added", "entry_search_changed", "entry_search_removed")
+_QUEUED = "SELECT id FROM entry_search_queue WHERE round_id = %s"
 _QUEUE = """CREATE TABLE entry_search_queue
     (round_id bigint, id bigint, PRIMARY KEY (round_id, id))"""
 
 
 def _text(row: str) -> str:
-    withheld = f"{row}.rationale_private OR {row}.rationale_hidden"
+    withheld = " OR ".join(f"{row}.{flag}" for flag in WITHHOLDING_FLAGS)
     return f"({row}.name || ' ' || CASE WHEN {withheld} THEN '' ELSE {row}.rationale END)"
 
 
@@ -33,10 +36,11 @@ _OLD_IS_INDEXED = f"NOT EXISTS (SELECT 1 FROM {_OLD_IN_QUEUE})"
 _FORGET_OLD = f"""INSERT INTO entry_search (entry_search, rowid, words)
     SELECT 'delete', old.id, {_text("old")} WHERE {_OLD_IS_INDEXED}"""
 
+_FTS5 = "fts5(words, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')"
+
 _SQLITE = [
     f"{_QUEUE} WITHOUT ROWID",
-    """CREATE VIRTUAL TABLE entry_search
-    USING fts5(words, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')""",
+    f"CREATE VIRTUAL TABLE entry_search USING {_FTS5}",
     """CREATE TRIGGER entry_search_added AFTER INSERT ON contest_entry BEGIN
     INSERT INTO entry_search_queue VALUES (new.round_id, new.id); END""",
     f"""CREATE TRIGGER entry_search_changed AFTER UPDATE OF {_WATCHED} ON contest_entry
@@ -110,7 +114,7 @@ def _value(query: str, *parameters: Any) -> Any:
 
 def mend() -> None:
     """Rebuild if the triggers are gone, as they are once a migration remakes SQLite's table."""
-    if connection.vendor == "sqlite":
+    if connection.vendor == "sqlite" and "entry_search" in connection.introspection.table_names():
         query = "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name IN (%s, %s, %s)"
         if _value(query, *_TRIGGERS) < len(_TRIGGERS):
             rebuild(connection)
@@ -122,8 +126,8 @@ def queued(round_id: int) -> int:
 
 def catch_up(round_id: int, most: int) -> None:
     """Index up to ``most`` of a round's queued entries, in one transaction."""
-    batch = "SELECT id FROM entry_search_queue WHERE round_id = %s ORDER BY id LIMIT %s"
-    dequeue = f"DELETE FROM entry_search_queue WHERE round_id = %s AND id IN ({batch})"
+    batch = f"{_QUEUED} ORDER BY id LIMIT %s"
+    dequeue = "DELETE FROM entry_search_queue WHERE round_id = %s AND id"
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute(
@@ -131,10 +135,12 @@ def catch_up(round_id: int, most: int) -> None:
                 SELECT id, {_text("e")} FROM contest_entry e WHERE id IN ({batch}) ORDER BY id""",
                 [round_id, most],
             )
-            cursor.execute(dequeue, [round_id, round_id, most])
+            cursor.execute(f"{dequeue} IN ({batch})", [round_id, round_id, most])
         else:
+            # With stale statistics, `IN (subquery)` would run the subquery once for each row.
             cursor.execute(
-                f"""WITH taken AS ({dequeue} RETURNING id) INSERT INTO entry_search
+                f"""WITH taken AS ({dequeue} = ANY (ARRAY({batch})) RETURNING id)
+                INSERT INTO entry_search
                 SELECT id, entry_search_words({_text("e")}) FROM contest_entry e
                 WHERE id = ANY (ARRAY(SELECT id FROM taken)) ON CONFLICT DO NOTHING""",
                 [round_id, round_id, most],
@@ -149,17 +155,22 @@ def settle() -> None:
             _run(connection, ["VACUUM (ANALYZE, SKIP_LOCKED) entry_search, entry_search_queue"])
 
 
-def matching(text: str, first_id: int, last_id: int) -> NDArray[np.int64]:
-    """The indexed entries in a range of ids that have a word starting with each of the text's."""
+def matching(text: str, round_id: int, first_id: int, last_id: int) -> NDArray[np.int64]:
+    """The entries that have a word starting with each of the text's words.
+
+    The index is searched within a range of ids, and the round's queue is read without changing it.
+    """
     # Only letters, marks and digits are left, so nothing typed can be query syntax.
     words = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
     words = [word for word in dict.fromkeys(words) if any(map(str.isalnum, word))]
     if not words:
         return np.zeros(0, np.int64)
+    # The queue goes first, so that an entry which is indexed in between is not missed.
     if connection.vendor == "sqlite":
         wanted = " ".join(f'"{word}"*' for word in words)
         query = """SELECT group_concat(rowid) FROM entry_search
             WHERE entry_search MATCH %s AND rowid BETWEEN %s AND %s"""
+        in_queue = _matching_in_sqlite_queue(wanted, round_id) if queued(round_id) else None
     else:
         wanted = _value(
             """SELECT string_agg(quote_literal(lexeme) || ':*', ' & ')
@@ -168,4 +179,27 @@ def matching(text: str, first_id: int, last_id: int) -> NDArray[np.int64]:
         )
         query = """SELECT string_agg(id::text, ',') FROM entry_search
             WHERE words @@ %s::tsquery AND id BETWEEN %s AND %s"""
-    return np.fromstring(_value(query, wanted, first_id, last_id) or "", np.int64, sep=",")
+        in_queue = _value(
+            f"""SELECT string_agg(id::text, ',') FROM contest_entry e
+            WHERE id = ANY (ARRAY({_QUEUED}))
+            AND entry_search_words({_text("e")}) @@ %s::tsquery""",
+            round_id,
+            wanted,
+        )
+    found = filter(None, [in_queue, _value(query, wanted, first_id, last_id)])
+    return np.fromstring(",".join(found), np.int64, sep=",")
+
+
+def _matching_in_sqlite_queue(wanted: str, round_id: int) -> Any:
+    """Only an FTS5 table has the tokenizer, and a temporary one takes no write lock."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"CREATE VIRTUAL TABLE temp.unindexed USING {_FTS5}")
+        try:
+            cursor.execute(
+                f"""INSERT INTO unindexed (rowid, words)
+                SELECT id, {_text("e")} FROM contest_entry e WHERE id IN ({_QUEUED})""",
+                [round_id],
+            )
+            return _value("SELECT group_concat(rowid) FROM unindexed(%s)", wanted)
+        finally:
+            cursor.execute("DROP TABLE unindexed")

@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from contest.domain import clock
+from contest.domain import clock, events
 from contest.domain.jobs.kinds import JOB_KINDS
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Job, Round
@@ -23,6 +23,8 @@ from engine.rules import Rules
 register = template.Library()
 register.filter("amount", write_amount)
 register.filter("in_words", describe)
+register.filter(events.action_of)
+register.filter(events.detail_of)
 
 _PAGES_UNDER = {
     "round": ("my-entry", "guest-entry"),

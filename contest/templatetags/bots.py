@@ -1,10 +1,8 @@
 from django import template
 
-from contest.domain.bots import showcase
 from contest.web.bots.practice import practice_url
 
 register = template.Library()
-register.filter("challengers", showcase.challengers)
 register.simple_tag(practice_url)
 
 

@@ -10,6 +10,7 @@ from contest.domain import visibility
 from contest.domain.entries.filters import narrowed
 from contest.domain.errors import Invalid
 from contest.domain.moderation import actions, flags
+from contest.domain.results import publishing
 from contest.http.visitors import viewer_of
 from contest.models import Round
 from contest.web.base import own_round_page, page_of, redirect_back, signed_in
@@ -83,5 +84,5 @@ def present_rationale(request: HttpRequest, round_: Round, id: int) -> HttpRespo
 @own_round_page
 def dismiss_flag(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     with refusals_as_messages(request):
-        actions.dismiss(flags.find_flag(round_, id), by=signed_in(request))
+        publishing.dismiss_flag(flags.find_flag(round_, id), by=signed_in(request))
     return redirect(round_.url("manage"))

@@ -56,7 +56,7 @@ def test_entries_racing_the_close_are_either_stored_before_it_or_refused(contest
     outcomes = at_once(round_, [enter] * 5 + close + [enter] * 5)
     stored = [o.pk for o in outcomes if o is not None and not isinstance(o, WrongState)]
     assert sorted(stored) == list(round_.entries.values_list("pk", flat=True))
-    closed_at = round_.events.get(action="closed the round").at
+    closed_at = round_.events.get(code="round.closed").at
     assert not round_.entries.filter(stored_at__gt=closed_at).exists()
 
 

@@ -1,6 +1,7 @@
 import pytest
 from django.test import Client
 
+from contest.domain.events import detail_of
 from contest.models import Entry, ResultSet
 from tests.support.factories import (
     SLOPE,
@@ -31,7 +32,7 @@ def test_disqualifying_before_publication_makes_the_scoring_stale(organiser_clie
     assert "2 entries were disqualified" in text(page)
     round_.refresh_from_db()
     assert round_.state == "closed"
-    assert round_.events.get(action="disqualified entries").detail.endswith(": Entered twice")
+    assert detail_of(round_.events.get(code="entries.disqualified")).endswith(": Entered twice")
 
     advance(round_, "published")
     assert len(names(Client(), round_)) == 6

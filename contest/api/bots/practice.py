@@ -13,7 +13,7 @@ from contest.api.entries.submitting import AllocationField
 from contest.domain import visibility
 from contest.domain.bots import placing, practice
 from contest.domain.errors import Invalid
-from contest.http.visitors import address_of
+from contest.http.visitors import client_ip
 from engine.plans import PlanError, parse_plan
 
 
@@ -54,7 +54,7 @@ class Practice(View):
             raise Invalid(str(error), "allocation") from error
         job = None
         if body["play_out"]:
-            job = placing.request_replay(plan, results, party=address_of(request))
+            job = placing.request_replay(plan, results, party=client_ip(request))
         trial = practice.try_plan(plan, results)
         extras = {"twins": trial.twins, "duels": trial.duels, "job": job and job.pk}
         return self.one(asdict(trial.placing) | extras)

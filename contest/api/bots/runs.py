@@ -14,7 +14,8 @@ from contest.api.bots.serializers import (
     started,
     take_settings,
 )
-from contest.domain.bots import runs, showcase
+from contest.domain import visibility
+from contest.domain.bots import runs
 from contest.formats.text import MAX_NAME_LENGTH
 from contest.models.bots import BotRole
 
@@ -37,7 +38,9 @@ class Bots(View):
     @extend_schema(operation_id="list_bots", responses=BotSerializer(many=True))
     def get(self, request: Request, **_: str) -> Response:
         """Newest first. Others than organisers see finished bots, once the round is published."""
-        return self.page_of(showcase.visible_runs(self.viewer, self.find_round()).defer("history"))
+        return self.page_of(
+            visibility.visible_runs(self.viewer, self.find_round()).defer("history")
+        )
 
     @extend_schema(
         operation_id="launch_bot",
@@ -64,14 +67,14 @@ class OneBot(BotView):
     @extend_schema(operation_id="read_bot")
     def get(self, request: Request, id: int, **_: str) -> Response:
         """`history` grows while the bot runs."""
-        return self.one(showcase.find_run(self.viewer, self.find_round(), id))
+        return self.one(visibility.find_run(self.viewer, self.find_round(), id))
 
 
 class Repeat(BotView):
     @extend_schema(operation_id="repeat_bot", request=None, responses={202: BotStartedSerializer})
     def post(self, request: Request, id: int, **_: str) -> Response:
         """Make the same search of the same entries again. The repeat takes no part in the round."""
-        run = showcase.find_run(self.viewer, self.own_round(), id)
+        run = visibility.find_run(self.viewer, self.own_round(), id)
         return Response(started(runs.repeat(run, by=self.user)), status=202)
 
 
@@ -79,6 +82,6 @@ class Withdraw(BotView):
     @extend_schema(operation_id="withdraw_bot", request=None)
     def post(self, request: Request, id: int, **_: str) -> Response:
         """Take a competitor out before the deadline, or a challenger off show at any time."""
-        run = showcase.find_run(self.viewer, self.own_round(), id)
+        run = visibility.find_run(self.viewer, self.own_round(), id)
         runs.withdraw(run, by=self.user)
         return self.one(run)

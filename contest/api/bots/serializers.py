@@ -8,6 +8,7 @@ from rest_framework import serializers
 from contest.api.entries.submitting import AllocationField
 from contest.api.jobs import JobStartedSerializer
 from contest.api.rounds.lifecycle import RulesField
+from contest.domain import visibility
 from contest.domain.bots import runs, showcase, training
 from contest.models import JobState
 from contest.models.bots import BotRun
@@ -74,7 +75,7 @@ class TrainingFieldSerializer(serializers.Serializer[Any]):
     round = serializers.SerializerMethodField()
 
     def get_round(self, field: training.Described) -> str | None:
-        return training.address_of(field.round) if field.round else None
+        return training.path_of(field.round) if field.round else None
 
 
 class GenerationSerializer(serializers.Serializer[Any]):
@@ -137,7 +138,7 @@ class BotInFullSerializer(BotSerializer):
         ]
 
     def get_rationale(self, run: BotRun) -> str:
-        return showcase.rationale_for(self.context["view"].viewer, run)
+        return visibility.run_rationale_for(self.context["view"].viewer, run)
 
     @extend_schema_field(TrainingFieldSerializer(many=True))
     def get_training(self, run: BotRun) -> Any:

@@ -12,7 +12,7 @@ from contest.api.contests.settings import ContestSerializer
 from contest.api.parsers import JSONParser
 from contest.domain.contests import admission, organisers, roster
 from contest.domain.contests.roster import Person
-from contest.http.visitors import add_pass, address_of, drop_passes
+from contest.http.visitors import add_pass, client_ip, drop_passes
 from contest.models import Seat
 
 
@@ -102,7 +102,7 @@ class Join(AdmissionView):
     def post(self, request: Request) -> Response:
         """An account becomes a member. A guest gets a session cookie, to send from then on."""
         code, user = self.body(CodeSerializer)["code"], self.viewer.user
-        contest = admission.join(code, user=user, address=address_of(request))
+        contest = admission.join(code, user=user, address=client_ip(request))
         if user is None:
             add_pass(request, "join_codes", contest.join_code)
         return self.one(contest)

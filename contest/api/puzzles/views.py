@@ -12,7 +12,7 @@ from contest.domain import visibility
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.puzzles import night_king, round_spy, spy
 from contest.domain.puzzles.answers import Answer, Question, ask
-from contest.http.visitors import address_of
+from contest.http.visitors import client_ip
 
 _GAME = [
     OpenApiParameter("castles", description="Their values, such as 1,2,3. By default 1 to 10."),
@@ -45,7 +45,7 @@ class PuzzleView(View):
         return {key: str(text) for key, text in self.request.query_params.items()}
 
     def answer(self, question: Question) -> Response:
-        return _respond(ask(question, address_of(self.request)))
+        return _respond(ask(question, client_ip(self.request)))
 
     def battle(self) -> tuple[night_king.Outlook, int, int]:
         outlook = night_king.Outlook.read(self.typed)
@@ -64,7 +64,7 @@ class CheapestAttack(PuzzleView):
         """The fewest soldiers that beat a defence, which may be partly placed."""
         rules = spy.read_game(self.typed)
         defence = spy.read_defence(self.typed.get("defence", ""), rules)
-        return _respond(spy.attack_on(defence, rules, address_of(request)))
+        return _respond(spy.attack_on(defence, rules, client_ip(request)))
 
 
 class BestDefence(PuzzleView):

@@ -10,8 +10,9 @@ def command() -> None:
     with production_role("worker"):
         from celery.signals import setup_logging, worker_ready, worker_shutting_down
 
-        from contest.celery import WORKER_THREADS, app
+        from contest.celery import app
         from contest.domain.jobs import lease
+        from contest.domain.jobs.kinds import WORKER_THREADS
 
         # With a receiver here, Celery adds no handlers of its own, which would redact nothing.
         setup_logging.connect(lambda **_: None, weak=False)

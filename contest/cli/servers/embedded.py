@@ -8,8 +8,9 @@ from typing import Any
 
 from django.db import OperationalError, close_old_connections, connections
 
-from contest.celery import WORKER_THREADS, app, worker_is_embedded
+from contest.celery import app, worker_is_embedded
 from contest.domain.jobs import lease
+from contest.domain.jobs.kinds import WORKER_THREADS
 from contest.domain.scheduler import sweep
 
 SWEEP_SECONDS = 1

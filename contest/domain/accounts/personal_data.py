@@ -11,12 +11,14 @@ from django.db.models import Value
 from django.db.models.functions import Concat, Left
 from django.utils import timezone
 
+from contest.domain import events
 from contest.domain.bots import challenges
 from contest.domain.contests import organisers
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs import queue
+from contest.domain.public_version import raise_public_version
 from contest.domain.results.leaderboard import standing_of
-from contest.domain.rounds.locking import entries_changed, locked
+from contest.domain.rounds.locking import entries_changed, lock_rounds
 from contest.models import AuditEvent, Contest, Entry, Job, Revision, Round, User
 from engine.plans import to_allocation
 
@@ -26,7 +28,7 @@ _NOBODY = "A deleted account"
 def export(user: User) -> dict[str, Any]:
     """All that the site holds about a user, ready for JSON. It has nothing of anybody else's."""
     entries = Entry.objects.made_by(user).select_related("round__contest", "round__results")
-    events = AuditEvent.objects.filter(actor=user).reverse()
+    logged = AuditEvent.objects.filter(actor=user).select_related("contest", "round").reverse()
     return {
         "account": {
             "username": user.username,
@@ -51,7 +53,15 @@ def export(user: User) -> dict[str, Any]:
             }
             for run in challenges.owned_by(user)
         ],
-        "actions": list(events.values("at", "action", "contest__slug", "round__slug")),
+        "actions": [
+            {
+                "at": event.at,
+                "action": events.action_of(event),
+                "contest__slug": event.contest.slug,
+                "round__slug": event.round and event.round.slug,
+            }
+            for event in logged
+        ],
     }
 
 
@@ -94,14 +104,16 @@ def delete_account(user: User, *, confirmation: str) -> None:
         raise Invalid("To delete the account, type its username.", "confirmation")
     if obstacles := obstacles_to_deleting([user]):
         raise WrongState(obstacles[0])
+    theirs = Entry.objects.made_by(user)
+    entered = Round.objects.filter(pk__in=theirs.values("round"))
+    lock_rounds(entered)
     for contest in user.contests.all():
         organisers.remove_organiser(contest, user, by=user)
-    theirs = Entry.objects.made_by(user)
     # Their season holds together, but a later entry from the same roster seat cannot name it.
     alias = secrets.token_hex(16)
-    for round_ in Round.objects.filter(pk__in=theirs.values("round")):
-        with locked(round_):
-            _leave(round_, list(theirs.filter(round=round_).values_list("pk", flat=True)), alias)
+    for round_ in entered:
+        _leave(round_, list(theirs.filter(round=round_).values_list("pk", flat=True)), alias)
+        raise_public_version(round_.contest_id)
     queue.cancel_unfinished(Job.objects.filter(pk__in=challenges.owned_by(user).values("job")))
     _forget_in_logs(user)
     user.delete()
@@ -122,8 +134,10 @@ def _leave(round_: Round, entry_ids: list[int], alias: str) -> None:
 
 
 def _forget_in_logs(user: User) -> None:
-    about_them = AuditEvent.objects.filter(action__endswith=" an organiser", detail=user.username)
-    about_them.update(detail=f"{_NOBODY}.")
+    about_them = AuditEvent.objects.filter(
+        code__in=["organiser.added", "organiser.removed"], data__username=user.username
+    )
+    about_them.update(data={"username": f"{_NOBODY}."})
     in_admin = LogEntry.objects.filter(
         content_type=ContentType.objects.get_for_model(User), object_id=str(user.pk)
     )

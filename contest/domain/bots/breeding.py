@@ -6,10 +6,11 @@ from contextlib import nullcontext
 from django.conf import settings
 
 from contest.domain import events
-from contest.domain.bots import runs, training
+from contest.domain.bots import runs, showcase, training
 from contest.domain.errors import WrongState, refusing_bad_input
 from contest.domain.jobs import queue
 from contest.domain.jobs.lease import Lease
+from contest.domain.public_version import raise_public_version
 from contest.domain.rounds.locking import entries_changed, locked
 from contest.models import Entry, Round, Source
 from contest.models.bots import BotRole, BotRun
@@ -88,6 +89,9 @@ def _store(run: BotRun, champion: Champion, lease: Lease) -> None:
     with locked(round_) if round_ else nullcontext(), lease.holding():
         run.rationale = rationale(run.rules, run.settings, champion, training.names(run))
         run.save(update_fields=["history", "plan", "record", "rationale"])
+        if round_:
+            raise_public_version(round_.contest_id)
+            showcase.placed(run)  # Queues a large elimination, if its place needs one.
         if round_ and run.role == BotRole.COMPETITOR:
             try:
                 _enter(run, round_, lease)
@@ -107,7 +111,7 @@ def _enter(run: BotRun, round_: Round, lease: Lease) -> None:
     )
     run.save(update_fields=["entry"])
     entries_changed(round_)
-    events.record(round_, "entered a bot", by=lease.job.created_by, detail=run.name)
+    events.record(round_, "bot.entered", by=lease.job.created_by, name=run.name)
 
 
 def _require_unchanged(run: BotRun, round_: Round) -> None:

@@ -11,12 +11,12 @@ from functools import lru_cache
 import numpy as np
 
 from contest.domain.entries.fields import ScoredField, scored_field
-from contest.domain.errors import TooOften, WrongState
-from contest.domain.jobs import queue
+from contest.domain.errors import TooOften
 from contest.domain.jobs.kinds import REPLAY
 from contest.domain.jobs.lease import Lease
 from contest.domain.rate_limits import RateLimit
-from contest.models import Job, JobState, ResultSet
+from contest.domain.results.analyses import Data, Topic
+from contest.models import Job, ResultSet
 from contest.models.jobs import ACTIVE
 from engine.control import Control, Progress
 from engine.plans import Plan
@@ -56,19 +56,17 @@ def most_replayed_at_once(rules: Rules) -> int:
 
 
 def place(plan: Sequence[int], result_set: ResultSet) -> Placing:
-    placing = _at_once(tuple(plan), result_set, result_set.created_at)
-    if placing.place is None and (kept := result_set.analyses.filter(topic=_topic(plan)).first()):
-        return replace(placing, place=kept.data["place"])
+    placing = _at_once(tuple(plan), result_set)
+    if placing.place is None and (replayed := _topic(plan).stored(result_set)):
+        return replace(placing, place=replayed["place"])
     return placing
 
 
 def place_bot(plan: Sequence[int], result_set: ResultSet) -> Placing:
-    """As ``place``, but a large elimination starts to play out by itself. A round has few bots."""
+    """As ``place``, but a large elimination is started without being asked. Bots are few."""
     placing = place(plan, result_set)
     if placing.place is None:
-        last = latest_replay(plan, result_set)
-        if last is None or last.state == JobState.DONE:
-            _enqueue(plan, result_set)
+        _topic(plan).pending(result_set)
     return placing
 
 
@@ -82,42 +80,31 @@ def request_replay(plan: Sequence[int], result_set: ResultSet, *, party: str) ->
     if Job.objects.filter(kind=REPLAY, state__in=ACTIVE).count() >= MOST_REPLAYS_WAITING:
         raise TooOften("Other eliminations are being played out. Try again in a minute.")
     REPLAYS.spend(party)
-    return _enqueue(plan, result_set)
+    return _topic(plan).start(result_set)
 
 
 def latest_replay(plan: Sequence[int], result_set: ResultSet) -> Job | None:
-    return Job.objects.filter(kind=REPLAY, key=_key(plan, result_set)).first()
+    return _topic(plan).latest_job(result_set)
 
 
 def replay(lease: Lease) -> None:
     """The job that plays out a large elimination with one more entry."""
     plan = tuple(lease.job.params["plan"])
-    result_set = ResultSet.objects.filter(pk=lease.job.params["result_set"]).first()
-    if result_set is None:
-        raise WrongState("The round has been scored again since.")
     progress = lease.stage("Playing out every stage")
-    outcome = {"place": _final_place(plan, scored_field(result_set), progress)}
-    with lease.holding():
-        result_set.analyses.get_or_create(topic=_topic(plan), defaults={"data": outcome})
-        lease.finish(outcome)
+
+    def play_out(result_set: ResultSet) -> Data:
+        return {"place": _final_place(plan, scored_field(result_set), progress)}
+
+    _topic(plan).work_out(lease, play_out, is_result=True)
 
 
-def _enqueue(plan: Sequence[int], result_set: ResultSet) -> Job:
-    # It names no round, so that the visitor who asked for it may watch it.
-    params = {"result_set": result_set.pk, "plan": list(plan)}
-    return queue.enqueue(REPLAY, params=params, key=_key(plan, result_set))
-
-
-def _topic(plan: Sequence[int]) -> str:
-    return f"joined:{hashlib.sha256(repr(list(plan)).encode()).hexdigest()[:32]}"
-
-
-def _key(plan: Sequence[int], result_set: ResultSet) -> str:
-    return f"{result_set.pk}:{_topic(plan)}"
+def _topic(plan: Sequence[int]) -> Topic:
+    digest = hashlib.sha256(repr(list(plan)).encode()).hexdigest()[:32]
+    return Topic(f"joined:{digest}", REPLAY, {"plan": list(plan)})
 
 
 @lru_cache(maxsize=1_024)
-def _at_once(plan: Plan, result_set: ResultSet, _created_at: object) -> Placing:
+def _at_once(plan: Plan, result_set: ResultSet) -> Placing:
     field = scored_field(result_set)
     joined = joined_tally(plan, field.plans, field.tally, field.rules)
     rank = last_rank(joined, field.rules)

@@ -69,7 +69,7 @@ def launch(
         run = prepare(round_, role, settings, sources)
         assign(run, {"name": name.strip() or run.name})
         start(run, viewer.user)
-        events.record(round_, f"launched a {role} bot", by=viewer.user, detail=run.name)
+        events.record(round_, "bot.launched", by=viewer.user, role=role, name=run.name)
     return run
 
 
@@ -103,7 +103,7 @@ def withdraw(run: BotRun, *, by: User) -> None:
             raise WrongState("Only a competitor that has entered, or a challenger, can withdraw.")
         run.withdrawn = True
         run.save(update_fields=["entry", "withdrawn"])
-        events.record(round_, f"withdrew a {run.role} bot", by=by, detail=run.name)
+        events.record(round_, "bot.withdrawn", by=by, role=run.role, name=run.name)
 
 
 def can_withdraw(run: BotRun) -> bool:

@@ -1,19 +1,14 @@
-"""Which runs a reader may see, and how they compare with the round's results."""
+"""How bots' runs compare with a round's results."""
 
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from contest.domain import visibility
 from contest.domain.bots import placing, runs
 from contest.domain.bots.placing import Placing
-from contest.domain.errors import NotFound
-from contest.domain.visibility import Viewer
-from contest.models import ResultSet, Round, Standing
-from contest.models.bots import BotRole, BotRun
+from contest.models import AuditEvent, ResultSet, Standing
+from contest.models.bots import FINISHED, ON_SHOW, BotRole, BotRun
 from engine.bots.settings import METHODS
-
-_ON_SHOW = (BotRole.CHALLENGER, BotRole.BEST_PLAN, BotRole.BACKTEST)
 
 
 @dataclass(frozen=True)
@@ -33,33 +28,18 @@ class BestPlan:
     submitted: Standing | None
 
 
-def visible_runs(viewer: Viewer, round_: Round) -> QuerySet[BotRun]:
-    """A run is as sealed as the round, since its plan and its history tell of the field."""
-    if viewer.organises(round_):
-        return round_.bot_runs.all()
-    if not visibility.can_see_field(viewer, round_):
-        return round_.bot_runs.none()
-    entered = Q(entry__in=visibility.visible_entries(viewer, round_))
-    return _finished(round_).filter(Q(role__in=_ON_SHOW) | entered)
-
-
-def find_run(viewer: Viewer, round_: Round, run_id: int) -> BotRun:
-    if run := visible_runs(viewer, round_).filter(pk=run_id).first():
-        return run
-    raise NotFound("There is no such bot, or it is sealed until the results are published.")
-
-
-def rationale_for(viewer: Viewer, run: BotRun) -> str:
-    """A competitor's rationale is its entry's, which an organiser may have hidden."""
-    return visibility.rationale_for(viewer, run.entry) if run.entry else run.rationale
-
-
 def placed(run: BotRun) -> Placed | None:
     """For a finished run that took no part in a scored round, where it would have come."""
     results = run.round.results if run.round else None
-    if results and run.plan and run.role in _ON_SHOW and run.rules == results.rules:
+    if results and run.plan and run.role in ON_SHOW and run.rules == results.rules:
         return _placed(run, results)
     return None
+
+
+def start_placing(event: AuditEvent) -> None:
+    """Queue the large eliminations that the bots' places need."""
+    for run in event.results.round.bot_runs.filter(FINISHED).defer("history"):
+        placed(run)
 
 
 def challengers(results: ResultSet) -> list[Placed]:
@@ -94,13 +74,9 @@ def _merit(run: BotRun) -> tuple[float, float]:
     return run.record["score"], -(run.record["upper_bound"] or 0)
 
 
-def _finished(round_: Round) -> QuerySet[BotRun]:
-    return round_.bot_runs.filter(plan__isnull=False, withdrawn=False)
-
-
 def _comparable(results: ResultSet, role: BotRole) -> list[BotRun]:
     """Newest first. The rules of an empty round can change after a bot has been bred for it."""
-    finished = _finished(results.round).filter(role=role).defer("history")
+    finished = results.round.bot_runs.filter(FINISHED, role=role).defer("history")
     return [run for run in finished if run.rules == results.rules]
 
 

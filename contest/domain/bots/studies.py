@@ -58,5 +58,5 @@ def _start(
             seen = [] if settings.method == "self-play" else sources
             started.append(runs.prepare(round_, role, settings, seen))
             runs.start(started[-1], by)
-        events.record(round_, f"started a {role.label.lower()}", by=by)
+        events.record(round_, f"bot.{role}_started", by=by)
     return started

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from contest.domain import visibility
 from contest.domain.entries.fields import current_field, pack_arrays, scored_field, unpack_arrays
 from contest.domain.errors import Invalid, WrongState, refusing_bad_input
 from contest.domain.visibility import Viewer
 from contest.formats.archive.digest import field_digest
-from contest.models import ResultSet, Round, State, Visibility
+from contest.models import ResultSet, Round, State
 from contest.models.bots import BotRun
 from engine.bots.settings import LIMITS, BotError, check_round
 from engine.plans import Plans
@@ -47,7 +47,7 @@ class Described:
     round: Round | None
 
 
-def address_of(round_: Round) -> str:
+def path_of(round_: Round) -> str:
     return f"{round_.contest.slug}/{round_.slug}"
 
 
@@ -60,7 +60,9 @@ def earlier_rounds(round_: Round) -> list[Round]:
 def offered_rounds(viewer: Viewer, round_: Round) -> list[Round]:
     """Other rounds to offer: this contest's, then the latest of public contests."""
     others = _published(visibility.visible_rounds(viewer)).exclude(pk=round_.pk)
-    public = others.filter(contest__visibility=Visibility.PUBLIC).exclude(contest=round_.contest)
+    public = others.filter(pk__in=visibility.shared_with_readers_of(round_)).exclude(
+        contest=round_.contest
+    )
     latest = list(public.order_by("-pk")[:_MOST_OFFERED_FROM_ELSEWHERE])
     return _usable(round_.rules, [*others.filter(contest=round_.contest), *reversed(latest)])
 
@@ -78,7 +80,7 @@ def choose(
                 raise Invalid("A competitor cannot train on the round that it enters.", "training")
         elif not round_.is_published:
             raise Invalid(f"“{round_}” is not published, so no bot can train on it.", "training")
-        elif host and not _open_to_readers_of(host).filter(pk=round_.pk).exists():
+        elif host and not visibility.shared_with_readers_of(host).filter(pk=round_.pk).exists():
             raise Invalid(
                 f"“{round_.contest}” is not public, and a bot’s plan can give away the entries "
                 "that it trained on. Choose rounds of this contest or of a public one.",
@@ -123,7 +125,7 @@ def names(run: BotRun) -> list[str]:
     A rationale is kept for good, so it names no other contest, which could yet become private.
     """
     allowed = (
-        _open_to_readers_of(run.round)
+        visibility.shared_with_readers_of(run.round)
         if run.round
         else visibility.visible_rounds(Viewer(run.owner))
     )
@@ -142,7 +144,7 @@ def names(run: BotRun) -> list[str]:
 def describe(viewer: Viewer, run: BotRun) -> list[Described]:
     allowed = visibility.visible_rounds(viewer)
     if run.round:
-        allowed = allowed.filter(pk__in=_open_to_readers_of(run.round))
+        allowed = allowed.filter(pk__in=visibility.shared_with_readers_of(run.round))
     return _describe(run, allowed)
 
 
@@ -159,11 +161,6 @@ def _describe(run: BotRun, allowed: QuerySet[Round]) -> list[Described]:
             name = f"{round_} ({round_.contest})"
         described.append(Described(name, source["entries"], round_))
     return described
-
-
-def _open_to_readers_of(host: Round) -> QuerySet[Round]:
-    shared = Q(contest=host.contest_id) | Q(contest__visibility=Visibility.PUBLIC)
-    return Round.objects.filter(shared).select_related("contest")
 
 
 def _find(viewer: Viewer, address: str) -> Round:

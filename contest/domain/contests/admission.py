@@ -11,11 +11,11 @@ from contest.domain.rate_limits import RateLimit
 from contest.domain.visibility import Viewer
 from contest.models import Admission, Contest, Seat, User
 
-# Nothing that looks like something else from the back of a lecture hall.
+# No I, L, O, 0 or 1, which are confused on a projector.
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 _CODE_LENGTH = 8
 
-# Three tries each for a hall of 300, and thousands of years for a guesser.
+# Per IP address; allows 300 students on one network.
 JOIN_ATTEMPTS = RateLimit("tries at a join code", most=900, seconds=600)
 
 
@@ -41,7 +41,7 @@ def replace_join_code(contest: Contest, *, by: User) -> None:
     contest.join_code = new_join_code()
     contest.save(update_fields=["join_code"])
     contest.memberships.all().delete()
-    events.record(contest, "replaced the join code", by=by)
+    events.record(contest, "join_code.replaced", by=by)
 
 
 def seat_of(viewer: Viewer, contest: Contest) -> Seat | None:

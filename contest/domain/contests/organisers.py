@@ -5,6 +5,7 @@ from django.db import transaction
 from contest.domain import events
 from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid, NotFound, WrongState
+from contest.domain.rounds.locking import lock_rounds
 from contest.formats.text import clean_line
 from contest.models import Contest, Entry, Organiser, State, User
 
@@ -25,12 +26,13 @@ def organiser_named(contest: Contest, username: str) -> User:
 
 @transaction.atomic
 def add_organiser(contest: Contest, user: User, *, by: User | None) -> None:
+    lock_rounds(contest.rounds.all())
     _, added = Organiser.objects.get_or_create(contest=contest, user=user)
     if added:
         # They can now read every sealed field, so their entries in those rounds must say so.
         theirs = Entry.objects.made_by(user).filter(round__contest=contest)
         theirs.exclude(round__state=State.PUBLISHED).update(by_organiser=True)
-        events.record(contest, "added an organiser", by=by, detail=user.username)
+        events.record(contest, "organiser.added", by=by, username=user.username)
 
 
 @transaction.atomic
@@ -40,7 +42,7 @@ def remove_organiser(contest: Contest, user: User, *, by: User) -> None:
         raise WrongState(no_organiser_left(contest))
     removed, _ = Organiser.objects.filter(contest=contest, user=user).delete()
     if removed:
-        events.record(contest, "removed an organiser", by=by, detail=user.username)
+        events.record(contest, "organiser.removed", by=by, username=user.username)
 
 
 def no_organiser_left(contest: Contest) -> str:

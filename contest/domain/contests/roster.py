@@ -58,7 +58,7 @@ def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[
         if max(len(seated), number) > MAX_SEATS:
             raise Invalid(f"A roster holds at most {MAX_SEATS:,} people.", "people")
     if seats:
-        events.record(contest, "added to the roster", by=by, detail=f"{len(seats):,} added.")
+        events.record(contest, "roster.added", by=by, count=len(seats))
     return Seat.objects.bulk_create(seats)
 
 
@@ -77,13 +77,13 @@ def replace_link(seat: Seat, *, by: User) -> None:
     """For a link that went astray: the old one, and any account tied to it, stop working."""
     seat.key, seat.user = new_seat_key(), None
     seat.save(update_fields=["key", "user"])
-    events.record(seat.contest, "replaced a personal link", by=by, detail=seat.name)
+    events.record(seat.contest, "roster.link_replaced", by=by, name=seat.name)
 
 
 @transaction.atomic
 def remove(seat: Seat, *, by: User) -> None:
     """Their entries stay. Disqualify those if they should not count."""
-    events.record(seat.contest, "removed from the roster", by=by, detail=seat.name)
+    events.record(seat.contest, "roster.removed", by=by, name=seat.name)
     seat.delete()
 
 

@@ -42,7 +42,7 @@ class Season:
     def __init__(self, contest: Contest) -> None:
         published = contest.rounds.filter(state=State.PUBLISHED).select_related("results")
         self.rounds: list[Round] = list(published)
-        keys = tuple((r.results, r.results.created_at) for r in self.rounds if r.results)
+        keys = tuple(r.results for r in self.rounds if r.results)
         self._table = _table(keys, contest.season_best)
 
     def __len__(self) -> int:
@@ -63,11 +63,9 @@ _Scores = tuple[RoundScore | None, ...]
 
 
 @lru_cache(maxsize=8)
-def _table(
-    result_sets: Sequence[tuple[ResultSet, object]], best: int | None
-) -> list[tuple[int, int, _Scores]]:
+def _table(result_sets: Sequence[ResultSet], best: int | None) -> list[tuple[int, int, _Scores]]:
     people: dict[str, list[RoundScore | None]] = defaultdict(lambda: [None] * len(result_sets))
-    for index, (result_set, _) in enumerate(result_sets):
+    for index, result_set in enumerate(result_sets):
         for person, score in _round_scores(result_set).items():
             people[person][index] = score
     lines = [_best_of(scores, best) for scores in people.values()]
@@ -82,14 +80,14 @@ def _round_scores(result_set: ResultSet) -> dict[str, RoundScore]:
     size, scores = result_set.entry_count, {}
     traits = ("entry__person", "entry__email", "entry__name", "entry__source")
     for entry_id, rank, person, email, name, source in rows.values_list("entry", "rank", *traits):
-        identity = person or _stand_in(email, name, source)
+        identity = person or _identity(email, name, source)
         if identity:
             share = (size - rank) / (size - 1) if size > 1 else 1
             scores[identity] = RoundScore(entry_id, rank, round(_TENTHS_FOR_FIRST * share))
     return scores
 
 
-def _stand_in(email: str, name: str, source: str) -> str:
+def _identity(email: str, name: str, source: str) -> str:
     """Who somebody without an account or a seat is taken to be. The nameless have no season."""
     if email and source == Source.IMPORT:
         return f"email:{email.casefold()}"

@@ -42,7 +42,7 @@ def create_contest(slug: str, *, by: User | None, **settings: Unpack[ContestSett
     save_with_new_slug(contest, f"Another contest already has the address “{slug}”.")
     if by:
         Organiser.objects.create(contest=contest, user=by)
-    events.record(contest, "created the contest", by=by)
+    events.record(contest, "contest.created", by=by)
     return contest
 
 
@@ -51,7 +51,7 @@ def update_contest(contest: Contest, *, by: User, **settings: Unpack[ContestSett
     lock_contest(contest)
     if changed := _apply(contest, settings):
         contest.save(update_fields=changed)
-        events.record(contest, "changed the contest", by=by, detail=", ".join(changed))
+        events.record(contest, "contest.changed", by=by, fields=changed)
 
 
 def delete_contest(contest: Contest, *, confirmation: str) -> None:
@@ -59,7 +59,7 @@ def delete_contest(contest: Contest, *, confirmation: str) -> None:
     if confirmation != contest.slug:
         raise Invalid(f"To delete the contest, type its address: {contest.slug}", "confirmation")
     with transaction.atomic():
-        list(contest.rounds.select_for_update().only("pk"))  # No entry can arrive half way.
+        list(contest.rounds.select_for_update().only("pk"))  # No entry can arrive meanwhile.
         delete_rows(Entry.objects.filter(round__contest=contest))
         contest.delete()
 

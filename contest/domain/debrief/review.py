@@ -1,7 +1,6 @@
 """One entry's round, replayed from the scored field on request."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -54,7 +53,7 @@ class Debrief:
         """None for an entry that had no opponent."""
         if len(self.field) < 2:
             return None
-        return _review(self.result_set, self.result_set.created_at, self.row)
+        return _review(self.result_set, self.row)
 
     def opponents(self, result: str = "", search: str = "") -> "Opponents":
         """Best first. ``result`` keeps only the battles that the entry won, tied or lost."""
@@ -99,7 +98,7 @@ class Opponents:
 
 
 @lru_cache(maxsize=128)
-def _review(result_set: ResultSet, _created_at: datetime, row: int) -> Review:
+def _review(result_set: ResultSet, row: int) -> Review:
     field = scored_field(result_set)
     return review_entry(row, field.plans, field.tally, field.rules)
 

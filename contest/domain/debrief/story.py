@@ -4,11 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from contest.domain.entries.fields import scored_field
-from contest.domain.errors import WrongState
-from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import STORY
 from contest.domain.jobs.lease import Lease
-from contest.models import Job, JobState, ResultSet, Round, Standing, State
+from contest.domain.results.analyses import Topic
+from contest.models import AuditEvent, Job, ResultSet, Round, Standing, State
 from engine.analysis.movement import are_comparable, movement_since
 from engine.analysis.story import tell_story
 
@@ -18,10 +17,25 @@ Story = dict[str, Any]
 """The fields of ``engine.analysis.story.Story``, with entries' ids in place of rows."""
 
 
+_TOPIC = Topic("story", STORY)
+
+
+def start_stories(event: AuditEvent) -> None:
+    """Write the new results' story, and again any that should now compare with them."""
+    published = event.results
+    _TOPIC.start(published)
+    for later in published.round.contest.rounds.filter(
+        pk__gt=event.round_id, state=State.PUBLISHED
+    ):
+        if later.results and _last_comparable(later.results) == published.round:
+            _TOPIC.start(later.results)
+
+
 def write_story(lease: Lease) -> None:
-    result_set = ResultSet.objects.filter(pk=lease.job.params["result_set"]).first()
-    if result_set is None:
-        raise WrongState("The round has been scored again since this story was asked for.")
+    _TOPIC.work_out(lease, lambda result_set: _tell(result_set, lease))
+
+
+def _tell(result_set: ResultSet, lease: Lease) -> Story:
     field = scored_field(result_set)
     progress = lease.stage("Replaying the round", 0, 0.9)
     story = asdict(tell_story(field.plans, field.ranks, field.rules, progress))
@@ -37,9 +51,7 @@ def write_story(lease: Lease) -> None:
             old.plans, old.ranks, old.rules, field.plans, field.tally, field.rules
         )
         story["movement"], story["compared_with"] = asdict(moved), last.results_id
-    with lease.holding():
-        result_set.analyses.update_or_create(topic=STORY, defaults={"data": story})
-        lease.finish({"entries": len(field)})
+    return story
 
 
 def read_story(result_set: ResultSet) -> Story | Job:
@@ -48,26 +60,16 @@ def read_story(result_set: ResultSet) -> Story | Job:
     Its movement gains the ``round`` that it compares with. When that round has been corrected or
     superseded, the movement is left out until it has been worked out again.
     """
-    analysis = result_set.analyses.filter(topic=STORY).first()
-    if analysis is None:
-        return _job_for(result_set)
-    story: Story = analysis.data
+    story = _TOPIC.read(result_set)
+    if isinstance(story, Job):
+        return story
     last = _last_comparable(result_set)
     if story["compared_with"] != (last.results_id if last else None):
-        _job_for(result_set)
+        _TOPIC.pending(result_set)
         story["movement"] = None
     elif last:
         story["movement"]["round"] = last
     return story
-
-
-def _job_for(result_set: ResultSet) -> Job:
-    key = str(result_set.pk)
-    job = result_set.round.jobs.filter(kind=STORY, key=key).first()
-    if job and job.state != JobState.DONE:  # Only an organiser starts a failed one again.
-        return job
-    params = {"result_set": result_set.pk}
-    return queue.enqueue(STORY, round_=result_set.round, params=params, key=key)
 
 
 def _last_comparable(result_set: ResultSet) -> Round | None:
@@ -79,7 +81,7 @@ def _last_comparable(result_set: ResultSet) -> Round | None:
     return next((r for r in earlier.reverse() if are_comparable(result_set.rules, r.rules)), None)
 
 
-def cast_of(story: Story, result_set: ResultSet) -> dict[int, Standing]:
+def standings_in(story: Story, result_set: ResultSet) -> dict[int, Standing]:
     """The standings of the entries that the story mentions, by entry id."""
     ids = [part["best_entry"] for part in (*story["popular"], *story["families"])]
     ids += [victory["winner_entry"] for victory in story["cycle"]]
@@ -89,9 +91,7 @@ def cast_of(story: Story, result_set: ResultSet) -> dict[int, Standing]:
 
 def featured(result_set: ResultSet) -> list[Standing]:
     """The best-placed of the entries whose public rationales the organisers picked out."""
-    picked = result_set.round.entries.filter(
-        featured=True, rationale_private=False, rationale_hidden=False
-    ).exclude(rationale="")
+    picked = result_set.round.entries.with_public_rationale().filter(featured=True)
     standings = result_set.standings.filter(entry__in=picked).select_related("entry")
     # By rank, which has no index, so that the database starts from the few featured entries.
     return _in_round(list(standings.order_by("rank", "position")[:MOST_FEATURED]), result_set)

@@ -82,14 +82,9 @@ def pack(field: ScoredField) -> bytes:
     return pack_field(field, records=records, points=tally.points, point_scale=tally.point_scale)
 
 
+@lru_cache(maxsize=4)
 def scored_field(result_set: ResultSet) -> ScoredField:
     """What a result set scored. The arrays are shared between callers, so never write to them."""
-    return _unpack(result_set, result_set.created_at)
-
-
-@lru_cache(maxsize=4)
-def _unpack(result_set: ResultSet, _created_at: object) -> ScoredField:
-    # The time is part of the cache's key, since a restored database may use an id again.
     arrays = unpack_arrays(PackedField.objects.get(result_set=result_set).arrays)
     wins, ties, losses, ranks = arrays["records"]
     tally = Tally(wins, ties, losses, arrays["points"], int(arrays["point_scale"]))

@@ -12,6 +12,7 @@ from contest.domain import clock
 from contest.domain.contests import admission
 from contest.domain.errors import Invalid, NotFound, WrongState
 from contest.domain.mail.receipts import send_receipt_later
+from contest.domain.public_version import raise_public_version
 from contest.domain.rate_limits import RateLimit
 from contest.domain.rounds.locking import entries_changed, locked
 from contest.domain.validation import assign
@@ -21,7 +22,7 @@ from contest.models import Entry, Revision, Round, Source, State
 from engine.plans import PlanError, parse_plan
 
 MAX_REVISIONS = 1_000
-# Three each for a hall of 300 that shares one address.
+# Per IP address; allows 300 students on one network.
 GUEST_ENTRIES = RateLimit("guest entries from your network", most=900, seconds=600)
 
 
@@ -123,8 +124,10 @@ def find_guest_entry(key: str) -> Entry:
 
 def keep_rationale_private(entry: Entry, private: bool) -> None:
     """The entrant may change their mind at any time, since no result depends on it."""
-    entry.rationale_private = private
-    entry.save(update_fields=["rationale_private"])
+    with locked(entry.round):
+        entry.rationale_private = private
+        entry.save(update_fields=["rationale_private"])
+        raise_public_version(entry.round.contest_id)
 
 
 def require_open(round_: Round, now: datetime) -> None:
@@ -169,11 +172,13 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
         require_open(round_, now)
         raise Invalid(str(error), "allocation") from error
     version = {"name": submission.name, "plan": plan, "rationale": submission.rationale}
-    wishes = {"rationale_private": submission.rationale_private, "email": submission.email}
-    new_wishes = assign(entry, wishes)
+    options = {"rationale_private": submission.rationale_private, "email": submission.email}
+    changed_options = assign(entry, options)
     if not assign(entry, version):
         # A repeat of what is stored is true even after the deadline.
-        entry.save(update_fields=new_wishes)
+        entry.save(update_fields=changed_options)
+        if changed_options and round_.is_published:
+            raise_public_version(round_.contest_id)
         return entry
     require_open(round_, now)
     if not entry.name:
@@ -190,8 +195,7 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
         replaced.save()
         entry.number += 1
     entry.stored_at = now
-    # Moderation and privacy change without the round's lock, so a revision writes only its own.
-    revised = [*version, *new_wishes, "number", "stored_at", "by_organiser"]
+    revised = [*version, *changed_options, "number", "stored_at", "by_organiser"]
     entry.save(update_fields=revised if entry.pk else None)
     entries_changed(round_)
     send_receipt_later(entry, key)

@@ -161,7 +161,7 @@ def store_batch(
     template.round, template.batch = round_, batch
     staging.insert_as(template)
     entries_changed(round_)
-    events.record(round_, "imported entries", by=by, detail=f"{staging.count:,} from {batch}")
+    events.record(round_, "import.added", by=by, count=staging.count, file=str(batch))
     return batch
 
 

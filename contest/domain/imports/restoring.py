@@ -1,7 +1,5 @@
 """The job that makes a round from an archive: verify, store, score afresh, compare, publish."""
 
-import time
-
 from django.conf import settings
 from django.utils import timezone
 
@@ -16,7 +14,7 @@ from contest.domain.validation import assign
 from contest.formats.archive.contents import Archive, ArchivedRound
 from contest.formats.archive.verification import standing_differences, verify
 from contest.formats.rows import EntryRow
-from contest.models import Contest, Entry, JobState, Round, Source
+from contest.models import Contest, Entry, Round, Source
 from contest.models.bulk import Staging
 from contest.models.imports import Upload
 
@@ -112,15 +110,10 @@ def _score(round_: Round, archive: Archive, lease: Lease) -> None:
     progress = lease.stage("Scoring the round here", 0.6, 1)
     if round_.results is None:
         scoring = publishing.request_scoring(round_, by=lease.job.created_by)
-        while True:
-            runner.run(scoring.pk)
-            scoring.refresh_from_db()
-            progress(scoring.progress)
-            if not scoring.is_active:
-                break
-            time.sleep(0.2)  # Another worker got to it first.
-        if scoring.state != JobState.DONE:
-            raise Invalid(f"The round was imported, but not scored. {scoring.error}")
+        try:
+            runner.run_to_end(scoring, progress)
+        except Refusal as refusal:
+            raise Invalid(f"The round was imported, but not scored. {refusal}") from refusal
         round_.refresh_from_db()
     field = scored_field(round_.results) if round_.results else None
     if (

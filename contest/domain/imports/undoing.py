@@ -42,11 +42,11 @@ def _undoable(round_: Round, batch_id: int) -> ImportBatch:
 def _remove(round_: Round, batch_id: int, by: User | None, lease: Lease | None) -> None:
     with locked(round_), lease.holding() if lease else nullcontext():
         batch = _undoable(round_, batch_id)
-        detail = f"{batch.entry_count:,} from {batch}"
+        file = str(batch)
         delete_rows(batch.entries.all())
         batch.delete()
         round_.flags.filter(entries=None).delete()
         entries_changed(round_)
-        events.record(round_, "undid an import", by=by, detail=detail)
+        events.record(round_, "import.undone", by=by, count=batch.entry_count, file=file)
         if lease:
             lease.finish({"removed": batch.entry_count})

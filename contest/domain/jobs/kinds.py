@@ -1,31 +1,48 @@
 """Every kind of background job. The names are stored in Job.kind, so they never change."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from datetime import timedelta
+from typing import Any, Literal
 
-Lane = Literal["main", "bots", "studies", "shards"]
+from django.utils.module_loading import import_string
 
-LANE_WIDTHS: dict[Lane, int] = {"bots": 2, "studies": 2, "shards": 1}
-"""How many of one worker's threads a lane may hold. The rest stay free for scoring and imports.
+Lane = Literal["main", "bots", "studies", "visitors", "mail", "shards"]
+
+LANE_WIDTHS: dict[Lane, int] = {"bots": 2, "studies": 2, "visitors": 2, "mail": 2, "shards": 1}
+"""How many of one worker's threads a lane may hold.
 
 One shard keeps all of a machine's cores busy, so the next is better left to another worker.
 """
 
+WORKER_THREADS = sum(LANE_WIDTHS.values()) + 3
+"""Three are always left for the main lane: scoring and imports."""
+
+
+@dataclass(frozen=True)
+class Retries:
+    attempts: int = 3
+    first_pause: timedelta = timedelta(seconds=2)
+
+    def pause_after(self, attempt: int) -> timedelta:
+        """It grows, so that one brief outage cannot use up every attempt."""
+        return self.first_pause * attempt**2
+
 
 @dataclass(frozen=True)
 class JobKind:
-    """``handler`` is the dotted path of a function that takes a Lease.
+    """``handler`` names a function under contest.domain that takes a Lease.
 
     It is imported only in the worker, which keeps numba out of the web process. It ends by calling
     ``lease.finish``, inside the transaction that stores its outcome, and may be run more than once.
+    A kind that splits itself into shards names in ``follower`` the function that checks on them.
     """
 
     label: str
     handler: str
     lane: Lane = "main"
-    follows_publishing: bool = False
-    """Started for each published result set, with its id as the parameter ``result_set``."""
-    needs_mail: bool = False
+    retries: Retries = Retries()
+    follower: str = ""
 
 
 SCORE, SHARD, INDEX = "score", "shard", "index"
@@ -34,40 +51,37 @@ STORY, SPY_STUDY, PUZZLE = "story", "spy_study", "puzzle"
 BREED, REPLAY = "bot", "replay"
 RECEIPT, MAIL_RESULTS = "mail-receipt", "mail-results"
 
+# A mail server can be away for minutes, and nobody is watching a progress bar.
+_PATIENT = Retries(5, timedelta(seconds=30))
+# A visitor can ask again, and a question that kills a worker should not kill three.
+_BRIEF = Retries(2)
+
 JOB_KINDS = {
-    SCORE: JobKind("Scoring", "contest.domain.results.scoring.score_round"),
-    SHARD: JobKind("Part of a scoring", "contest.domain.results.shards.playing.play", "shards"),
-    INDEX: JobKind(
-        "Indexing for search", "contest.domain.results.search.index_round", follows_publishing=True
+    SCORE: JobKind(
+        "Scoring", "results.scoring.score_round", follower="results.shards.watching.follow"
     ),
-    PREVIEW: JobKind("Checking a file", "contest.domain.imports.intake.run_job"),
-    IMPORT: JobKind("Importing", "contest.domain.imports.intake.run_job"),
-    UNDO: JobKind("Undoing an import", "contest.domain.imports.undoing.run_job"),
+    SHARD: JobKind("Part of a scoring", "results.shards.playing.play", "shards"),
+    INDEX: JobKind("Indexing for search", "results.search.index_round"),
+    PREVIEW: JobKind("Checking a file", "imports.intake.run_job"),
+    IMPORT: JobKind("Importing", "imports.intake.run_job"),
+    UNDO: JobKind("Undoing an import", "imports.undoing.run_job"),
     # It waits for a scoring, so it must leave threads free for that.
-    IMPORT_ARCHIVE: JobKind(
-        "Importing an archive", "contest.domain.imports.restoring.run_job", "studies"
-    ),
-    STORY: JobKind(
-        "Writing the story",
-        "contest.domain.debrief.story.write_story",
-        "studies",
-        follows_publishing=True,
-    ),
-    RECEIPT: JobKind("Mailing a receipt", "contest.domain.mail.receipts.send_receipt", "studies"),
-    MAIL_RESULTS: JobKind(
-        "Mailing the results",
-        "contest.domain.mail.results.send_results",
-        "studies",
-        follows_publishing=True,
-        needs_mail=True,
-    ),
-    SPY_STUDY: JobKind(
-        "The spy’s study",
-        "contest.domain.puzzles.round_spy.study_round",
-        "studies",
-        follows_publishing=True,
-    ),
-    PUZZLE: JobKind("The calculation", "contest.domain.puzzles.work.solve", "studies"),
-    BREED: JobKind("The bot’s search", "contest.domain.bots.breeding.breed", "bots"),
-    REPLAY: JobKind("The elimination", "contest.domain.bots.placing.replay", "studies"),
+    IMPORT_ARCHIVE: JobKind("Importing an archive", "imports.restoring.run_job", "studies"),
+    STORY: JobKind("Writing the story", "debrief.story.write_story", "studies"),
+    SPY_STUDY: JobKind("The spy’s study", "puzzles.round_spy.study_round", "studies"),
+    BREED: JobKind("The bot’s search", "bots.breeding.breed", "bots"),
+    REPLAY: JobKind("The elimination", "bots.placing.replay", "visitors", _BRIEF),
+    PUZZLE: JobKind("The calculation", "puzzles.work.solve", "visitors", _BRIEF),
+    RECEIPT: JobKind("Mailing a receipt", "mail.receipts.send_receipt", "mail", _PATIENT),
+    MAIL_RESULTS: JobKind("Mailing the results", "mail.results.send_results", "mail", _PATIENT),
 }
+
+
+def kind_named(name: str) -> JobKind:
+    """A kind that this release does not know goes to the main lane, and fails there."""
+    return JOB_KINDS.get(name) or JobKind(name, "")
+
+
+def load(name: str) -> Callable[[Any], None]:
+    function: Callable[[Any], None] = import_string(f"contest.domain.{name}")
+    return function

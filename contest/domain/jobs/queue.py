@@ -10,14 +10,10 @@ from django.utils import timezone
 
 from contest.celery import RUN_JOB, app, worker_can_hear
 from contest.domain.errors import WrongState
-from contest.domain.jobs.kinds import JOB_KINDS, Lane
+from contest.domain.jobs.kinds import JOB_KINDS, Lane, kind_named
 from contest.domain.jobs.lease import held_here
 from contest.models import Job, JobState, Round, User
 from contest.models.jobs import ACTIVE
-
-MAX_ATTEMPTS = 3
-PAUSE_AFTER_MISHAP = timedelta(seconds=2)
-"""Multiplied by the square of the attempts so far, so that a brief outage cannot use them all."""
 
 _WAKE_AGAIN_AFTER = timedelta(seconds=0.9)
 _MOST_WOKEN_IN_A_LANE = 4
@@ -35,16 +31,16 @@ def enqueue(
     key: str = "",
     by: User | None = None,
 ) -> Job:
-    """Record a job and wake a worker. With a ``key``, an unfinished twin is returned instead."""
+    """Record a job and wake a worker. An unfinished job with this ``key`` is returned instead."""
     for last_try in (False, False, True):
-        if twin := _active_twin(kind, key):
-            return twin
+        if duplicate := _active_duplicate(kind, key):
+            return duplicate
         job = Job(kind=kind, round=round_, params=params or {}, key=key, created_by=by)
         try:
             with transaction.atomic():
                 job.save(force_insert=True)
             break
-        except IntegrityError:  # A twin got in first, and it may have ended already.
+        except IntegrityError:  # A duplicate got in first, and it may have ended already.
             if last_try:
                 raise
     wake_on_commit(job)
@@ -90,8 +86,8 @@ def due_in(lane: Lane) -> QuerySet[Job]:
     """The jobs that a lane may start now, oldest first. An unknown kind fails in the main lane."""
     elsewhere = [name for name, kind in JOB_KINDS.items() if kind.lane != lane]
     here = ~Q(kind__in=elsewhere) if lane == "main" else Q(kind__in=JOB_KINDS.keys() - elsewhere)
-    rested = Q(not_before=None) | Q(not_before__lte=timezone.now())
-    return Job.objects.filter(here, rested, state=JobState.QUEUED).order_by("created_at")
+    is_due = Q(not_before=None) | Q(not_before__lte=timezone.now())
+    return Job.objects.filter(here, is_due, state=JobState.QUEUED).order_by("created_at")
 
 
 def wake_on_commit(job: Job) -> None:
@@ -119,7 +115,7 @@ def recover_abandoned() -> None:
         # A locked row belongs to a live worker that is in the middle of a long write.
         for job in abandoned.select_for_update(skip_locked=True, no_key=True):
             log.warning("Job %s (%s) lost its worker on attempt %s", job.pk, job.kind, job.attempts)
-            outcome = after_mishap(job, "The worker stopped before the job was finished")
+            outcome = retry_or_fail(job, "The worker stopped before the job was finished")
             Job.objects.filter(pk=job.pk).update(**outcome)
 
 
@@ -131,17 +127,18 @@ def forget_old() -> None:
         old.filter(pk__in=some).delete()
 
 
-def after_mishap(job: Job, what_happened: str) -> dict[str, Any]:
+def retry_or_fail(job: Job, what_happened: str) -> dict[str, Any]:
     """The new values for a job whose attempt went wrong."""
-    if job.attempts < MAX_ATTEMPTS:
+    retries = kind_named(job.kind).retries
+    if job.attempts < retries.attempts:
         return {
             "state": JobState.QUEUED,
             "lease": None,
             "progress": 0,
             "stage": "Waiting to try again",
-            "not_before": timezone.now() + PAUSE_AFTER_MISHAP * job.attempts**2,
+            "not_before": timezone.now() + retries.pause_after(job.attempts),
         }
-    return failure(f"{what_happened}, on the last of {MAX_ATTEMPTS} attempts.")
+    return failure(f"{what_happened}, on the last of {retries.attempts} attempts.")
 
 
 def failure(message: str) -> dict[str, Any]:
@@ -153,7 +150,7 @@ def failure(message: str) -> dict[str, Any]:
     }
 
 
-def _active_twin(kind: str, key: str) -> Job | None:
+def _active_duplicate(kind: str, key: str) -> Job | None:
     return Job.objects.filter(kind=kind, key=key, state__in=ACTIVE).first() if key else None
 
 

@@ -7,15 +7,13 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.models import F
-from django.utils.module_loading import import_string
 
 from contest.domain.errors import Refusal
 from contest.domain.jobs import queue
-from contest.domain.jobs.kinds import JOB_KINDS, LANE_WIDTHS, Lane
+from contest.domain.jobs.kinds import JOB_KINDS, LANE_WIDTHS, kind_named, load
 from contest.domain.jobs.lease import Lease, stopping
-from contest.domain.results.shards import watching
 from contest.models import Job, JobState
-from engine.control import Cancelled
+from engine.control import Cancelled, Progress
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +25,7 @@ def work(job_id: UUID | str) -> None:
     kind = Job.objects.filter(pk=job_id).values_list("kind", flat=True).first()
     if kind is None:
         return
-    lane = _lane_of(kind)
+    lane = kind_named(kind).lane
     while not stopping.is_set():
         job = queue.due_in(lane).only("kind").first()
         if job is None or not _run_in_lane(job):
@@ -40,36 +38,39 @@ def run(job_id: UUID | str) -> None:
         _run_in_lane(job)
 
 
-def run_to_end(job: Job) -> None:
-    """For commands: run a job here, or wait for the worker that got to it first."""
+def run_to_end(job: Job, progress: Progress | None = None) -> None:
+    """Run a job and its shards here, or wait for the workers that got to them first."""
     while True:
         run(job.pk)
         for shard in job.shards.filter(state=JobState.QUEUED):
             run(shard.pk)
         job.refresh_from_db()
+        if progress:
+            progress(job.progress)
         if not job.is_active:
             break
         time.sleep(0.05)
         queue.recover_abandoned()
-        watching.follow(job.pk)
+        _follow_shards(job)
     if job.state != JobState.DONE:
         raise Refusal(job.error or "The job was cancelled.")
 
 
-def _lane_of(kind: str) -> Lane:
-    return JOB_KINDS[kind].lane if kind in JOB_KINDS else "main"
+def _follow_shards(job: Job) -> None:
+    if follower := kind_named(job.kind).follower:
+        load(follower)(job.pk)
 
 
 def _run_in_lane(job: Job) -> bool:
     """False if the lane is full. Whoever is in it then takes the job next."""
-    lane = _lanes.get(_lane_of(job.kind))
+    lane = _lanes.get(kind_named(job.kind).lane)
     if lane and not lane.acquire(blocking=False):
         return False
     try:
         if lease := Lease.claim(job.pk):
             _attempt(lease)
-            if lease.job.parent_id:
-                watching.follow(lease.job.parent_id)
+            if lease.job.parent_id and (parent := Job.objects.filter(shards=job).first()):
+                _follow_shards(parent)
     finally:
         if lane:
             lane.release()
@@ -80,12 +81,12 @@ def _attempt(lease: Lease) -> None:
     job = lease.job
     try:
         with lease.kept_alive():
-            import_string(JOB_KINDS[job.kind].handler)(lease)
+            load(JOB_KINDS[job.kind].handler)(lease)
     except Cancelled:
         if stopping.is_set():  # No fault of the job's.
             lease.release(state=JobState.QUEUED, attempts=F("attempts") - 1, progress=0)
         else:  # Changes nothing if the lease is lost, which is the only other reason to stop.
-            lease.release(**queue.after_mishap(job, "The job stopped without a result"))
+            lease.release(**queue.retry_or_fail(job, "The job stopped without a result"))
     except Refusal as refusal:
         lease.release(**queue.failure(str(refusal)))
     except Exception as error:
@@ -93,4 +94,4 @@ def _attempt(lease: Lease) -> None:
         if not connection.in_atomic_block:
             connection.close()  # It may be what broke.
         cause = f"The job met an unexpected {type(error).__name__} (the server's log has more)"
-        lease.release(**queue.after_mishap(job, cause))
+        lease.release(**queue.retry_or_fail(job, cause))

@@ -10,7 +10,7 @@ from contest.models import Entry, Source
 from engine.amounts import write_amount
 
 
-def address_of(entry: Entry) -> str:
+def email_of(entry: Entry) -> str:
     """Where to write to an entrant, if anywhere. An address in an imported file is never used."""
     if entry.seat:
         return entry.seat.email
@@ -29,5 +29,5 @@ def letter(entry: Entry, subject: str, template: str, path: str, **context: Any)
     }
     body = render_to_string(f"mail/{template}.txt", context).strip()
     return EmailMessage(
-        f"{subject}: {entry.round}, {entry.round.contest}", body, to=[address_of(entry)]
+        f"{subject}: {entry.round}, {entry.round.contest}", body, to=[email_of(entry)]
     )

@@ -8,7 +8,7 @@ from contest.domain.errors import TooOften
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import RECEIPT
 from contest.domain.jobs.lease import Lease
-from contest.domain.mail.letters import address_of, letter
+from contest.domain.mail.letters import email_of, letter
 from contest.domain.rate_limits import RateLimit
 from contest.models import Entry
 
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def send_receipt_later(entry: Entry, guest_key: str) -> None:
-    if not settings.MAIL_IS_SET_UP or not (address := address_of(entry)):
+    if not settings.MAIL_IS_SET_UP or not (address := email_of(entry)):
         return
     try:
         _RECEIPTS.spend(address.casefold())
@@ -30,7 +30,7 @@ def send_receipt_later(entry: Entry, guest_key: str) -> None:
 def send_receipt(lease: Lease) -> None:
     job = lease.job
     entry = Entry.objects.filter(pk=job.params["entry"]).first()
-    if entry and address_of(entry):
+    if entry and email_of(entry):
         key = job.params["guest_key"]
         path = reverse("guest-entry", args=[key]) if key else entry.round.url("my-entry")
         stored = clock.spell(entry.stored_at, entry.round.zone, seconds=True)

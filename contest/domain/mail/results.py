@@ -1,13 +1,23 @@
 from contextlib import suppress
 from smtplib import SMTPRecipientsRefused
 
+from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 
 from contest.domain.errors import Refusal
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import MAIL_RESULTS
 from contest.domain.jobs.lease import Lease
-from contest.domain.mail.letters import address_of, letter
-from contest.models import ResultSet, Standing
+from contest.domain.mail.letters import email_of, letter
+from contest.models import AuditEvent, ResultSet, Standing
 from contest.models.entries import IN_PERSON
+
+
+def start_sending(event: AuditEvent) -> None:
+    if settings.MAIL_IS_SET_UP:
+        published = event.results
+        params = {"result_set": published.pk}
+        queue.enqueue(MAIL_RESULTS, round_=published.round, params=params, key=str(published.pk))
 
 
 def send_results(lease: Lease) -> None:
@@ -29,7 +39,7 @@ def _send_each(result_set: ResultSet, lease: Lease) -> None:
     ).select_related("entry__round__contest", "entry__seat", "entry__user")
     with get_connection() as server:
         for standing in waiting:
-            if not address_of(standing.entry):
+            if not email_of(standing.entry):
                 continue
             # One bad address must not stop everybody else's mail.
             with suppress(SMTPRecipientsRefused):

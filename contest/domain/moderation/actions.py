@@ -3,17 +3,14 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
 from contest.domain.errors import Invalid
-from contest.domain.moderation import flags
-from contest.domain.results import publishing
 from contest.domain.rounds.locking import entries_changed, locked
 from contest.formats.text import clean_line
-from contest.models import Entry, Flag, Round, User
+from contest.models import Entry, Round, User
 
 MAX_REASON_LENGTH = 500
 MAX_CHOSEN = 10_000
@@ -46,35 +43,31 @@ def _rule(
     if not 0 < len(reason) <= MAX_REASON_LENGTH:
         raise Invalid(f"Give a reason, in up to {MAX_REASON_LENGTH} characters.", "reason")
     with locked(round_):
-        ids = [str(pk) for pk in entries.values_list("pk", flat=True)[:_IDS_LOGGED]]
+        ids = list(entries.values_list("pk", flat=True)[:_IDS_LOGGED])
         count = entries.update(disqualified_at=when, disqualified_reason=reason if when else "")
         if count:
-            more = f" and {count - len(ids):,} more" if count > len(ids) else ""
-            action = "disqualified entries" if when else "reinstated entries"
-            events.record(round_, action, by=by, detail=f"No. {', '.join(ids)}{more}: {reason}")
+            code = "entries.disqualified" if when else "entries.reinstated"
+            events.record(round_, code, by=by, entries=ids, count=count, reason=reason)
             entries_changed(round_)
     return count
 
 
-@transaction.atomic
 def present_rationale(
     entry: Entry, *, by: User, hidden: bool | None = None, featured: bool | None = None
 ) -> None:
     """Hide a rationale from the public, or feature it in the story. None changes nothing."""
-    if hidden is not None and hidden != entry.rationale_hidden:
-        entry.rationale_hidden, entry.featured = hidden, False
-        action = "hid a rationale" if hidden else "showed a rationale again"
-        events.record(entry.round, action, by=by, detail=f"Entry {entry.pk}.")
-    if featured is not None and featured != entry.featured:
-        if featured and not entry.public_rationale:
-            raise Invalid("Only a rationale that the public can read can be featured.", "featured")
-        entry.featured = featured
-        action = "featured a rationale" if featured else "stopped featuring a rationale"
-        events.record(entry.round, action, by=by, detail=f"Entry {entry.pk}.")
-    entry.save(update_fields=["rationale_hidden", "featured"])
-
-
-def dismiss(flag: Flag, *, by: User) -> None:
-    """Let a flag's entries stand. With the last flag gone, a paused publication goes ahead."""
-    flags.mark_reviewed(flag, by=by)
-    publishing.resume_publication(flag.round)
+    round_ = entry.round
+    with locked(round_):
+        entry.refresh_from_db()
+        if hidden is not None and hidden != entry.rationale_hidden:
+            entry.rationale_hidden, entry.featured = hidden, False
+            code = "rationale.hidden" if hidden else "rationale.shown"
+            events.record(round_, code, by=by, entry=entry.pk)
+        if featured is not None and featured != entry.featured:
+            if featured and not entry.public_rationale:
+                reason = "Only a rationale that the public can read can be featured."
+                raise Invalid(reason, "featured")
+            entry.featured = featured
+            code = "rationale.featured" if featured else "rationale.unfeatured"
+            events.record(round_, code, by=by, entry=entry.pk)
+        entry.save(update_fields=["rationale_hidden", "featured"])

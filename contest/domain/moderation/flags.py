@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
 from contest.domain.errors import NotFound
 from contest.domain.moderation.stuffing import Sign
+from contest.domain.rounds.locking import locked
 from contest.models import Flag, Round, User
 
 
@@ -33,8 +33,8 @@ def find_flag(round_: Round, flag_id: int) -> Flag:
     raise NotFound("There is no such flag. A later scoring may have cleared it.")
 
 
-@transaction.atomic
 def mark_reviewed(flag: Flag, *, by: User) -> None:
-    if unreviewed(flag.round).filter(pk=flag.pk).update(reviewed_at=timezone.now()):
-        events.record(flag.round, "reviewed a flag", by=by, detail=flag.description)
+    with locked(flag.round):
+        if unreviewed(flag.round).filter(pk=flag.pk).update(reviewed_at=timezone.now()):
+            events.record(flag.round, "flag.reviewed", by=by, description=flag.description)
     flag.refresh_from_db()

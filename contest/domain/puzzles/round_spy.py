@@ -1,4 +1,4 @@
-"""The spy against a published round: each entry's price, and whether dear plans did well."""
+"""Soldiers needed to beat each entry of a published round, compared with its rank."""
 
 from dataclasses import asdict
 
@@ -7,21 +7,20 @@ import numpy as np
 from contest.domain import visibility
 from contest.domain.entries.fields import ScoredField, scored_field
 from contest.domain.errors import Invalid, WrongState, refusing_bad_input
-from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import SPY_STUDY
 from contest.domain.jobs.lease import Lease
 from contest.domain.puzzles.answers import Answer, Data
 from contest.domain.puzzles.spy import describe_attack
+from contest.domain.results.analyses import Topic, result_set_of
 from contest.domain.visibility import Viewer
-from contest.models import Entry, ResultSet, Round
+from contest.models import AuditEvent, Entry, Job, ResultSet, Round
 from engine.control import Progress
 from engine.plans import to_allocation
 from engine.puzzles.spy.attack import cheapest_attack, check_game
 from engine.puzzles.spy.field import attack_costs, check_field, summarise
 
-TOPIC = "spy"
-
-_MOST_SPECKS = 1_500
+_TOPIC = Topic("spy", SPY_STUDY)
+_MOST_PLOTTED = 1_500
 _HARDEST_LISTED = 5
 
 
@@ -39,25 +38,22 @@ def find_study(viewer: Viewer, round_: Round) -> Answer:
     result_set = visibility.find_results(viewer, round_)
     _require_published(round_)
     _check(result_set)
-    if analysis := result_set.analyses.filter(topic=TOPIC).first():
-        return Answer(analysis.data)
-    key = str(result_set.pk)
-    job = round_.jobs.filter(kind=SPY_STUDY, key=key).first()
-    params = {"result_set": result_set.pk}
-    return Answer(job=job or queue.enqueue(SPY_STUDY, round_=round_, params=params, key=key))
+    study = _TOPIC.read(result_set)
+    return Answer(job=study) if isinstance(study, Job) else Answer(study)
+
+
+def start_study(event: AuditEvent) -> None:
+    _TOPIC.start(event.results)
 
 
 def study_round(lease: Lease) -> None:
-    result_set = ResultSet.objects.get(pk=lease.job.params["result_set"])
     try:
-        _check(result_set)
+        _check(result_set_of(lease))
     except Invalid as refusal:  # Nothing has gone wrong, and the round's page gives the reason.
         lease.finish({"skipped": str(refusal)})
         return
-    data = _study(scored_field(result_set), lease.stage("Attacking every plan"))
-    with lease.holding():
-        result_set.analyses.update_or_create(topic=TOPIC, defaults={"data": data})
-        lease.finish({"entries": result_set.entry_count})
+    progress = lease.stage("Attacking every plan")
+    _TOPIC.work_out(lease, lambda result_set: _study(scored_field(result_set), progress))
 
 
 def _require_published(round_: Round) -> None:
@@ -83,5 +79,5 @@ def _study(field: ScoredField, progress: Progress) -> Data:
 
     return asdict(summarise(costs, field.ranks, field.rules)) | {
         "hardest": rows(np.lexsort((field.ranks, -costs))[:_HARDEST_LISTED]),
-        "sample": rows(np.argsort(field.ranks)[:: -(-len(field) // _MOST_SPECKS)]),
+        "sample": rows(np.argsort(field.ranks)[:: -(-len(field) // _MOST_PLOTTED)]),
     }

@@ -48,7 +48,7 @@ class Course:
     def __init__(self, result_set: ResultSet, search: str = "") -> None:
         self.result_set = result_set
         self.board = Leaderboard(result_set, search)
-        self._elimination = _stored(result_set, result_set.created_at)
+        self._elimination = _stored(result_set)
         self._rows_by_rank = self._elimination.leaving_order[::-1]
 
     def __len__(self) -> int:
@@ -90,6 +90,5 @@ def find_course(viewer: Viewer, round_: Round, search: str = "") -> Course:
 
 
 @lru_cache(maxsize=4)
-def _stored(result_set: ResultSet, _created_at: object) -> Elimination:
-    # Keyed on the time too, for the same reason as a scored field.
+def _stored(result_set: ResultSet) -> Elimination:
     return Elimination.from_dict(result_set.analyses.get(topic=ELIMINATION).data)

@@ -3,19 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
 
 from contest.domain import events
 from contest.domain.entries.fields import current_field
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs import queue
-from contest.domain.jobs.kinds import JOB_KINDS, SCORE
+from contest.domain.jobs.kinds import SCORE
 from contest.domain.moderation import flags
 from contest.domain.moderation.stuffing import Sign
 from contest.domain.rounds.locking import locked
 from contest.formats.text import clean_text
-from contest.models import Job, ResultSet, Round, State, User
+from contest.models import Flag, Job, ResultSet, Round, State, User
 
 MAX_REASON_LENGTH = 2_000
 _STALE = "The entries have changed since they were scored. Score the round again."
@@ -78,22 +77,23 @@ def adopt(result_set: ResultSet, job: Job, signs: Sequence[Sign]) -> None:
     flags.replace(round_, signs)
     round_.results = result_set
     if round_.is_published:
-        _release(round_, "published a correction", by=job.created_by)
+        _release(round_, "round.corrected", by=job.created_by, reason=result_set.reason)
         return
     round_.state = State.SCORED
     by_itself = job.params["then_publish"]
     round_.publication_paused = by_itself and flags.unreviewed(round_).exists()
     round_.save(update_fields=["state", "results", "publication_paused"])
-    detail = f"{result_set.entry_count:,} entries."
-    events.record(round_, "scored the round", by=job.created_by, detail=detail)
+    events.record(round_, "round.scored", by=job.created_by, count=result_set.entry_count)
     if round_.publication_paused:
-        events.record(round_, "paused publication", by=None, detail="Flags await review.")
+        events.record(round_, "round.publication_paused", by=None)
     elif by_itself:
-        _release(round_, "published the results", by=None)
+        _release(round_, "round.published", by=None)
 
 
-def resume_publication(round_: Round) -> None:
-    """Publish a round that was only waiting for its flags to be reviewed."""
+def dismiss_flag(flag: Flag, *, by: User) -> None:
+    """Let a flag's entries stand. With the last flag gone, a paused publication goes ahead."""
+    round_ = flag.round
+    flags.mark_reviewed(flag, by=by)
     round_.refresh_from_db()
     waiting = round_.publication_paused and round_.state == State.SCORED
     if waiting and not flags.unreviewed(round_).exists():
@@ -115,10 +115,10 @@ def publish(round_: Round, *, by: User | None, previewed: int | None = None) -> 
             raise WrongState(_STALE)
         if previewed not in (None, round_.results.pk):
             raise WrongState("The round has been scored again. Look at the new standings first.")
-        _release(round_, "published the results", by=by)
+        _release(round_, "round.published", by=by)
 
 
-def _release(round_: Round, action: str, *, by: User | None) -> None:
+def _release(round_: Round, code: str, *, by: User | None, **data: str) -> None:
     result_set = round_.results
     assert result_set is not None
     result_set.published_at = timezone.now()
@@ -126,8 +126,4 @@ def _release(round_: Round, action: str, *, by: User | None) -> None:
     round_.state, round_.publication_paused = State.PUBLISHED, False
     round_.published_at = round_.published_at or result_set.published_at
     round_.save(update_fields=["state", "results", "published_at", "publication_paused"])
-    events.record(round_, action, by=by, detail=result_set.reason)
-    for name, kind in JOB_KINDS.items():
-        if kind.follows_publishing and (settings.MAIL_IS_SET_UP or not kind.needs_mail):
-            params = {"result_set": result_set.pk}
-            queue.enqueue(name, round_=round_, params=params, key=str(result_set.pk))
+    events.record(round_, code, by=by, **data)

@@ -51,7 +51,7 @@ def create_round(
     _apply(round_, {"title": "", **settings})
     save_with_new_slug(round_, f"This contest already has a round with the address “{slug}”.")
     scheduled = [name for name in _TIMES if getattr(round_, name)]
-    events.record(round_, "created the round", by=by, detail=_describe_times(round_, scheduled))
+    events.record(round_, "round.created", by=by, **_times(round_, scheduled))
     return round_
 
 
@@ -70,7 +70,7 @@ def delete_draft(round_: Round, *, by: User) -> None:
     with locked(round_):
         if round_.state != State.DRAFT:
             raise WrongState("Only a draft can be deleted.")
-        events.record(round_.contest, "deleted a draft", by=by, detail=round_.title)
+        events.record(round_.contest, "round.deleted", by=by, title=round_.title)
         delete_rows(round_.entries.all())
         round_.delete()
 
@@ -90,10 +90,10 @@ def update_round(round_: Round, *, by: User, **settings: Unpack[RoundSettings]) 
             entries_changed(round_)
         if times := [name for name in _TIMES if name in changed]:
             later = old_deadline and round_.closes_at and round_.closes_at > old_deadline
-            action = "extended the deadline" if later else "changed the schedule"
-            events.record(round_, action, by=by, detail=_describe_times(round_, times))
+            code = "round.extended" if later else "round.rescheduled"
+            events.record(round_, code, by=by, **_times(round_, times))
         if others := [name.removesuffix("_data") for name in changed if name not in _TIMES]:
-            events.record(round_, "changed the settings", by=by, detail=", ".join(others))
+            events.record(round_, "round.changed", by=by, fields=others)
 
 
 def open_round(round_: Round, *, by: User | None) -> None:
@@ -108,7 +108,7 @@ def open_round(round_: Round, *, by: User | None) -> None:
         round_.state = State.OPEN
         round_.opens_at = min(round_.opens_at or now, now)
         round_.save(update_fields=["state", "opens_at"])
-        events.record(round_, "opened the round", by=by)
+        events.record(round_, "round.opened", by=by)
 
 
 def close_round(round_: Round, *, by: User | None) -> None:
@@ -120,7 +120,7 @@ def close_round(round_: Round, *, by: User | None) -> None:
             raise WrongState(f"The round is already {round_.state}.")
         round_.state = State.CLOSED
         round_.save(update_fields=["state"])
-        events.record(round_, "closed the round", by=by)
+        events.record(round_, "round.closed", by=by)
 
 
 def reopen_round(round_: Round, *, by: User, closes_at: datetime | None) -> None:
@@ -145,8 +145,7 @@ def reopen_round(round_: Round, *, by: User, closes_at: datetime | None) -> None
         automatic = round_.jobs.filter(kind=SCORE, params__then_publish=True)
         queue.cancel_unfinished(automatic)
         automatic.update(params={"then_publish": False})
-        detail = _describe_times(round_, ["closes_at"])
-        events.record(round_, "reopened the round", by=by, detail=detail)
+        events.record(round_, "round.reopened", by=by, **_times(round_, ["closes_at"]))
 
 
 def _apply(round_: Round, settings: RoundSettings) -> list[str]:
@@ -172,10 +171,7 @@ def _require_future_deadline(round_: Round) -> None:
         raise Invalid("That deadline has already passed.", "closes_at")
 
 
-def _describe_times(round_: Round, names: list[str]) -> str:
-    labels = {"opens_at": "Opening", "closes_at": "Deadline"}
-    moments = {labels[name]: getattr(round_, name) for name in names}
-    return " ".join(
-        f"{label}: {clock.spell(moment, round_.zone) if moment else 'by hand'}."
-        for label, moment in moments.items()
-    )
+def _times(round_: Round, names: list[str]) -> dict[str, str | None]:
+    """Some of the round's times, as an event's data."""
+    moments = {name: getattr(round_, name) for name in names}
+    return {"time_zone": round_.time_zone} | {n: at and at.isoformat() for n, at in moments.items()}

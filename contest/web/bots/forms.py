@@ -76,13 +76,13 @@ class LaunchForm(StudyForm):
         initial = {
             "role": role,
             "method": method,
-            "training": [training.address_of(each) for each in usual],
+            "training": [training.path_of(each) for each in usual],
             "time_limit": _DEFAULTS.time_limit,
         }
         super().__init__(*args, initial=initial)
         field = self.fields["training"]
         assert isinstance(field, _RoundsField)
-        field.choices = [(training.address_of(each), _label(each, round_)) for each in offered]
+        field.choices = [(training.path_of(each), _label(each, round_)) for each in offered]
         if not offered:
             field.help_text = "There is no suitable published round yet, so use self-play."
         if not round_.rules.is_plain:

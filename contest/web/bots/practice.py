@@ -7,7 +7,7 @@ from contest.domain import visibility
 from contest.domain.bots import placing
 from contest.domain.bots.practice import try_plan
 from contest.domain.errors import Invalid
-from contest.http.visitors import address_of, viewer_of
+from contest.http.visitors import client_ip, viewer_of
 from contest.models import Round
 from contest.web.base import round_page
 from contest.web.entries.plan_form import PlanForm
@@ -31,7 +31,7 @@ def practice(request: HttpRequest, round_: Round) -> HttpResponse:
         address = practice_url(round_, to_allocation(plan, results.rules))
         if request.method == "POST":
             with refusals_as_messages(request):
-                placing.request_replay(plan, results, party=address_of(request))
+                placing.request_replay(plan, results, party=client_ip(request))
             return redirect(address)
         trial = try_plan(plan, results)
         context |= {

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from contest.domain import visibility
 from contest.domain.bots import runs, showcase, training
 from contest.domain.results.leaderboard import standing_of
 from contest.http.visitors import viewer_of
@@ -30,21 +31,21 @@ def launch(request: HttpRequest, round_: Round) -> HttpResponse:
                 name=chosen["name"],
             )
             return redirect(run)
-    page = page_of(request, showcase.visible_runs(viewer, round_).defer("history"))
+    page = page_of(request, visibility.visible_runs(viewer, round_).defer("history"))
     return render(request, "bots/launch.html", {"round": round_, "form": form, "page": page})
 
 
 @round_page
 def bot(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     viewer = viewer_of(request)
-    run = showcase.find_run(viewer, round_, id)
+    run = visibility.find_run(viewer, round_, id)
     context = {
         "round": round_,
         "run": run,
         "chart": fitness_chart(run),
         "placed": showcase.placed(run),
         "standing": run.entry and round_.results and standing_of(run.entry, round_.results),
-        "rationale": showcase.rationale_for(viewer, run),
+        "rationale": visibility.run_rationale_for(viewer, run),
         "training": training.describe(viewer, run),
         "can_withdraw": runs.can_withdraw(run),
     }
@@ -54,14 +55,14 @@ def bot(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
 @round_page
 def chart(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     """The part of a run's page that changes while it runs."""
-    run = showcase.find_run(viewer_of(request), round_, id)
+    run = visibility.find_run(viewer_of(request), round_, id)
     return render(request, "bots/_fitness.html", {"run": run, "chart": fitness_chart(run)})
 
 
 @require_POST
 @own_round_page
 def repeat(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
-    run = showcase.find_run(viewer_of(request), round_, id)
+    run = visibility.find_run(viewer_of(request), round_, id)
     with refusals_as_messages(request):
         run = runs.repeat(run, by=signed_in(request))
     return redirect(run)
@@ -70,7 +71,7 @@ def repeat(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
 @require_POST
 @own_round_page
 def withdraw(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
-    run = showcase.find_run(viewer_of(request), round_, id)
+    run = visibility.find_run(viewer_of(request), round_, id)
     with refusals_as_messages(request):
         runs.withdraw(run, by=signed_in(request))
     return redirect(run)

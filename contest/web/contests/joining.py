@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from contest.domain.contests import admission, roster
-from contest.http.visitors import add_pass, address_of, drop_passes, viewer_of
+from contest.http.visitors import add_pass, client_ip, drop_passes, viewer_of
 from contest.models import Contest, State
 from contest.web.forms import posted, refusals_on
 
@@ -25,7 +25,7 @@ def join(request: HttpRequest, code: str = "") -> HttpResponse:
     form = JoinForm(posted(request) or ({"code": code} if code else None))
     if form.is_valid():
         with refusals_on(form):
-            user, address = viewer_of(request).user, address_of(request)
+            user, address = viewer_of(request).user, client_ip(request)
             contest = admission.join(form.cleaned_data["code"], user=user, address=address)
             add_pass(request, "join_codes", contest.join_code)
             return _welcome(request, contest, f"You have joined {contest}.")

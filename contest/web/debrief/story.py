@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from contest.domain import visibility
-from contest.domain.debrief.story import cast_of, featured, read_story
+from contest.domain.debrief.story import featured, read_story, standings_in
 from contest.domain.errors import WrongState
 from contest.domain.results.leaderboard import Leaderboard
 from contest.http.visitors import viewer_of
@@ -22,7 +22,7 @@ def round_story(request: HttpRequest, round_: Round) -> HttpResponse:
     story = read_story(result_set)
     if isinstance(story, Job):
         return render(request, "debrief/story_pending.html", {"round": round_, "job": story})
-    charts, cast = StoryCharts(story, result_set.rules), cast_of(story, result_set)
+    charts, mentioned = StoryCharts(story, result_set.rules), standings_in(story, result_set)
     castles = Paginator(range(result_set.rules.castle_count), _CASTLES_PER_PAGE)
     page = castles.get_page(request.GET.get("page"))
     context = {
@@ -32,9 +32,11 @@ def round_story(request: HttpRequest, round_: Round) -> HttpResponse:
         "page": page,
         "castles": [(f"castle-{index + 1}", charts.castle(index)) for index in page],
         "podium": [top for top in Leaderboard(result_set)[:2] if top.rank == 1],
-        "popular": [(plan, cast[plan["best_entry"]]) for plan in story["popular"]],
-        "families": [(family, cast[family["best_entry"]]) for family in story["families"]],
-        "cycle": [(v, cast[v["winner_entry"]], cast[v["loser_entry"]]) for v in story["cycle"]],
+        "popular": [(plan, mentioned[plan["best_entry"]]) for plan in story["popular"]],
+        "families": [(family, mentioned[family["best_entry"]]) for family in story["families"]],
+        "cycle": [
+            (v, mentioned[v["winner_entry"]], mentioned[v["loser_entry"]]) for v in story["cycle"]
+        ],
         "leaders": min(LEADERS, story["distinct_plans"]),
         "featured": featured(result_set),
     }

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from contest.domain.errors import Invalid
 from contest.domain.puzzles.answers import Answer, Data, ask
 from contest.domain.puzzles.night_king import MAX_SEED, Outlook, Samples, Simulation, read_seed
-from contest.http.visitors import address_of
+from contest.http.visitors import client_ip
 from contest.web.puzzles import night_king_pictures as pictures
 from contest.web.puzzles.sections import Section, attempt, refuse, status_of, text_field, typed_in
 from engine.puzzles.night_king.battle import (
@@ -45,7 +45,7 @@ def page(request: HttpRequest) -> HttpResponse:
     except Invalid as refusal:
         return refuse(request, _PAGE, form, refusal)
 
-    address = address_of(request)
+    address = client_ip(request)
     outlook = attempt(lambda: ask(question, address))
     context: Data = {"form": form, "state": typed, "outlook": outlook}
     if not (odds := outlook.data):

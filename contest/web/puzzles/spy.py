@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from contest.domain.errors import Invalid, refusing_bad_input
 from contest.domain.puzzles import spy
 from contest.domain.puzzles.answers import Answer, Data, ask
-from contest.http.visitors import address_of
+from contest.http.visitors import client_ip
 from contest.web.puzzles import spy_pictures as pictures
 from contest.web.puzzles.sections import attempt, refuse, status_of, text_field, typed_in
 from engine.plans import to_allocation
@@ -42,7 +42,7 @@ def page(request: HttpRequest) -> HttpResponse:
     except Invalid as refusal:
         return refuse(request, "puzzles/spy.html", form, refusal)
 
-    address = address_of(request)
+    address = client_ip(request)
     starts = _starting_points(rules)
     defence = typed.get("defence", starts["Spread evenly"])
 

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from contest.domain import visibility
+from contest.domain.bots import showcase
 from contest.domain.results.leaderboard import Leaderboard
 from contest.http.visitors import viewer_of
 from contest.models import Round
@@ -17,6 +18,7 @@ def leaderboard_response(request: HttpRequest, round_: Round) -> HttpResponse:
         "result_set": result_set,
         "search": board.search,
         "page": page_of(request, board),
+        "challengers": showcase.challengers(result_set),
         "my_standing": own_standing(request, result_set),
     }
     return render(request, "results/leaderboard.html", context)

@@ -38,7 +38,7 @@ def test_a_challenger_from_launch_to_withdrawal(contest, entrant, organiser_api)
     run = finished(organiser_api, organiser_api.post(bots, QUICK | {"seed": 3}), bots)
     assert (run["role"], run["state"], run["settings"]["seed"]) == ("challenger", "done", 3)
     assert [each["number"] for each in run["history"]] == [1, 2, 3]
-    assert run["training"][0]["round"] == training.address_of(round_)
+    assert run["training"][0]["round"] == training.path_of(round_)
 
     one, challengers = f"{bots}{run['id']}/", api_url(round_, "challengers/")
     sealed = [one, f"/api/v1/jobs/{run['job']}/", challengers, api_url(round_, "best-plan/")]
@@ -93,7 +93,7 @@ def test_a_challenge_gives_what_the_command_gives(entrant):
 
 def test_a_challenge_is_its_callers_alone(organiser, organiser_api, entrant):
     private = make_contest(organiser, visibility="private", admission="join_code")
-    body = QUICK | {"training": [training.address_of(make_round(private, "published", field=5))]}
+    body = QUICK | {"training": [training.path_of(make_round(private, "published", field=5))]}
     outsider = api_of(entrant)
     assert "There is no round" in outsider.post(CHALLENGES, body).json()["detail"]
     assert api_of(None).post(CHALLENGES, body).status_code == 401

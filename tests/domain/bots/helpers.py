@@ -17,7 +17,7 @@ def quick(**settings):
 
 def launch(round_, *sources, role=None, name="", **settings):
     viewer = Viewer(round_.contest.organisers.first())
-    addresses = [training.address_of(source) for source in sources] or None
+    addresses = [training.path_of(source) for source in sources] or None
     return runs.launch(round_, viewer, quick(**settings), role=role, addresses=addresses, name=name)
 
 

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from contest.domain import visibility
 from contest.domain.bots import breeding, runs, showcase, training
 from contest.domain.entries.fields import scored_field
 from contest.domain.errors import Invalid, TooOften, WrongState
@@ -105,7 +106,7 @@ def test_a_competitor_can_withdraw_only_before_the_close(contest, organiser, pas
     with pytest.raises(WrongState, match="has closed"):
         runs.withdraw(stayer, by=organiser)
     assert list(round_.entries.all()) == [stayer.entry]
-    assert list(showcase.visible_runs(Viewer(), advance(round_, "published"))) == [stayer]
+    assert list(visibility.visible_runs(Viewer(), advance(round_, "published"))) == [stayer]
 
 
 def test_a_repeat_finds_the_same_plan_after_every_training_field_has_changed(

@@ -3,7 +3,7 @@ import json
 from django.utils import timezone
 
 from contest.domain.debrief.story import read_story
-from contest.domain.jobs import queue
+from contest.domain.jobs import queue, runner
 from contest.domain.results import publishing
 from contest.models import Round
 from engine.rules import Rules
@@ -40,7 +40,8 @@ def test_it_compares_with_the_last_published_round_of_the_same_game(contest, org
     cheat.update(disqualified_at=timezone.now(), disqualified_reason="Copied")
     Round.objects.filter(pk=last.pk).update(field_version=99)
     publishing.request_correction(last, by=organiser, reason="One entry was copied.")
-    run_queued_jobs()
+    runner.run(publishing.latest_scoring(last).pk)
+    assert round_.jobs.filter(kind="story", state="queued").exists()
     assert read_story(round_.results)["movement"] is None
     run_queued_jobs()
     assert read_story(round_.results)["movement"]["earlier_entries"] == 4

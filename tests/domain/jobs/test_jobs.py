@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from contest.domain.errors import WrongState
 from contest.domain.jobs import lease, queue, runner
-from contest.domain.jobs.kinds import JOB_KINDS, JobKind
+from contest.domain.jobs.kinds import JOB_KINDS, JobKind, Retries
 from contest.domain.jobs.lease import Lease
 from contest.domain.results import publishing, scoring
 from contest.domain.rounds import lifecycle
@@ -66,7 +66,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(job):
 
 
 def test_a_job_that_keeps_losing_its_worker_fails_and_can_be_retried(job):
-    for _ in range(queue.MAX_ATTEMPTS):
+    for _ in range(Retries().attempts):
         abandon(job)
     assert now_of(job).state == "failed"
     assert "worker stopped" in now_of(job).error
@@ -77,7 +77,7 @@ def test_a_job_that_keeps_losing_its_worker_fails_and_can_be_retried(job):
 
 def test_a_job_that_always_breaks_fails_without_quoting_the_exception(job, monkeypatch):
     during_scoring(monkeypatch, lambda: {}["a sealed plan"])
-    for _ in range(queue.MAX_ATTEMPTS):
+    for _ in range(Retries().attempts):
         assert now_of(job).state == "queued"
         runner.run(job.pk)
     assert now_of(job).state == "failed"
@@ -117,9 +117,7 @@ def chores(db, monkeypatch):
     """Job kinds named after their lanes, which all call `chores.action` and then finish."""
     chores = SimpleNamespace(action=lambda held: None)
     for lane in ("main", "bots"):
-        monkeypatch.setitem(
-            JOB_KINDS, lane, JobKind("A chore", "contest.domain.jobs.queue.chore", lane)
-        )
+        monkeypatch.setitem(JOB_KINDS, lane, JobKind("A chore", "jobs.queue.chore", lane))
     monkeypatch.setattr(
         queue, "chore", lambda held: (chores.action(held), held.finish(None)), raising=False
     )
@@ -162,8 +160,22 @@ def test_a_job_rests_between_attempts(chores, error):
     assert now_of(job).state == "done"
 
 
+def test_each_kind_has_its_own_attempts(db):
+    def attempts_until_failure(kind):
+        job = queue.enqueue(kind)
+        while now_of(job).state != "failed":
+            abandon(job)
+        return now_of(job).attempts
+
+    assert [attempts_until_failure(kind) for kind in ("puzzle", "score", "mail-receipt")] == [
+        2,
+        3,
+        5,
+    ]
+
+
 def test_a_job_of_an_unknown_kind_fails_rather_than_waits_for_ever(db, monkeypatch):
-    monkeypatch.setattr(queue, "PAUSE_AFTER_MISHAP", timedelta(0))
+    monkeypatch.setattr(Retries, "pause_after", lambda *_: timedelta(0))
     job = queue.enqueue("from another release")
     runner.work(job.pk)
     assert now_of(job).state == "failed"

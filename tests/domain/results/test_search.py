@@ -1,4 +1,5 @@
 import pytest
+from django.core.management import call_command
 from django.db import connection
 
 from contest.domain.errors import WrongState
@@ -20,7 +21,10 @@ def found(round_, words):
     return [standing.entry.name for standing in Leaderboard(round_.results, words)[:10]]
 
 
-def test_words_match_by_their_beginnings_whatever_their_case_and_accents(round_):
+@pytest.mark.parametrize("indexed", [True, False])
+def test_words_match_by_their_beginnings_whatever_their_case_and_accents(round_, indexed):
+    if indexed:
+        run_queued_jobs()
     expected = {
         "flank": ["Иван", "Zoë"],
         "ZOE creme": ["Zoë"],
@@ -75,6 +79,7 @@ def test_rows_put_back_by_plain_inserts_are_found_by_their_new_words(round_):
 
 @pytest.mark.django_db(transaction=True)
 def test_the_index_outlives_a_migration_that_remakes_the_table(round_):
+    run_queued_jobs()
     assert found(round_, "creme") == ["Zoë"]
     old = Entry._meta.get_field("email")
     new = old.clone()
@@ -83,6 +88,7 @@ def test_the_index_outlives_a_migration_that_remakes_the_table(round_):
     with connection.schema_editor() as editor:
         editor.alter_field(Entry, old, new)
         editor.alter_field(Entry, new, old)
+    call_command("migrate", verbosity=0)
     round_.entries.filter(name="Zoë").update(rationale_hidden=True)
     assert found(round_, "flank") == ["Иван"]
     round_.entries.update(rationale_private=True)
@@ -90,9 +96,13 @@ def test_the_index_outlives_a_migration_that_remakes_the_table(round_):
 
 
 def test_a_long_queue_is_left_to_the_job(round_, monkeypatch):
-    monkeypatch.setattr(search, "MOST_INDEXED_ON_REQUEST", 1)
+    monkeypatch.setattr(search, "MOST_SEARCHED_UNINDEXED", 1)
     monkeypatch.setattr(search, "_BATCH", 1)
     with pytest.raises(WrongState, match="still being indexed"):
         found(round_, "flank")
     run_queued_jobs()
     assert len(found(round_, "flank")) == 2
+
+
+def test_a_search_leaves_the_indexing_to_the_job(round_):
+    assert (found(round_, "creme"), search_index.queued(round_.pk)) == (["Zoë"], 2)

@@ -6,6 +6,7 @@ from django.utils import timezone
 from contest.domain import monitoring
 from contest.domain.entries.fields import Field
 from contest.domain.jobs import queue, runner
+from contest.domain.jobs.kinds import Retries
 from contest.domain.jobs.lease import Lease
 from contest.domain.results import publishing
 from contest.domain.results.shards import playing
@@ -118,7 +119,7 @@ def test_the_sweep_moves_on_a_scoring_whose_last_worker_died_just_after_its_shar
 def test_a_failed_shard_fails_the_job_and_a_retry_keeps_the_finished_ones(job, played):
     with pytest.MonkeyPatch.context() as broken:
         broken.setattr(playing, "play_shard", lambda *a, **k: 1 / 0)
-        for _ in range(queue.MAX_ATTEMPTS):
+        for _ in range(Retries().attempts):
             runner.run(shard(job, 1).pk)
     job.refresh_from_db()
     assert (job.state, shard(job, 2).state) == ("failed", "cancelled")

@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from contest.domain.errors import Invalid, WrongState
+from contest.domain.events import action_of, detail_of
 from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
 from contest.domain.scheduler import sweep
@@ -31,7 +32,7 @@ def test_a_repeated_step_is_harmless_and_logged_once(contest, organiser):
         lifecycle.close_round,
     ):
         step(round_, by=organiser)
-    assert [(event.action, event.actor) for event in round_.events.reverse()] == [
+    assert [(action_of(event), event.actor) for event in round_.events.reverse()] == [
         ("created the round", organiser),
         ("opened the round", organiser),
         ("closed the round", organiser),
@@ -106,7 +107,7 @@ def test_reopening_drops_the_preview_and_is_logged(contest, organiser):
     round_ = make_round(contest, "scored", field="clean")
     lifecycle.reopen_round(round_, by=organiser, closes_at=datetime(2099, 1, 1, tzinfo=UTC))
     assert (round_.state, round_.results) == ("open", None)
-    assert round_.events.first().detail == "Deadline: Thu 1 Jan 2099, 00:00 UTC."
+    assert detail_of(round_.events.first()) == "Deadline: Thu 1 Jan 2099, 00:00 UTC."
     with pytest.raises(WrongState):
         publishing.publish(round_, by=organiser)
 

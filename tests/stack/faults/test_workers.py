@@ -86,7 +86,7 @@ def test_killed_in_mid_import(either):
     route = either.new_round(preset=PRESET)
     file, entries = entry_file(20_001)
     # The import's last write, after all of its entries.
-    with either.db.stalling("contest_auditevent", when="NEW.action = 'imported entries'") as wait:
+    with either.db.stalling("contest_auditevent", when="NEW.code = 'import.added'") as wait:
         job = either.api("POST", f"{route}imports/", 202, files={"file": file})["job"]
         wait_for(lambda: either.db.job(job, "stage") == ("Storing the entries",), "the storing")
         wait()

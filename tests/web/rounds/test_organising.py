@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 from icalendar import Calendar
 
+from contest.domain.events import action_of
 from contest.domain.rounds import lifecycle
 from contest.models import Contest, Round
 from tests.support.factories import (
@@ -99,7 +100,7 @@ def test_the_calendar_file_follows_an_extension_which_is_logged(client, organise
     assert event().start == datetime(2099, 4, 1, 17, tzinfo=UTC)
     assert (event().uid, "Week; one, two" in event().summary) == (first.uid, True)
     assert event().sequence > first.sequence
-    assert round_.events.first().action == "extended the deadline"
+    assert action_of(round_.events.first()) == "extended the deadline"
 
 
 def test_only_a_guest_round_warns_its_organiser(organiser_client, organiser):

@@ -1,0 +1,16 @@
+"""Who listens to which event. Listeners run in its transaction, so they only queue jobs."""
+
+from contest.domain.bots import showcase
+from contest.domain.debrief import story
+from contest.domain.events import listen
+from contest.domain.mail import results as results_mail
+from contest.domain.puzzles import round_spy
+from contest.domain.results import search
+
+_NEW_RESULTS = ("round.published", "round.corrected")
+
+listen(search.start_indexing, *_NEW_RESULTS)
+listen(story.start_stories, *_NEW_RESULTS)
+listen(results_mail.start_sending, *_NEW_RESULTS)
+listen(round_spy.start_study, *_NEW_RESULTS)
+listen(showcase.start_placing, *_NEW_RESULTS)

@@ -1,0 +1,73 @@
+"""What a job works out once from a result set, and stores beside it.
+
+Publishing starts these jobs. A reader starts one only where that has not happened, as in an
+organiser's preview.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from contest.domain.errors import WrongState
+from contest.domain.jobs import queue
+from contest.domain.jobs.lease import Lease
+from contest.domain.public_version import raise_public_version
+from contest.domain.rounds.locking import locked
+from contest.models import Job, JobState, ResultSet
+
+Data = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Topic:
+    """``name`` is stored as Analysis.topic, and ``kind`` is the job that works it out.
+
+    A topic with ``params`` is one of many of its kind that visitors ask for. Its job belongs to
+    no round, so that whoever has the job's id may watch it.
+    """
+
+    name: str
+    kind: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    def stored(self, result_set: ResultSet) -> Data | None:
+        return result_set.analyses.filter(topic=self.name).values_list("data", flat=True).first()
+
+    def latest_job(self, result_set: ResultSet) -> Job | None:
+        return Job.objects.filter(kind=self.kind, key=self._key(result_set)).first()
+
+    def start(self, result_set: ResultSet) -> Job:
+        return queue.enqueue(
+            self.kind,
+            round_=None if self.params else result_set.round,
+            params={"result_set": result_set.pk, **self.params},
+            key=self._key(result_set),
+        )
+
+    def pending(self, result_set: ResultSet) -> Job:
+        """The job to wait for, started if need be. A reader never restarts one that stopped."""
+        job = self.latest_job(result_set)
+        return job if job and job.state != JobState.DONE else self.start(result_set)
+
+    def read(self, result_set: ResultSet) -> Data | Job:
+        return self.stored(result_set) or self.pending(result_set)
+
+    def work_out(
+        self, lease: Lease, analyse: Callable[[ResultSet], Data], *, is_result: bool = False
+    ) -> None:
+        """The body of the job. With ``is_result``, the job's result is the analysis itself."""
+        result_set = result_set_of(lease)
+        data = analyse(result_set)
+        with locked(result_set.round), lease.holding():
+            result_set_of(lease).analyses.update_or_create(topic=self.name, defaults={"data": data})
+            raise_public_version(result_set.round.contest_id)
+            lease.finish(data if is_result else {"entries": result_set.entry_count})
+
+    def _key(self, result_set: ResultSet) -> str:
+        return f"{result_set.pk}:{self.name}" if self.params else str(result_set.pk)
+
+
+def result_set_of(lease: Lease) -> ResultSet:
+    if result_set := ResultSet.objects.filter(pk=lease.job.params["result_set"]).first():
+        return result_set
+    raise WrongState("The round has been scored again since.")
