@@ -4,12 +4,12 @@ from django.shortcuts import render
 from contest.domain import visibility
 from contest.domain.debrief.review import Debrief, find_debrief
 from contest.domain.results.leaderboard import standing_of
+from contest.http.own_entry import own_standing
 from contest.http.visitors import viewer_of
 from contest.models import Round
 from contest.web.base import page_of, round_page
 from contest.web.debrief.advice import Advice
 from contest.web.debrief.drawing import download
-from contest.web.entries.own_entry import own_standing
 
 _FIRST_FEW = slice(0, 5)
 

@@ -11,11 +11,11 @@ from django.views.decorators.http import require_POST
 from contest.domain.contests import admission
 from contest.domain.entries import submitting
 from contest.domain.results.leaderboard import standing_of
+from contest.http.own_entry import forget_key, remember_key, remembered_key
 from contest.http.visitors import add_pass, drop_passes, sender_of, viewer_of
 from contest.models import Entry, Round
 from contest.web.base import round_page
 from contest.web.entries.forms import EntryForm
-from contest.web.entries.own_entry import forget_key, remember_key, remembered_key
 from contest.web.forms import posted, refusals_on
 from contest.web.results.leaderboard import leaderboard_response
 

@@ -6,12 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from contest.domain.results.elimination import Course, Run, find_course
+from contest.http.own_entry import own_standing
 from contest.http.visitors import viewer_of
 from contest.models import Round
 from contest.web.base import page_of, round_page
 from contest.web.charts import Axis, Chart, Series
 from contest.web.charts.chart import Tone
-from contest.web.entries.own_entry import own_standing
 
 _PODIUM: dict[int, Tone] = {1: "red", 2: "blue", 3: "green"}
 _MOST_ENTRIES_ON_EVEN_AXES = 50

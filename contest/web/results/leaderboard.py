@@ -4,10 +4,10 @@ from django.shortcuts import render
 from contest.domain import visibility
 from contest.domain.bots import showcase
 from contest.domain.results.leaderboard import Leaderboard
+from contest.http.own_entry import own_standing
 from contest.http.visitors import viewer_of
 from contest.models import Round
 from contest.web.base import page_of, round_page
-from contest.web.entries.own_entry import own_standing
 
 
 def leaderboard_response(request: HttpRequest, round_: Round) -> HttpResponse:
