@@ -49,7 +49,7 @@ def measured(step: str, slug: str, path: Path) -> tuple[int, float, float, int]:
     elif step == "import":
         with path.open("rb") as file:
             upload = uploads.receive(round_, file, path.name, by=user)
-        job = intake.start(upload, ReadOptions(), intake.Order(), by=user)
+        job = intake.start(upload, ReadOptions(), intake.ImportRequest(), by=user)
     elif step == "undo":
         job = undoing.undo(round_, round_.imports.get().pk, by=user)
     else:

@@ -29,9 +29,9 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
     """Deleting an account here is the same as its owner deleting it."""
 
     def get_deleted_objects(self, objs: Iterable[Any], request: HttpRequest) -> Any:
-        doomed = list(objs)
-        obstacles = personal_data.obstacles_to_deleting(doomed)
-        return [str(user) for user in doomed], {"users": len(doomed)}, set(), obstacles
+        selected = list(objs)
+        obstacles = personal_data.obstacles_to_deleting(selected)
+        return [str(user) for user in selected], {"users": len(selected)}, set(), obstacles
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         personal_data.delete_account(obj, confirmation=obj.username)
@@ -84,13 +84,13 @@ class ContestAdmin(admin.ModelAdmin[Contest]):
 
     def get_deleted_objects(self, objs: Iterable[Any], request: HttpRequest) -> Any:
         """A contest goes whole, though none of its parts can be deleted alone."""
-        doomed = list(objs)
+        selected = list(objs)
         counts = {
-            "contests": len(doomed),
-            "rounds": Round.objects.filter(contest__in=doomed).count(),
-            "entries": Entry.objects.filter(round__contest__in=doomed).count(),
+            "contests": len(selected),
+            "rounds": Round.objects.filter(contest__in=selected).count(),
+            "entries": Entry.objects.filter(round__contest__in=selected).count(),
         }
-        return [str(contest) for contest in doomed], counts, set(), []
+        return [str(contest) for contest in selected], counts, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Contest) -> None:
         delete_contest(obj, confirmation=obj.slug)

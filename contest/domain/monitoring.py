@@ -17,8 +17,8 @@ from django.utils import timezone
 from contest.celery import app, worker_is_embedded
 from contest.models import Job, JobState, Round, State
 
-_PULSE = "scheduler-pulse"
-_PULSE_EVERY_SECONDS = 5
+_HEARTBEAT_KEY = "scheduler-pulse"
+_HEARTBEAT_SECONDS = 5
 _SILENT_AFTER_SECONDS = 30
 _LATE_AFTER = timedelta(minutes=2)
 
@@ -42,7 +42,7 @@ def is_migrated() -> bool:
 
 def scheduler_is_working() -> bool:
     """It is alive, and it is not leaving due work undone, as a stuck one would."""
-    alive = worker_is_embedded.is_set() or shared.get(_PULSE, False)
+    alive = worker_is_embedded.is_set() or shared.get(_HEARTBEAT_KEY, False)
     return bool(alive) and scheduler_lag() < _LATE_AFTER
 
 
@@ -56,15 +56,15 @@ def scheduler_lag() -> timedelta:
     return now - min(now, *(first["at"] or now for first in due))
 
 
-def pulse_until(stop: threading.Event) -> None:
+def heartbeat_until(stop: threading.Event) -> None:
     """Let other processes know that a scheduler is alive."""
     while not stop.is_set():
         try:
             close_old_connections()
-            shared.set(_PULSE, True, _SILENT_AFTER_SECONDS)
+            shared.set(_HEARTBEAT_KEY, True, _SILENT_AFTER_SECONDS)
         except Error as error:
             log.warning("The scheduler's pulse could not be stored: %s", type(error).__name__)
-        stop.wait(_PULSE_EVERY_SECONDS)
+        stop.wait(_HEARTBEAT_SECONDS)
     connection.close()
 
 

@@ -1,4 +1,4 @@
-"""What happens by the clock. Any number of sweeps may run at once."""
+"""The sweep: opening and closing rounds on time, and tidying up. Many may run at once."""
 
 import logging
 from collections.abc import Iterator

@@ -53,11 +53,11 @@ def rule(request: HttpRequest, round_: Round) -> HttpResponse:
         )
         step = actions.reinstate if reinstating else actions.disqualify
         count = step(round_, entries, reason=request.POST.get("reason", ""), by=signed_in(request))
-        news = f"{count:,} {'entry was' if count == 1 else 'entries were'} "
-        news += "reinstated." if reinstating else "disqualified."
+        message = f"{count:,} {'entry was' if count == 1 else 'entries were'} "
+        message += "reinstated." if reinstating else "disqualified."
         if count and round_.is_published:
-            news += " The results stand until you publish a correction, from the dashboard."
-        messages.success(request, news)
+            message += " The results stand until you publish a correction, from the dashboard."
+        messages.success(request, message)
     return redirect_back(request, round_.url("entries"))
 
 
@@ -72,11 +72,11 @@ def _ids(request: HttpRequest, name: str) -> list[int]:
 @own_round_page
 def present_rationale(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     entry = visibility.find_entry(viewer_of(request), round_, id)
-    wishes = {
+    changes = {
         key: request.POST[key] == "yes" for key in ("hidden", "featured") if key in request.POST
     }
     with refusals_as_messages(request):
-        actions.present_rationale(entry, by=signed_in(request), **wishes)
+        actions.present_rationale(entry, by=signed_in(request), **changes)
     return redirect(entry)
 
 

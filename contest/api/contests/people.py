@@ -102,7 +102,7 @@ class Join(AdmissionView):
     def post(self, request: Request) -> Response:
         """An account becomes a member. A guest gets a session cookie, to send from then on."""
         code, user = self.body(CodeSerializer)["code"], self.viewer.user
-        contest = admission.join(code, user=user, address=client_ip(request))
+        contest = admission.join(code, user=user, ip=client_ip(request))
         if user is None:
             add_pass(request, "join_codes", contest.join_code)
         return self.one(contest)

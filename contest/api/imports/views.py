@@ -48,7 +48,9 @@ class Imports(View):
         batches.require_importable(round_)
         body = self.body(ImportSerializer)
         file, name = _source(body.pop("file", None), body.pop("entries", None))
-        order = intake.Order(skip_invalid=body.pop("skip_invalid"), dry_run=body.pop("dry_run"))
+        order = intake.ImportRequest(
+            skip_invalid=body.pop("skip_invalid"), dry_run=body.pop("dry_run")
+        )
         options = intake.checked_options(body)
         upload = uploads.receive(round_, file, name, by=self.user)
         if job := intake.start(upload, options, order, by=self.user):

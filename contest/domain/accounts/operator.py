@@ -5,7 +5,7 @@ from django.utils.crypto import get_random_string
 from contest.models import User
 
 FIRST_USERNAME = "admin"
-_UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
+_PASSWORD_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def first_operator() -> User | None:
@@ -16,6 +16,6 @@ def create_first_operator() -> str | None:
     """Create the operator's account if the site has none, and return its random password."""
     if first_operator() or User.objects.filter(username__iexact=FIRST_USERNAME).exists():
         return None
-    password = "-".join(get_random_string(5, _UNMISTAKABLE) for _ in range(4))
+    password = "-".join(get_random_string(5, _PASSWORD_LETTERS) for _ in range(4))
     User.objects.create_superuser(FIRST_USERNAME, password=password)
     return password

@@ -1,4 +1,4 @@
-"""Taking one's data away, and leaving."""
+"""Exporting a user's data, and deleting their account."""
 
 import secrets
 from collections.abc import Collection
@@ -112,14 +112,16 @@ def delete_account(user: User, *, confirmation: str) -> None:
     # Their season holds together, but a later entry from the same roster seat cannot name it.
     alias = secrets.token_hex(16)
     for round_ in entered:
-        _leave(round_, list(theirs.filter(round=round_).values_list("pk", flat=True)), alias)
+        _withdraw_or_anonymise(
+            round_, list(theirs.filter(round=round_).values_list("pk", flat=True)), alias
+        )
         raise_public_version(round_.contest_id)
     queue.cancel_unfinished(Job.objects.filter(pk__in=challenges.owned_by(user).values("job")))
     _forget_in_logs(user)
     user.delete()
 
 
-def _leave(round_: Round, entry_ids: list[int], alias: str) -> None:
+def _withdraw_or_anonymise(round_: Round, entry_ids: list[int], alias: str) -> None:
     entries = round_.entries.filter(pk__in=entry_ids)
     if round_.takes_entries(timezone.now()):
         # Otherwise signing up, entering and leaving would be a way to pile up entries.

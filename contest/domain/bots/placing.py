@@ -56,7 +56,7 @@ def most_replayed_at_once(rules: Rules) -> int:
 
 
 def place(plan: Sequence[int], result_set: ResultSet) -> Placing:
-    placing = _at_once(tuple(plan), result_set)
+    placing = _place_without_job(tuple(plan), result_set)
     if placing.place is None and (replayed := _topic(plan).stored(result_set)):
         return replace(placing, place=replayed["place"])
     return placing
@@ -104,7 +104,7 @@ def _topic(plan: Sequence[int]) -> Topic:
 
 
 @lru_cache(maxsize=1_024)
-def _at_once(plan: Plan, result_set: ResultSet) -> Placing:
+def _place_without_job(plan: Plan, result_set: ResultSet) -> Placing:
     field = scored_field(result_set)
     joined = joined_tally(plan, field.plans, field.tally, field.rules)
     rank = last_rank(joined, field.rules)

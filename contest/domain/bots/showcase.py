@@ -64,12 +64,12 @@ def backtests(results: ResultSet) -> list[Placed]:
 def best_plan(results: ResultSet) -> BestPlan:
     """A search of another field proves nothing about this one, so a correction sets it aside."""
     searches = [r for r in _comparable(results, BotRole.BEST_PLAN) if r.digest == results.digest]
-    best = max(searches, key=_merit, default=None)
+    best = max(searches, key=_sort_key, default=None)
     submitted = results.standings.select_related("entry__round__contest").first()
     return BestPlan(_placed(best, results) if best else None, submitted)
 
 
-def _merit(run: BotRun) -> tuple[float, float]:
+def _sort_key(run: BotRun) -> tuple[float, float]:
     assert run.record is not None
     return run.record["score"], -(run.record["upper_bound"] or 0)
 

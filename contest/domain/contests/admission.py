@@ -23,9 +23,9 @@ def new_join_code() -> str:
     return get_random_string(_CODE_LENGTH, _CODE_LETTERS)
 
 
-def join(typed: str, *, user: User | None, address: str) -> Contest:
+def join(typed: str, *, user: User | None, ip: str) -> Contest:
     """The contest that a code opens. An account stays a member; a guest's browser keeps it."""
-    JOIN_ATTEMPTS.spend(address)
+    JOIN_ATTEMPTS.spend(ip)
     code = re.sub("[^A-Z0-9]", "", typed.upper())
     contest = Contest.objects.filter(join_code=code, admission=Admission.JOIN_CODE).first()
     if contest is None:

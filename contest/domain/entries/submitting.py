@@ -41,7 +41,7 @@ class Submission:
 class Sender:
     """Where a submission came from. Only hashes are stored, and they differ in every round."""
 
-    address: str = ""
+    ip: str = ""
     browser: str = ""
 
 
@@ -144,7 +144,7 @@ def _require_room_for_guest(round_: Round, sender: Sender) -> None:
     require_open(round_, timezone.now())
     if round_.entries.filter(source=Source.GUEST).count() >= round_.guest_cap:
         raise WrongState("This round has all the guest entries that it takes. Sign in to enter.")
-    GUEST_ENTRIES.spend(f"{round_.pk}:{sender.address}")
+    GUEST_ENTRIES.spend(f"{round_.pk}:{sender.ip}")
 
 
 def _digest(key: str) -> str:
@@ -186,7 +186,7 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
 
     if entry.pk is None:
         entry.submitted_at = now
-        entry.origin = sender.address and _keyed_hash(round_, f"@{sender.address}")[:16]
+        entry.origin = sender.ip and _keyed_hash(round_, f"@{sender.ip}")[:16]
         entry.browser = sender.browser and _keyed_hash(round_, f"#{sender.browser}")[:16]
     elif entry.number >= MAX_REVISIONS:
         raise WrongState(f"An entry can be revised at most {MAX_REVISIONS:,} times.")

@@ -87,18 +87,18 @@ def import_entries(
     require_importable(round_)
     rules, report, now = round_.rules, ImportReport(), timezone.now()
     progress = lease.stage("Reading the file", 0, 0.9) if lease else no_progress
-    identity = Identity()
+    fingerprints = Fingerprints()
     with Staging(Entry, _ENTRY_FIELDS) as staging:
-        for rows, rejections in _sorted_out(reading):
+        for rows, rejections in _split_by_validity(reading):
             if rejections and on_rejections:
                 on_rejections(report.rejected_count, rejections)
             _count(report, rows, rejections)
             for row in rows:
-                identity.add(row)
+                fingerprints.add(row)
             if not dry_run and (skip_invalid or not report.rejected_count):
                 staging.add([_values(row, now) for row in rows])
             progress(reading.progress)
-        report.notes, report.digest = list(reading.notes), identity.digest
+        report.notes, report.digest = list(reading.notes), fingerprints.digest
         if report.rejected_count > len(report.rejected):
             report.notes.append(f"Only the first {len(report.rejected):,} rejections are listed.")
         if report.rejected_count and not skip_invalid:
@@ -106,7 +106,7 @@ def import_entries(
             raise RowsRejected(report)
         if previewed not in (None, report.digest):
             raise WrongState("The file no longer reads as it did in the preview. Check it again.")
-        report.warnings = list(_overlaps(round_, identity))
+        report.warnings = list(_overlaps(round_, fingerprints))
 
         if lease and not dry_run:
             lease.stage("Storing the entries", 0.9)
@@ -118,14 +118,14 @@ def import_entries(
                 report.imported, report.warnings = 0, [_REPEAT]
             elif report.imported and not dry_run:
                 entry = Entry(source=Source.IMPORT)
-                report.batch = store_batch(round_, staging, entry, identity, file_name, by)
+                report.batch = store_batch(round_, staging, entry, fingerprints, file_name, by)
             report.notes += report.warnings
             if on_success:
                 on_success(report)
     return report
 
 
-class Identity:
+class Fingerprints:
     """Recognises a list of entries, and each of them, whatever kind of file they came in."""
 
     def __init__(self) -> None:
@@ -146,18 +146,18 @@ def store_batch(
     round_: Round,
     staging: Staging,
     template: Entry,
-    identity: Identity,
+    fingerprints: Fingerprints,
     file_name: str,
     by: User | None,
 ) -> ImportBatch:
     """Call under the round's lock."""
     batch = round_.imports.create(
-        digest=identity.digest,
+        digest=fingerprints.digest,
         file_name=clean_line(file_name)[:255],
         entry_count=staging.count,
         created_by=by,
     )
-    BatchFingerprints.objects.create(batch=batch, hashes=bytes(identity.hashes))
+    BatchFingerprints.objects.create(batch=batch, hashes=bytes(fingerprints.hashes))
     template.round, template.batch = round_, batch
     staging.insert_as(template)
     entries_changed(round_)
@@ -179,7 +179,7 @@ def in_groups(items: Iterable[T]) -> Iterator[list[T]]:
         yield group
 
 
-def _sorted_out(reading: Reading) -> Iterator[tuple[list[EntryRow], list[Rejection]]]:
+def _split_by_validity(reading: Reading) -> Iterator[tuple[list[EntryRow], list[Rejection]]]:
     try:
         for group in in_groups(reading):
             yield (
@@ -202,10 +202,10 @@ def _values(row: EntryRow, now: datetime) -> tuple[object, ...]:
     return row.row, row.name, row.plan, row.rationale, row.submitted_at or now, row.email
 
 
-def _overlaps(round_: Round, identity: Identity) -> Iterator[str]:
+def _overlaps(round_: Round, fingerprints: Fingerprints) -> Iterator[str]:
     """A warning for each batch that shares half its rows, or half the file's, with the file."""
-    new = np.frombuffer(identity.hashes, np.uint64)
-    for batch in round_.imports.exclude(digest=identity.digest):
+    new = np.frombuffer(fingerprints.hashes, np.uint64)
+    for batch in round_.imports.exclude(digest=fingerprints.digest):
         for stored in BatchFingerprints.objects.filter(batch=batch):
             shared = int(np.isin(new, np.frombuffer(stored.hashes, np.uint64)).sum())
             if shared > 1 and 2 * shared >= min(len(new), batch.entry_count):

@@ -35,7 +35,7 @@ Report = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class ImportRequest:
     """What to do with an upload. One that is ``kept`` can be read again unless it was imported."""
 
     skip_invalid: bool = False
@@ -60,16 +60,16 @@ def checked_options(values: dict[str, Any]) -> ReadOptions:
 def preview(upload: Upload, options: ReadOptions, *, by: User) -> None:
     """Read the upload without storing entries. Its report then holds the findings or the fault."""
     with suppress(NotImported):
-        start(upload, options, Order(skip_invalid=True, dry_run=True, kept=True), by=by)
+        start(upload, options, ImportRequest(skip_invalid=True, dry_run=True, kept=True), by=by)
 
 
 def confirm(upload: Upload, previewed: str, *, by: User) -> None:
     """Import the legal rows, if they are those of the preview with this digest."""
-    order = Order(skip_invalid=True, previewed=clean_line(previewed), kept=True)
+    order = ImportRequest(skip_invalid=True, previewed=clean_line(previewed), kept=True)
     start(upload, checked_options(upload.options), order, by=by)
 
 
-def start(upload: Upload, options: ReadOptions, order: Order, *, by: User) -> Job | None:
+def start(upload: Upload, options: ReadOptions, order: ImportRequest, *, by: User) -> Job | None:
     """Return the job for a large file. For any other, ``upload.report`` is ready."""
     round_ = _round_of(upload)
     batches.require_importable(round_)
@@ -90,7 +90,7 @@ def start(upload: Upload, options: ReadOptions, order: Order, *, by: User) -> Jo
 def run_job(lease: Lease) -> None:
     job = lease.job
     upload = uploads.find_upload(Upload.objects.all(), job.params["upload"])
-    order = Order(**job.params["order"])
+    order = ImportRequest(**job.params["order"])
     with lease.holding():  # A retried job may be older than the upload's latest reading.
         uploads.update(upload, options=job.params["options"], job=job)
     try:
@@ -105,7 +105,7 @@ def blank_report() -> Report:
 
 
 def _read(
-    upload: Upload, file: IO[bytes], order: Order, by: User | None, lease: Lease | None
+    upload: Upload, file: IO[bytes], order: ImportRequest, by: User | None, lease: Lease | None
 ) -> None:
     round_ = _round_of(upload)
     writing = lease.holding if lease else nullcontext

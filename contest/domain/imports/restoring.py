@@ -66,13 +66,13 @@ def _verify(archive: Archive, lease: Lease) -> None:
 
 def _store(archive: Archive, upload: Upload, lease: Lease) -> Round:
     about, by, now = archive.round, lease.job.created_by, timezone.now()
-    identity = batches.Identity()
+    fingerprints = batches.Fingerprints()
     entries = archive.entries(lease.stage("Storing the entries", 0.4, 0.6))
     with Staging(Entry, _ENTRY_FIELDS) as staging:
         for group in batches.in_groups(enumerate(entries, start=1)):
             rows = []
             for row, e in group:
-                identity.add(EntryRow(row, e.plan, e.name, e.rationale))
+                fingerprints.add(EntryRow(row, e.plan, e.name, e.rationale))
                 # Links, accounts and seats stay behind, but a label that readers need does not.
                 source = e.source if e.source in (Source.BOT, Source.GENERATED) else "import"
                 when = e.submitted_at or now
@@ -93,7 +93,7 @@ def _store(archive: Archive, upload: Upload, lease: Lease) -> Round:
                 closes_at=about.closes_at,
             )
             if staging.count:
-                batches.store_batch(round_, staging, Entry(), identity, upload.file_name, by)
+                batches.store_batch(round_, staging, Entry(), fingerprints, upload.file_name, by)
             lifecycle.close_round(round_, by=by)
             uploads.update(upload, report={"round": round_.pk})
     return round_

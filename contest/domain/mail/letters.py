@@ -19,7 +19,7 @@ def email_of(entry: Entry) -> str:
     return entry.email if entry.source == Source.GUEST else ""
 
 
-def letter(entry: Entry, subject: str, template: str, path: str, **context: Any) -> EmailMessage:
+def compose(entry: Entry, subject: str, template: str, path: str, **context: Any) -> EmailMessage:
     """The entrant's own words stay out, so that the form cannot be used to mail a stranger spam."""
     context |= {
         "entry": entry,

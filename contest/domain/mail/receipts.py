@@ -8,7 +8,7 @@ from contest.domain.errors import TooOften
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import RECEIPT
 from contest.domain.jobs.lease import Lease
-from contest.domain.mail.letters import email_of, letter
+from contest.domain.mail.letters import compose, email_of
 from contest.domain.rate_limits import RateLimit
 from contest.models import Entry
 
@@ -35,7 +35,9 @@ def send_receipt(lease: Lease) -> None:
         path = reverse("guest-entry", args=[key]) if key else entry.round.url("my-entry")
         stored = clock.spell(entry.stored_at, entry.round.zone, seconds=True)
         try:
-            letter(entry, "Your entry", "receipt", path, stored=stored, is_private=bool(key)).send()
+            compose(
+                entry, "Your entry", "receipt", path, stored=stored, is_private=bool(key)
+            ).send()
         except OSError as error:  # The entrant has seen the same receipt on the page.
             log.warning("A receipt could not be mailed: %s", type(error).__name__)
     with lease.holding():

@@ -8,7 +8,7 @@ from contest.domain.errors import Refusal
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import MAIL_RESULTS
 from contest.domain.jobs.lease import Lease
-from contest.domain.mail.letters import email_of, letter
+from contest.domain.mail.letters import compose, email_of
 from contest.models import AuditEvent, ResultSet, Standing
 from contest.models.entries import IN_PERSON
 
@@ -43,13 +43,13 @@ def _send_each(result_set: ResultSet, lease: Lease) -> None:
                 continue
             # One bad address must not stop everybody else's mail.
             with suppress(SMTPRecipientsRefused):
-                server.send_messages([_letter(standing, result_set)])
+                server.send_messages([_message(standing, result_set)])
             job.params |= {"position": standing.position, "sent": job.params.get("sent", 0) + 1}
             job.save(update_fields=["params"])
             progress(standing.position / result_set.entry_count)
 
 
-def _letter(standing: Standing, result_set: ResultSet) -> EmailMessage:
+def _message(standing: Standing, result_set: ResultSet) -> EmailMessage:
     subject = "Corrected results" if result_set.reason else "Results"
     path = standing.entry.get_absolute_url()
-    return letter(standing.entry, subject, "results", path, standing=standing, results=result_set)
+    return compose(standing.entry, subject, "results", path, standing=standing, results=result_set)

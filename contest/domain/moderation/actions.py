@@ -29,14 +29,16 @@ def chosen(round_: Round, entry_ids: Collection[int]) -> QuerySet[Entry]:
 
 def disqualify(round_: Round, entries: QuerySet[Entry], *, reason: str, by: User) -> int:
     """Leave entries out of the next scoring. Published results stand until they are corrected."""
-    return _rule(round_, entries.filter(disqualified_at=None), timezone.now(), reason, by)
+    return _set_disqualified(
+        round_, entries.filter(disqualified_at=None), timezone.now(), reason, by
+    )
 
 
 def reinstate(round_: Round, entries: QuerySet[Entry], *, reason: str, by: User) -> int:
-    return _rule(round_, entries.exclude(disqualified_at=None), None, reason, by)
+    return _set_disqualified(round_, entries.exclude(disqualified_at=None), None, reason, by)
 
 
-def _rule(
+def _set_disqualified(
     round_: Round, entries: QuerySet[Entry], when: datetime | None, reason: str, by: User
 ) -> int:
     reason = clean_line(reason)

@@ -24,7 +24,7 @@ NEW_JOBS = RateLimit("new puzzle calculations from your network", most=900, seco
 MOST_UNFINISHED = 40
 MOST_KEPT = 500
 KEPT_FOR = timedelta(days=7)
-FAILURE_STANDS_FOR = timedelta(minutes=1)
+RETRY_FAILED_AFTER = timedelta(minutes=1)
 
 Data = dict[str, Any]
 
@@ -54,7 +54,7 @@ class Answer:
     job: Job | None = None
 
 
-def ask(question: Question, address: str) -> Answer:
+def ask(question: Question, ip: str) -> Answer:
     """From memory, from an earlier job, worked out here if it is quick, or else as a new job."""
     params = {"question": type(question).__name__, "terms": asdict(question)}
     key = hashlib.sha256(json.dumps(params, sort_keys=True).encode()).hexdigest()
@@ -64,12 +64,12 @@ def ask(question: Question, address: str) -> Answer:
     if job and job.state == JobState.DONE:
         remembered.set(key, job.result)
         return Answer(job.result)
-    if job and (job.finished_at is None or job.finished_at > timezone.now() - FAILURE_STANDS_FOR):
+    if job and (job.finished_at is None or job.finished_at > timezone.now() - RETRY_FAILED_AFTER):
         return Answer(job=job)
     if data := _solve_here(question):
         remembered.set(key, data)
         return Answer(data)
-    return Answer(job=_start(params, key, address))
+    return Answer(job=_start(params, key, ip))
 
 
 def _solve_here(question: Question) -> Data | None:
@@ -82,11 +82,11 @@ def _solve_here(question: Question) -> Data | None:
         _inline_solver_slots.release()
 
 
-def _start(params: Data, key: str, address: str) -> Job:
+def _start(params: Data, key: str, ip: str) -> Job:
     puzzles = Job.objects.filter(kind=PUZZLE)
     if puzzles.filter(state__in=ACTIVE).count() >= MOST_UNFINISHED:
         raise TooOften("Too many puzzles are waiting to be worked out. Try again in a minute.")
-    NEW_JOBS.spend(address)
+    NEW_JOBS.spend(ip)
     ended = puzzles.exclude(state__in=ACTIVE)
     newest = ended.filter(created_at__gt=timezone.now() - KEPT_FOR).values("pk")[: MOST_KEPT - 1]
     ended.exclude(pk__in=newest).only("pk").delete()

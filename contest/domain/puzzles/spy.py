@@ -60,10 +60,10 @@ def read_defence(text: str, rules: Rules) -> Plan:
         raise Invalid(f"{error}.", "defence") from error
 
 
-def attack_on(defence: Plan, rules: Rules, address: str) -> Answer:
+def attack_on(defence: Plan, rules: Rules, ip: str) -> Answer:
     if _is_small(rules):  # Cheaper to work out than to look up.
         return Answer(describe_attack(defence, cheapest_attack(defence, rules), rules))
-    return ask(CheapestAttack(rules.to_dict(), list(defence)), address)
+    return ask(CheapestAttack(rules.to_dict(), list(defence)), ip)
 
 
 def describe_attack(defence: Plan, attack: Attack, rules: Rules) -> Data:

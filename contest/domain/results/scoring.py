@@ -22,7 +22,7 @@ from contest.models.bulk import insert_rows
 from engine.shards import join_shards
 from engine.standings import Standings, score_field
 
-_MOST_FRESH_STARTS = 5
+_MOST_RESTARTS = 5
 # Each batch is a transaction of its own: on SQLite, one long write would hold up the whole site.
 _STANDINGS_PER_WRITE = 20_000
 
@@ -34,7 +34,7 @@ class _Overtaken(Exception):
 def score_round(lease: Lease) -> None:
     round_ = lease.job.round
     assert round_ is not None
-    for _ in range(_MOST_FRESH_STARTS):
+    for _ in range(_MOST_RESTARTS):
         try:
             _score_once(round_, lease)
         except _Overtaken:

@@ -25,8 +25,8 @@ def join(request: HttpRequest, code: str = "") -> HttpResponse:
     form = JoinForm(posted(request) or ({"code": code} if code else None))
     if form.is_valid():
         with refusals_on(form):
-            user, address = viewer_of(request).user, client_ip(request)
-            contest = admission.join(form.cleaned_data["code"], user=user, address=address)
+            user, ip = viewer_of(request).user, client_ip(request)
+            contest = admission.join(form.cleaned_data["code"], user=user, ip=ip)
             add_pass(request, "join_codes", contest.join_code)
             return _welcome(request, contest, f"You have joined {contest}.")
     return render(request, "contests/join.html", {"form": form})

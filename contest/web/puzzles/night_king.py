@@ -45,15 +45,15 @@ def page(request: HttpRequest) -> HttpResponse:
     except Invalid as refusal:
         return refuse(request, _PAGE, form, refusal)
 
-    address = client_ip(request)
-    outlook = attempt(lambda: ask(question, address))
+    ip = client_ip(request)
+    outlook = attempt(lambda: ask(question, ip))
     context: Data = {"form": form, "state": typed, "outlook": outlook}
     if not (odds := outlook.data):
         return render(request, _PAGE, context, status=status_of(outlook))
 
     def simulate() -> Answer:
         battles = typed.get("battles", "")
-        return ask(Simulation.of(question, odds["living"], run, battles), address)
+        return ask(Simulation.of(question, odds["living"], run, battles), ip)
 
     part = request.GET.get("part")
     # Only the battle that everybody shares is simulated unasked, since each one is a job.
@@ -68,7 +68,7 @@ def page(request: HttpRequest) -> HttpResponse:
         template = "puzzles/night_king/simulation.html"
         return render(request, template, context, status=status_of(simulation))
 
-    samples = attempt(lambda: ask(Samples.of(question, odds["living"], seed), address))
+    samples = attempt(lambda: ask(Samples.of(question, odds["living"], seed), ip))
     context |= {
         "samples": samples,
         "next_seed": (seed + 1) % MAX_SEED,

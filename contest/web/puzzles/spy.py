@@ -42,15 +42,15 @@ def page(request: HttpRequest) -> HttpResponse:
     except Invalid as refusal:
         return refuse(request, "puzzles/spy.html", form, refusal)
 
-    address = client_ip(request)
+    ip = client_ip(request)
     starts = _starting_points(rules)
     defence = typed.get("defence", starts["Spread evenly"])
 
     def attack_typed() -> Answer:
-        return spy.attack_on(spy.read_defence(defence, rules), rules, address)
+        return spy.attack_on(spy.read_defence(defence, rules), rules, ip)
 
     attack = attempt(attack_typed)
-    best = attempt(lambda: ask(spy.BestDefence.of(rules), address))
+    best = attempt(lambda: ask(spy.BestDefence.of(rules), ip))
     if best.data:
         name = "The best" if best.data["exact"] else "The best found"
         starts[name] = _listed(best.data["defence"])
@@ -66,7 +66,7 @@ def page(request: HttpRequest) -> HttpResponse:
     if request.GET.get("part") == "attack":
         return render(request, "puzzles/spy/attack.html", context, status=status_of(attack))
 
-    greedy = attempt(lambda: ask(spy.GreedyDefence.of(rules), address))
+    greedy = attempt(lambda: ask(spy.GreedyDefence.of(rules), ip))
     context |= {"form": form, "greedy": greedy, "is_standard": rules == standard}
     if best.data:
         context["curve"] = pictures.curve(best.data, rules)

@@ -68,8 +68,8 @@ def action(step: Callable[[HttpRequest, Round], str]) -> View:
     @own_round_page
     def press(request: HttpRequest, round_: Round) -> HttpResponse:
         with refusals_as_messages(request):
-            if news := step(request, round_):
-                messages.success(request, news)
+            if message := step(request, round_):
+                messages.success(request, message)
         return redirect(round_.url("manage"))
 
     return press

@@ -20,7 +20,7 @@ def sees(viewer, contest):
 
 def test_a_join_code_opens_nothing_once_a_roster_replaces_it(organiser, entrant):
     contest = make_contest(organiser, visibility="private", admission="join_code")
-    admission.join(contest.join_code, user=entrant, address="")
+    admission.join(contest.join_code, user=entrant, ip="")
     holders = [Viewer(entrant), Viewer(passes=Passes(join_codes=[contest.join_code]))]
     assert all(sees(viewer, contest) for viewer in holders)
     update_contest(contest, by=organiser, admission="roster")

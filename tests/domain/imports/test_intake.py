@@ -37,7 +37,7 @@ def upload(round_, organiser, monkeypatch):
 @pytest.fixture
 def job(upload, organiser, monkeypatch):
     monkeypatch.setattr(intake, "_SURELY_LARGE_BYTES", 0)
-    return intake.start(upload, ReadOptions(), intake.Order(), by=organiser)
+    return intake.start(upload, ReadOptions(), intake.ImportRequest(), by=organiser)
 
 
 def after(monkeypatch, owner, name, mishap):

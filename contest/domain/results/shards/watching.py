@@ -44,12 +44,12 @@ def follow(scoring_id: UUID) -> None:
         scoring = row.select_for_update(no_key=True).first()
         if scoring is None:
             return
-        news = _news(scoring)
+        updates = _updates(scoring)
         # The health check reads a running job's lease to see whether the sweep is keeping up.
-        row.update(lease_ends_at=timezone.now(), **news)
-        if "state" in news:
+        row.update(lease_ends_at=timezone.now(), **updates)
+        if "state" in updates:
             queue.cancel_unfinished(scoring.shards.all())
-        if news.get("state") == JobState.QUEUED:
+        if updates.get("state") == JobState.QUEUED:
             queue.wake_on_commit(scoring)
 
 
@@ -73,7 +73,7 @@ def forget_abandoned_shards() -> None:
     discard_all(Job.objects.filter(finished_at__lt=timezone.now() - _KEPT_FOR_A_RETRY))
 
 
-def _news(scoring: Job) -> dict[str, Any]:
+def _updates(scoring: Job) -> dict[str, Any]:
     rules_data = current_split(scoring).values_list("rules_data", flat=True).first()
     if rules_data is None:
         return {"state": JobState.QUEUED, "progress": 0, "stage": "The entries changed"}
@@ -85,8 +85,12 @@ def _news(scoring: Job) -> dict[str, Any]:
             )
     done = sum(shard.state == JobState.DONE for shard in shards)
     share = sum(shard.progress for shard in shards) / len(shards) if shards else 0
-    news = {
+    updates = {
         "progress": BATTLES_START + share * (shards_end(stored_rules(rules_data)) - BATTLES_START),
         "stage": f"Fighting the battles: {done} of {len(shards)} parts done",
     }
-    return news if any(shard.is_active for shard in shards) else news | {"state": JobState.QUEUED}
+    return (
+        updates
+        if any(shard.is_active for shard in shards)
+        else updates | {"state": JobState.QUEUED}
+    )
