@@ -1,6 +1,5 @@
 """The one reader of entries, for the API, the upload page and the command line."""
 
-import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +17,7 @@ from contest.formats.reading.records import RecordReader, Records, cells_of, tab
 from contest.formats.reading.sources.decoding import TextFile
 from contest.formats.reading.sources.delimited import DELIMITERS, split_rows
 from contest.formats.reading.sources.json_stream import document_records, json_format, line_records
+from contest.formats.reading.sources.signatures import is_workbook
 from contest.formats.reading.sources.source import Rows, SourceRow, sample_of
 from contest.formats.reading.tables.detection import (
     LayoutDetector,
@@ -36,14 +36,6 @@ from engine.rules import Rules
 
 Pass = Callable[[Notes, Progress], Iterator[EntryRow | Rejection]]
 
-_OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "an old Excel file, or one locked with a password",
-    rb"%PDF-": "a PDF",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
-    rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a": "compressed",
-    rb"\{\\rtf": "rich text",
-    rb"(?i)\s*<(!doctype|html|\?xml|table)\b": "a web page or XML",
-}
 _CHAT_LINES_SEARCHED = 10_000
 # Split at commas, “Ann: 1, 3” and “[1, 3” would lose their first number to the name.
 _OPENS_A_LIST = re.compile(r"(?:[\[({]|:\s|\D:)\s*[-−]?[\d.]+\s*$")
@@ -83,18 +75,7 @@ class Reading:
 def read_file(stream: IO[bytes], rules: Rules, options: ReadOptions | None = None) -> Reading:
     """Open a seekable file of entries in any format. Raises ``FormatError``, as iterating may."""
     opener = _Opener(rules, options or ReadOptions())
-    size = stream.seek(0, io.SEEK_END)
-    if size > limits.MAX_FILE_BYTES:
-        raise FormatError(f"The file has {size:,} bytes; the limit is {limits.MAX_FILE_BYTES:,}")
-    if not size:
-        raise FormatError("The file is empty")
-    stream.seek(0)
-    start = stream.read(64)
-    for signature, kind in _OTHER_FORMATS.items():
-        if re.match(signature, start):
-            raise FormatError(f"The file is {kind}; save the entries as CSV or xlsx")
-    is_zip = start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
-    return opener.workbook(stream) if is_zip else opener.text(stream)
+    return opener.workbook(stream) if is_workbook(stream) else opener.text(stream)
 
 
 def read_records(records: list[Any], rules: Rules, options: ReadOptions | None = None) -> Reading:
