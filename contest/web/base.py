@@ -13,6 +13,7 @@ from django.views.decorators.cache import never_cache
 from contest.domain import visibility
 from contest.http.visitors import viewer_of
 from contest.models import Contest, Round, User
+from contest.web.once import once
 
 PAGE_SIZE = 50
 
@@ -63,12 +64,12 @@ def round_page(view: RoundView[P]) -> View:
 
 def own_contest_page(view: ContestView[P]) -> View:
     """A contest page for its organisers alone."""
-    return login_required(contest_page(_organisers_only(view)))
+    return login_required(once(contest_page(_organisers_only(view))))
 
 
 def own_round_page(view: RoundView[P]) -> View:
     """A round page for its organisers alone."""
-    return login_required(round_page(_organisers_only(view)))
+    return login_required(once(round_page(_organisers_only(view))))
 
 
 def _organisers_only(view: View) -> View:

@@ -20,8 +20,8 @@ from contest.models import Contest, Round, State, User
 from contest.models.bulk import delete_rows
 from engine.rules import Rules
 
-_TIMES = ("opens_at", "closes_at")
-_SCHEDULE = {*_TIMES, "auto_publish"}
+TIMES = ("opens_at", "closes_at")
+_SCHEDULE = {*TIMES, "auto_publish"}
 
 
 class RoundSettings(TypedDict, total=False):
@@ -50,7 +50,7 @@ def create_round(
     assign(round_, {"slug": slug})
     _apply(round_, {"title": "", **settings})
     save_with_new_slug(round_, f"This contest already has a round with the address “{slug}”.")
-    scheduled = [name for name in _TIMES if getattr(round_, name)]
+    scheduled = [name for name in TIMES if getattr(round_, name)]
     events.record(round_, "round.created", by=by, **_times(round_, scheduled))
     return round_
 
@@ -88,11 +88,11 @@ def update_round(round_: Round, *, by: User, **settings: Unpack[RoundSettings]) 
         round_.save(update_fields=changed)
         if "rules_data" in changed:
             entries_changed(round_)
-        if times := [name for name in _TIMES if name in changed]:
+        if times := [name for name in TIMES if name in changed]:
             later = old_deadline and round_.closes_at and round_.closes_at > old_deadline
             code = "round.extended" if later else "round.rescheduled"
             events.record(round_, code, by=by, **_times(round_, times))
-        if others := [name.removesuffix("_data") for name in changed if name not in _TIMES]:
+        if others := [name.removesuffix("_data") for name in changed if name not in TIMES]:
             events.record(round_, "round.changed", by=by, fields=others)
 
 
@@ -153,7 +153,7 @@ def _apply(round_: Round, settings: RoundSettings) -> list[str]:
     if "rules" in values:
         values["rules_data"] = values.pop("rules").to_dict()
     zone = clock.zone_named(values.get("time_zone", round_.time_zone))
-    for name in _TIMES:
+    for name in TIMES:
         if values.get(name):
             values[name] = clock.pin(values[name], zone, name)
     changed = assign(round_, values)

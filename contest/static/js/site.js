@@ -24,11 +24,18 @@ each("[data-tick-all]", (button) => {
   });
 });
 
-each("form[data-confirm]", (form) =>
-  form.addEventListener("submit", (event) => {
-    if (!confirm(form.dataset.confirm)) event.preventDefault();
-  }),
-);
+// Ask first where a form or its button says so, and send a form once however often it is clicked.
+const RESEND_MS = 5000;
+let sent;
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  const isRepeat = sent?.form === form && performance.now() - sent.at < RESEND_MS;
+  if (isRepeat || (question && !confirm(question))) event.preventDefault();
+  else sent = { form, at: performance.now() };
+});
+for (const type of ["pageshow", "input"]) addEventListener(type, () => (sent = null));
 
 each("[data-copy]", (button) => {
   const source = document.getElementById(button.dataset.copy);

@@ -20,7 +20,9 @@ from contest.http.visitors import viewer_of
 from contest.models import Admission, Contest, State, Visibility
 from contest.models.contests import MAX_TITLE_LENGTH
 from contest.web.base import contest_page, own_contest_page, page_of, signed_in
+from contest.web.edit_form import EditForm
 from contest.web.forms import SlugFromTitle, posted, refusals_as_messages, refusals_on, text_area
+from contest.web.once import once
 
 _OPEN_ROUNDS_SHOWN = 6
 
@@ -46,7 +48,7 @@ class NewContestForm(SlugFromTitle, ContestForm):
     field_order = ["title", "slug"]
 
 
-class ContestSettingsForm(ContestForm):
+class ContestSettingsForm(EditForm, ContestForm):
     season_best = forms.IntegerField(
         label="Rounds that count in the season",
         required=False,
@@ -79,6 +81,7 @@ def contest_home(request: HttpRequest, contest: Contest) -> HttpResponse:
 
 
 @login_required
+@once
 def new_contest(request: HttpRequest) -> HttpResponse:
     require_may_host(signed_in(request))
     form = NewContestForm(posted(request))
@@ -92,10 +95,11 @@ def new_contest(request: HttpRequest) -> HttpResponse:
 
 @own_contest_page
 def contest_settings(request: HttpRequest, contest: Contest) -> HttpResponse:
-    form = ContestSettingsForm(posted(request), initial=forms.model_to_dict(contest))
+    initial = forms.model_to_dict(contest, fields=list(ContestSettingsForm.base_fields))
+    form = ContestSettingsForm(posted(request), initial=initial)
     if form.is_valid():
         with refusals_on(form):
-            update_contest(contest, by=signed_in(request), **form.cleaned_data)
+            update_contest(contest, by=signed_in(request), **form.changes())
             messages.success(request, "The settings are saved.")
             return redirect(contest)
         contest.refresh_from_db()

@@ -4,8 +4,11 @@ from typing import Any
 from django import forms
 
 from contest.domain import clock
+from contest.domain.errors import Invalid
+from contest.domain.rounds.lifecycle import TIMES
 from contest.models import Round, State
 from contest.models.contests import MAX_TITLE_LENGTH
+from contest.web.edit_form import EditForm
 from contest.web.forms import SlugFromTitle, text_area
 
 
@@ -44,25 +47,31 @@ class NewRoundForm(SlugFromTitle, RoundForm):
     field_order = ["title", "slug"]
 
 
-class RoundSettingsForm(RoundForm):
+class RoundSettingsForm(EditForm, RoundForm):
     def __init__(self, data: Any, round_: Round) -> None:
-        initial = forms.model_to_dict(round_)
-        for name in ("opens_at", "closes_at"):
+        initial = forms.model_to_dict(round_, fields=list(self.base_fields))
+        for name in TIMES:
             if moment := initial[name]:
                 local = moment.astimezone(round_.zone)
                 initial[name] = local.replace(tzinfo=None, second=0, microsecond=0)
-        super().__init__(data, initial=initial)
-        if round_.state != State.DRAFT:
+        super().__init__(
+            data, initial=initial | {"rules": round_.rules, "rules_text": round_.rules_text}
+        )
+        self._state = round_.state
+        # A page from before the round moved on still sends these, and an edit must be refused.
+        sent = data or {}
+        if round_.state != State.DRAFT and "opens_at" not in sent:
             del self.fields["opens_at"]
-        if round_.state not in (State.DRAFT, State.OPEN):
+        if round_.state not in (State.DRAFT, State.OPEN) and "closes_at" not in sent:
             del self.fields["closes_at"], self.fields["auto_publish"]
 
-    def changes(self) -> dict[str, Any]:
-        """Only what was edited, so that saving never rounds a deadline to the minute."""
-        edited = set(self.changed_data)
-        if "time_zone" in edited:
-            edited |= {"opens_at", "closes_at"}
-        return {name: value for name, value in self.cleaned_data.items() if name in edited}
+    def changes(self, **others: object) -> dict[str, Any]:
+        """A time that was edited is in the zone shown beside it. The others do not move."""
+        if self.was_edited("opens_at") and self._state != State.DRAFT:
+            raise Invalid("The round is no longer a draft, so this cannot change.", "opens_at")
+        edited = super().changes(**others)
+        zone = clock.zone_named(self.cleaned_data["time_zone"])
+        return edited | {n: clock.pin(edited[n], zone, n) for n in TIMES if edited.get(n)}
 
 
 class ReopenForm(forms.Form):

@@ -7,11 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from contest.domain import clock
 from contest.domain.rounds import lifecycle
 from contest.domain.rounds.calendar import deadline_file
 from contest.formats.text import clean_line
 from contest.http.downloads import download
-from contest.models import Contest, Round
+from contest.models import Contest, Round, State
 from contest.web.base import own_contest_page, own_round_page, round_page, signed_in
 from contest.web.forms import posted, refusals_on
 from contest.web.rounds.forms import NewRoundForm, RoundSettingsForm
@@ -53,13 +54,24 @@ def round_settings(request: HttpRequest, round_: Round) -> HttpResponse:
         rules_form = RulesForm(posted(request), rules=round_.rules, rules_text=round_.rules_text)
     if all([form.is_valid(), rules_form is None or rules_form.is_valid()]):
         with refusals_on(form):
-            settings = form.changes() | (_chosen_rules(rules_form) if rules_form else {})
+            settings = form.changes(**_chosen_rules(rules_form) if rules_form else {})
             lifecycle.update_round(round_, by=signed_in(request), **settings)
-            messages.success(request, "The settings are saved.")
+            messages.success(request, _saved(round_, settings))
             return redirect(round_.url("manage"))
         round_.refresh_from_db()
     context = {"round": round_, "form": form, "rules_form": rules_form}
     return render(request, "rounds/settings.html", context)
+
+
+def _saved(round_: Round, settings: dict[str, Any]) -> str:
+    """Spell out each time that was edited, or that reads differently in a new time zone."""
+    sentences = ["The settings are saved."]
+    for name, label in (("opens_at", "opening time"), ("closes_at", "deadline")):
+        is_ahead = round_.state == State.DRAFT or (name, round_.state) == ("closes_at", State.OPEN)
+        if is_ahead and (moment := getattr(round_, name)) and settings.keys() & {name, "time_zone"}:
+            verb = "is now" if name in settings else "has not moved: it is"
+            sentences.append(f"The {label} {verb} {clock.spell(moment, round_.zone)}.")
+    return " ".join(sentences)
 
 
 def _chosen_rules(form: RulesForm) -> dict[str, Any]:

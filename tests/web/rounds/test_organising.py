@@ -32,6 +32,7 @@ def test_a_contests_address_follows_its_title_and_must_be_free(organiser_client,
     form = form_values(organiser_client.get("/new-contest/")) | {"title": "Maths Club"}
     assert organiser_client.post("/new-contest/", form).url == "/contests/maths-club/new-round/"
     assert list(Contest.objects.get().organisers.all()) == [organiser]
+    form = form_values(organiser_client.get("/new-contest/")) | {"title": "Maths Club"}
     assert "already has the address" in text(organiser_client.post("/new-contest/", form))
 
 
