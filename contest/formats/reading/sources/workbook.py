@@ -61,9 +61,11 @@ class Workbook:
                 self.uncalculated = values.get("fullCalcOnLoad") in ("1", "true")
         if len(self.sheets) > _MAX_SHEETS:
             raise FormatError(f"The workbook has more than {_MAX_SHEETS} sheets, the limit")
-        self.date_styles = {
-            style for part in self._related(book, "styles").values() for style in self._dates(part)
-        }
+        parts = self._related(book, "styles")
+        formats = {style: code for part in parts.values() for style, code in self._formats(part)}
+        self.date_styles = {style for style, code in formats.items() if is_date_format(code)}
+        # A format such as 0000 is how a sheet shows a student number's leading zeros.
+        self.digits = {style: len(code) for style, code in formats.items() if set(code) == {"0"}}
         self.strings = _SharedStrings()
         for part in self._related(book, "sharedStrings").values():
             for _ in self.strings.parse(package.chunks(part)):
@@ -96,8 +98,8 @@ class Workbook:
             if values.get("Type", "").endswith(f"/{kind}")
         }
 
-    def _dates(self, part: str) -> Iterator[str]:
-        """The numbers of the cell styles that show a date or a time."""
+    def _formats(self, part: str) -> Iterator[tuple[str, str]]:
+        """Each cell style's number, with its number format."""
         codes = {str(number): code for number, code in BUILTIN_FORMATS.items()}
         codes |= dict.fromkeys(map(str, _OTHER_DATE_FORMATS), "yyyy")
         style = None
@@ -107,8 +109,7 @@ class Workbook:
             elif tag == "cellXfs":
                 style = 0
             elif tag == "xf" and style is not None:
-                if is_date_format(codes.get(values.get("numFmtId", ""), "")):
-                    yield str(style)
+                yield str(style), codes.get(values.get("numFmtId", ""), "")
                 style += 1
 
 
@@ -275,10 +276,13 @@ class _Sheet(_Parser):
         if not text:
             return ""
         if kind == "n":
-            if self._attributes.get("s", "0") in self._book.date_styles:
+            style = self._attributes.get("s", "0")
+            if style in self._book.date_styles:
                 return self._date(float(text))
+            if text.isdigit():
+                return text.zfill(self._book.digits.get(style, 0))
             # A spreadsheet shows 15 digits, and so hides floating-point error.
-            return text if text.isdigit() else StoredNumber(f"{float(text):.15g}")
+            return StoredNumber(f"{float(text):.15g}")
         if kind == "b":
             return "TRUE" if text == "1" else "FALSE"
         if kind == "s":

@@ -1,0 +1,1 @@
+"""Files and pasted lines to people."""
