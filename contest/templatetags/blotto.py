@@ -1,6 +1,5 @@
 """Tags and filters that every template has."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,20 +8,22 @@ from zoneinfo import ZoneInfo
 from django import template
 from django.core.paginator import Page
 from django.http import HttpRequest
-from django.utils.html import format_html, format_html_join
+from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from contest.domain import clock, events
 from contest.domain.jobs.kinds import JOB_KINDS
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Job, Round
+from contest.web.charts.plan import plan_chart
 from engine.amounts import write_amount
 from engine.describe import describe
-from engine.rules import Rules
 
 register = template.Library()
 register.filter("amount", write_amount)
 register.filter("in_words", describe)
+register.simple_tag(plan_chart)
 register.filter(events.action_of)
 register.filter(events.detail_of)
 
@@ -32,9 +33,6 @@ _PAGES_UNDER = {
     "bots": ("bot",),
     "import-archive": ("archive-job",),
 }
-_BAR_WIDTH, _BAR_HEIGHT, _LABEL_HEIGHT = 22, 30, 13
-_MOST_LABELLED_BARS = 16
-_LONGEST_LABEL = 4
 
 
 @register.filter
@@ -106,36 +104,6 @@ def contest_tab(context: template.Context, name: str, label: str) -> SafeString:
     return _tab(context["request"], name, context["contest"].url(name), label)
 
 
-@register.simple_tag
-def plan_chart(allocation: Sequence[float], rules: Rules) -> SafeString:
-    """A plan as a small bar chart. Ordinary plans share one scale, so that rows compare."""
-    amounts = [write_amount(amount) for amount in allocation]
-    top = max(*allocation, min(rules.soldiers, 3.5 * rules.soldiers / len(allocation)))
-    heights = [max(amount / top * _BAR_HEIGHT, 1.5 if amount else 0) for amount in allocation]
-    bars = "".join(
-        f"M{index * _BAR_WIDTH + 2} {_BAR_HEIGHT}v-{height:.1f}h{_BAR_WIDTH - 4}v{height:.1f}z"
-        for index, height in enumerate(heights)
-    )
-    fits = len(amounts) <= _MOST_LABELLED_BARS and max(map(len, amounts)) <= _LONGEST_LABEL
-    labels = format_html_join(
-        "",
-        '<text x="{}" y="{}">{}</text>',
-        (
-            (index * _BAR_WIDTH + _BAR_WIDTH // 2, _BAR_HEIGHT + _LABEL_HEIGHT - 1, amount)
-            for index, amount in enumerate(amounts if fits else [])
-        ),
-    )
-    return format_html(
-        '<svg class="plan" viewBox="0 0 {width} {height}" role="img" aria-label="Soldiers: {text}">'
-        '<path class="plan-ground" d="M0 {ground}.5h{width}"/><path d="{bars}"/>{labels}</svg>'
-        "{fallback}",
-        width=len(amounts) * _BAR_WIDTH,
-        height=_BAR_HEIGHT + (_LABEL_HEIGHT + 1 if fits else 1),
-        ground=_BAR_HEIGHT,
-        text=" · ".join(amounts),
-        bars=bars,
-        labels=labels,
-        fallback=""
-        if fits
-        else format_html('<small aria-hidden="true">{}</small>', " · ".join(amounts)),
-    )
+@register.filter
+def seconds_until(when: datetime) -> str:
+    return f"{(when - timezone.now()).total_seconds():.1f}"

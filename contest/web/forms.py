@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -11,11 +12,17 @@ from django.utils.text import slugify
 
 from contest.domain.errors import Invalid, Refusal
 from contest.models.contests import MAX_SLUG_LENGTH
+from contest.web import widgets
 
 
 class Renderer(TemplatesSetting):
     form_template_name = "forms/form.html"
-    field_template_name = "forms/field.html"
+    field_template_name = widgets.FIELD_GROUP
+    bound_field_class = widgets.Field
+
+    def render(self, template_name: str, context: Any, request: Any = None) -> str:
+        write = widgets.WRITERS.get(template_name)
+        return write(context) if write else super().render(template_name, context, request)
 
 
 class SlugFromTitle(forms.Form):

@@ -6,6 +6,7 @@ from typing import Self
 
 from contest.domain.errors import Invalid, refusing_bad_input
 from contest.domain.puzzles.answers import Data, Question
+from contest.domain.puzzles.numbers import ungrouped
 from engine.control import Progress
 from engine.puzzles.errors import whole_number
 from engine.puzzles.night_king.battle import (
@@ -32,7 +33,7 @@ _QUICK_SAMPLED_LIVING = 200_000_000
 
 def read_seed(typed: Mapping[str, str], key: str = "seed") -> int:
     with refusing_bad_input():
-        return whole_number(key, typed.get(key, "").strip() or 0, 0, MAX_SEED)
+        return whole_number(key, ungrouped(typed.get(key, "")) or 0, 0, MAX_SEED)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Outlook(_AboutDuels):
     @classmethod
     def read(cls, typed: Mapping[str, str]) -> Self:
         dead, living, win, rise = (
-            typed.get(key, "").strip() for key in ("dead", "living", "win", "rise")
+            ungrouped(typed.get(key, "")) for key in ("dead", "living", "win", "rise")
         )
         if not dead:
             raise Invalid(f"Say how many dead there are, up to {MAX_DEAD:,}.", "dead")
@@ -125,7 +126,7 @@ class Simulation(_AboutBattle):
         dead, duel = outlook.dead, outlook.duel
         with refusing_bad_input():
             usual = min(_USUAL_BATTLES, most_battles(living, dead, duel)) or 1
-            count = check_simulation(living, dead, duel, battles.strip() or usual)
+            count = check_simulation(living, dead, duel, ungrouped(battles) or usual)
         return cls(dead, outlook.win, outlook.rise, living, seed, count)
 
     def is_quick(self) -> bool:

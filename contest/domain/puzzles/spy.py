@@ -6,6 +6,7 @@ from typing import Self
 
 from contest.domain.errors import Invalid, refusing_bad_input
 from contest.domain.puzzles.answers import Answer, Data, Question, ask
+from contest.domain.puzzles.numbers import ungrouped
 from engine.control import Progress
 from engine.plans import Plan, PlanError, parse_plan, to_allocation
 from engine.puzzles.spy import defence as defences
@@ -33,8 +34,12 @@ def read_game(typed: Mapping[str, str]) -> Rules:
     given: Data = {key: text for key in keys if (text := typed.get(key, "").strip())}
     if "castles" in given:
         given["castles"] = split_list(given["castles"].strip(","))
+    if "soldiers" in given:
+        given["soldiers"] = ungrouped(given["soldiers"])
     if len(margins := split_list(given.get("capture_margin", ""))) > 1:
-        given["capture_margin"] = margins
+        is_one_each = len(margins) == len(given.get("castles", Rules.castles))
+        number = ungrouped(given["capture_margin"])
+        given["capture_margin"] = number if number.isdecimal() and not is_one_each else margins
     with refusing_bad_input():
         rules = Rules.from_dict(given)
         check_game(rules)

@@ -1,5 +1,6 @@
 // Puzzle pages without reloads. The server draws every answer, and the address holds the state.
 import { playGreedy } from "./greedy.js";
+import { helpTyping, nudge } from "./typed-plan.js";
 
 const TYPING_PAUSE = 120;
 const JOB_PAUSE = 700;
@@ -8,7 +9,13 @@ const each = (selector, improve) => document.querySelectorAll(selector).forEach(
 
 function remember(state) {
   const address = new URL(location);
-  for (const [key, value] of Object.entries(state)) address.searchParams.set(key, value);
+  for (const [key, value] of Object.entries(state)) {
+    const values = [value].flat();
+    // Commas join a row of boxes, unless one of the boxes holds a comma of its own.
+    const parts = values.join("").includes(",") ? values : [values.join(",")];
+    address.searchParams.delete(key);
+    parts.forEach((part) => address.searchParams.append(key, part));
+  }
   address.search = address.search.replaceAll("%2C", ",");
   history.replaceState(null, "", address);
 }
@@ -16,8 +23,7 @@ function remember(state) {
 function ownState(form) {
   const values = {};
   for (const input of form.querySelectorAll("input[name]:not([data-kept])")) {
-    // A number box hides what is not a number, which must not pass for an empty castle.
-    (values[input.name] ??= []).push(input.validity.badInput ? "?" : input.value);
+    (values[input.name] ??= []).push(input.value);
   }
   return values;
 }
@@ -63,13 +69,15 @@ each("[data-needs-no-script]", (element) => (element.hidden = true));
 each("form[data-part]", redrawInPlace);
 each("[data-greedy]", (box) => playGreedy(box, remember));
 
-each("[data-nudge]", (button) =>
-  button.addEventListener("click", () => {
+each("form.siege", (form) => {
+  const inputs = [...form.querySelectorAll(".castle input")];
+  const game = { castles: inputs.length, soldiers: Number(form.dataset.soldiers), perSoldier: Number(form.dataset.steps) };
+  helpTyping(inputs, game);
+  for (const button of form.querySelectorAll("[data-nudge]")) {
     const input = button.closest(".castle").querySelector("input");
-    input.stepUp(Number(button.dataset.nudge));
-    changed(input);
-  }),
-);
+    button.addEventListener("click", () => nudge(input, Number(button.dataset.nudge), game) && changed(input));
+  }
+});
 
 each("[data-fill]", (link) =>
   link.addEventListener("click", (event) => {

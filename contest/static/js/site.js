@@ -1,7 +1,8 @@
 // Improvements to pages that already work without them.
 import { watchBoard } from "./board.js";
+import { keepDrafts } from "./drafts.js";
 import { watchJob } from "./job.js";
-import { showLocalTime, watchStatus } from "./time.js";
+import { showLocalTime, showWhenLate, watchStatus } from "./time.js";
 
 const each = (selector, improve) => document.querySelectorAll(selector).forEach(improve);
 
@@ -9,6 +10,8 @@ each(".board", watchBoard);
 each("[data-job]", watchJob);
 each("time[data-local]", showLocalTime);
 each("[data-status]", watchStatus);
+each("[data-seconds-left]", showWhenLate);
+keepDrafts();
 
 each(".tabs [aria-current]", (tab) => {
   const row = tab.parentElement;

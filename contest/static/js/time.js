@@ -48,3 +48,9 @@ export function watchStatus(box) {
     aim(status.seconds_left);
   }, 3000);
 }
+
+// By the wall clock, because timers stop while a phone sleeps.
+export function showWhenLate(notice) {
+  const end = Date.now() + notice.dataset.secondsLeft * 1000;
+  setInterval(() => (notice.hidden = Date.now() < end), 500);
+}

@@ -4,9 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
+from contest.web.entries.typed_plan import list_in, plain_number, spread
+from engine.amounts import counted
+from engine.describe import values_matter
 from engine.plans import PlanError, parse_plan
 from engine.rules import Rules
+
+_CASTLE = (
+    '<div class="castle"><div class="tower" aria-hidden="true" hidden></div>'
+    '<label for="{}">{} {}</label>{}</div>'
+)
 
 
 class PlanForm(forms.Form):
@@ -19,26 +29,43 @@ class PlanForm(forms.Form):
         self.rules = rules
         self._names = [f"castle_{index + 1}" for index in range(rules.castle_count)]
         self.initial.update(zip(self._names, allocation, strict=False))
-        limits = {
-            "min": 0,
-            "max": rules.soldiers,
-            "step": rules.step,
+        # Not type="number", where browsers drop a list's commas and send a typo as a blank.
+        attrs = {
             "inputmode": "numeric" if rules.step == 1 else "decimal",
             "placeholder": "0",
+            "autocomplete": "off",
         }
         for index, name in enumerate(self._names):
             self.fields[name] = forms.CharField(
-                label=rules.castle_label(index), required=False, widget=forms.NumberInput(limits)
+                label=rules.castle_label(index), required=False, widget=forms.TextInput(attrs)
             )
+        if self.is_bound:
+            keys = [self.add_prefix(name) for name in self._names]
+            cells = spread([self.data.get(key, "") for key in keys], rules)
+            data: Any = self.data.copy()  # type: ignore[attr-defined]
+            for key, cell in zip(keys, cells, strict=True):
+                data[key] = cell
+            self.data = data
 
-    def castles(self) -> list[tuple[forms.BoundField, int]]:
-        """Each castle's field with its value in points."""
-        return list(zip((self[name] for name in self._names), self.rules.castles, strict=True))
+    def castles(self) -> SafeString:
+        """Every castle's label and field. A template's loop is slow over a hundred of them."""
+        shows_values = values_matter(self.rules)
+        rows = []
+        for name, value in zip(self._names, self.rules.castles, strict=True):
+            field = self[name]
+            worth = (
+                format_html("<small>{}</small>", counted(value, "point")) if shows_values else ""
+            )
+            rows.append((field.id_for_label, field.label, worth, field))
+        return format_html_join("\n", _CASTLE, rows)
+
+    def castle_errors(self) -> list[Any]:
+        return [self.errors[name] for name in self._names if name in self.errors]
 
     def clean(self) -> None:
         if any(name in self.errors for name in self._names):
             return
-        typed = [self.cleaned_data[name] for name in self._names]
+        typed = [plain_number(self.cleaned_data[name], self.rules) for name in self._names]
         if not any(typed):
             raise forms.ValidationError("Every castle is blank. Place your soldiers first.")
         allocation = self.cleaned_data["allocation"] = [cell or 0 for cell in typed]
@@ -46,5 +73,15 @@ class PlanForm(forms.Form):
             self.cleaned_data["plan"] = parse_plan(allocation, self.rules)
         except PlanError as error:
             for problem in error.problems:
-                name = None if problem.castle is None else self._names[problem.castle]
-                self.add_error(name, problem.message)
+                if problem.castle is None:
+                    self.add_error(None, problem.message)
+                else:
+                    message = self._list_problem(problem.castle, typed[problem.castle])
+                    self.add_error(self._names[problem.castle], message or problem.message)
+
+    def _list_problem(self, castle: int, text: str) -> str:
+        count, wanted = len(list_in(text, self.rules)), self.rules.castle_count
+        if not count:
+            return ""
+        reason = "so does another castle" if count == wanted else f"there are {wanted} castles"
+        return f"{self.rules.castle_label(castle)} holds a list of {count:,} numbers, but {reason}"

@@ -7,6 +7,7 @@ from contest.domain.errors import Invalid, refusing_bad_input
 from contest.domain.puzzles import spy
 from contest.domain.puzzles.answers import Answer, Data, ask
 from contest.http.visitors import client_ip
+from contest.web.entries.typed_plan import plain_number, spread
 from contest.web.puzzles import spy_pictures as pictures
 from contest.web.puzzles.sections import attempt, refuse, status_of, text_field, typed_in
 from engine.plans import to_allocation
@@ -42,6 +43,9 @@ def page(request: HttpRequest) -> HttpResponse:
     except Invalid as refusal:
         return refuse(request, "puzzles/spy.html", form, refusal)
 
+    if len(cells := request.GET.getlist("defence")) > 1:
+        cells = [plain_number(cell.strip(), rules) for cell in spread(cells, rules)]
+        typed["defence"] = ",".join(cell.replace(",", " ") for cell in cells)
     ip = client_ip(request)
     starts = _starting_points(rules)
     defence = typed.get("defence", starts["Spread evenly"])

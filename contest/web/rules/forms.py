@@ -10,6 +10,7 @@ from django import forms
 
 from contest.domain.rules.example import example_plans
 from contest.models import Round
+from contest.web.entries.typed_plan import list_in
 from contest.web.forms import text_area
 from contest.web.rules.typed_rules import TIE_BREAKS, from_typed, split_numbers, to_typed
 from engine.battle import Battle, explain_battle
@@ -160,7 +161,9 @@ class RulesForm(forms.Form):
         assert self.playable is not None
         plans, problems = list(example_plans(self.playable)), []
         for side, field in enumerate([self["red_plan"], self["blue_plan"]]):
-            if not field.errors and (numbers := split_numbers(field.value() or "")):
+            typed = field.value() or ""
+            numbers = list_in(typed, self.playable) or split_numbers(typed)
+            if numbers and not field.errors:
                 try:
                     plans[side] = parse_plan(numbers, self.playable)
                 except PlanError as error:
