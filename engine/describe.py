@@ -10,9 +10,9 @@ __all__ = ["describe"]
 FORMULA_LEAD_IN = "Each side’s points come from a formula: "
 
 _MEASURES = {
-    "match_points": "match points (1 for a win, ½ for a tie)",
     "wins": "battles won",
     "mean_points": "average points per battle",
+    "head_to_head": "head-to-head",
 }
 _WINNER = "The side with more points wins the battle."
 
@@ -24,7 +24,22 @@ def describe(rules: Rules) -> list[str]:
 
 def ranked_by(rules: Rules) -> str:
     """The ranking measure and the tie-breaks, to follow the word "by"."""
-    return ", then by ".join(_MEASURES[name] for name in rules.measures)
+    words = _MEASURES | {"match_points": _match_points(rules)}
+    among = "match points" if "match_points" in rules.measures else result_points_in_words(rules)
+    words["head_to_head"] += f" ({among} in the battles among those still level)"
+    return ", then by ".join(words[name] for name in rules.measures)
+
+
+def result_points_in_words(rules: Rules) -> str:
+    """Such as "3 for a win, 1 for a tie". A loss that earns nothing is left unsaid."""
+    win, tie, loss = (
+        "½" if points == 0.5 else str(points).replace("-", "−") for points in rules.result_points
+    )
+    return f"{win} for a win, {tie} for a tie" + ("" if loss == "0" else f", {loss} for a loss")
+
+
+def _match_points(rules: Rules) -> str:
+    return f"match points ({result_points_in_words(rules)})"
 
 
 def values_matter(rules: Rules) -> bool:
@@ -130,7 +145,7 @@ def _capture(rules: Rules) -> str:
 def _tournament(rules: Rules) -> list[str]:
     return [
         "Your plan fights every other entry once.",
-        *format_of(rules).describe(ranked_by(rules)),
+        *format_of(rules).describe(ranked_by(rules), _match_points(rules)),
     ]
 
 

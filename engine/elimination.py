@@ -65,8 +65,13 @@ class _Survivors:
         draw = np.random.PCG64(rules.draw_seed).random_raw(self.count)
         history = np.argsort(np.argsort(draw, kind="stable"))
         self._table = np.array(
-            [np.arange(self.count), measure(tally, "match_points"), tally.wins, history]
+            [np.arange(self.count), measure(tally, "match_points", rules), tally.wins, history]
         )
+        win, tie = rules.result_weights
+        self._worth = np.array([0, tie, win])
+        # Results that earn the same match points get the same digit.
+        self._digit = np.searchsorted(self._worth, self._worth)
+        self._ties = tally.ties.copy()
         self._digits = 0
 
     def ranks(self) -> tuple[_Numbers, _Numbers]:
@@ -80,25 +85,25 @@ class _Survivors:
         level = np.flatnonzero(match_points == match_points.min())
         level = level[wins[level] == wins[level].min()]
         leaver = level[history[level].argmin()]
-        row, its_match_points, its_wins, _ = self._table[:, leaver].tolist()
+        row, _, its_wins, _ = self._table[:, leaver].tolist()
         plan = self._troops[:, [leaver]]
         self.count -= 1
         self._table[:, leaver] = self._table[:, self.count]
         self._troops[:, leaver] = self._troops[:, self.count]
         self._subtract_battles(*play_one(plan, self._troops[:, : self.count], self.rules))
-        return row, its_wins, its_match_points - 2 * its_wins
+        return row, its_wins, int(self._ties[row])
 
     def _subtract_battles(self, leavers_points: NDArray[Any], their_points: NDArray[Any]) -> None:
-        _, match_points, wins, history = self._table[:, : self.count]
+        rows, match_points, wins, history = self._table[:, : self.count]
         won = their_points > leavers_points
-        earned = np.add(won, their_points >= leavers_points, dtype=np.int8).astype(np.int64)
-        match_points -= earned
+        results = np.add(won, their_points >= leavers_points, dtype=np.int8).astype(np.int64)
+        match_points -= self._worth[results]
+        self._ties[rows[results == 1]] -= 1
         wins -= won
         if self._digits == _STAGES_PER_RENUMBERING:
             history[history.argsort()] = np.arange(self.count)
             self._digits = 0
-        earned *= self._table.shape[1] * 3**self._digits
-        history += earned
+        history += (self._digit * (self._table.shape[1] * 3**self._digits))[results]
         self._digits += 1
 
 
@@ -121,7 +126,8 @@ def eliminate(plans: Plans, opening: Tally, rules: Rules, control: Control) -> E
             control.report(1 - (left / count) ** 2)
     control.report(1.0)
     sizes = np.array(field_sizes, np.int64)
-    return Elimination(leaving_order, wins, ties, losses, rank(opening, rules), sizes, rank_history)
+    opening_ranks = rank(opening, rules, plans, control)
+    return Elimination(leaving_order, wins, ties, losses, opening_ranks, sizes, rank_history)
 
 
 def _stages_to_keep(count: int) -> list[int]:

@@ -1,27 +1,32 @@
-"""Ranks from tallies. This module does not use numba."""
+"""Ranks from tallies. Only a head-to-head among thousands of distinct plans uses numba."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine._head_to_head import match_points_within
 from engine.amounts import quote
 from engine.battle import battle_field
-from engine.plans import Plans
+from engine.control import Control
+from engine.plans import Plans, checked_plans
 from engine.rules import Rules
 from engine.scoring import Tally
 
-__all__ = ["measure", "place_on_joining", "rank"]
+__all__ = ["match_points", "measure", "place_on_joining", "rank"]
 
 
-def measure(tally: Tally, name: str) -> NDArray[np.int64]:
+def measure(tally: Tally, name: str, rules: Rules | None = None) -> NDArray[np.int64]:
     """A ranking measure in exact integers, where more is better.
 
-    ``match_points`` is doubled and ``mean_points`` is the total in point units, so the figures
-    compare plans that fought the same number of battles.
+    ``match_points`` counts a win 2 and a tie 1, or else in the rules' ``result_weights``.
+    ``mean_points`` is the total in point units. So the figures compare plans that fought the same
+    number of battles.
     """
     if name == "match_points":
-        return 2 * tally.wins + tally.ties
+        win, tie = rules.result_weights if rules else (2, 1)
+        return win * tally.wins + tie * tally.ties
     if name == "wins":
         return tally.wins
     if name == "mean_points":
@@ -29,9 +34,53 @@ def measure(tally: Tally, name: str) -> NDArray[np.int64]:
     raise ValueError(f"There is no measure {quote(name)}; use match_points, wins or mean_points")
 
 
-def rank(tally: Tally, rules: Rules) -> NDArray[np.int64]:
-    """Each record's rank by the rules' measure and tie-breaks. Level records share: 1, 2, 2, 4."""
-    return shared_ranks([measure(tally, name) for name in rules.measures])
+def ranking_scores(tally: Tally, rules: Rules) -> NDArray[np.int64]:
+    """The rules' own ranking measure, in the integers of ``measure``."""
+    return measure(tally, rules.ranking, rules)
+
+
+def ranking_weights(rules: Rules) -> tuple[int, int]:
+    """What a win and a tie add to ``ranking_scores``, under rules that rank by results."""
+    return rules.result_weights if rules.ranking == "match_points" else (1, 0)
+
+
+def readable_score(score: float, battles: int, rules: Rules) -> float:
+    """One of ``ranking_scores``, from so many battles, as the figure that people read."""
+    if rules.ranking == "mean_points":
+        return score / (rules.point_scale * max(battles, 1))
+    if rules.ranking == "wins":
+        return float(score)
+    win, _, loss = _hundredths(rules)
+    return (score * ((win - loss) // rules.result_weights[0]) + battles * loss) / 100
+
+
+def match_points(wins: Any, ties: Any, losses: Any, rules: Rules) -> Any:
+    """The match points that people read, for one record or for arrays of them."""
+    win, tie, loss = _hundredths(rules)
+    return (win * wins + tie * ties + loss * losses) / 100
+
+
+def _hundredths(rules: Rules) -> list[int]:
+    return [round(100 * points) for points in rules.result_points]
+
+
+def rank(
+    tally: Tally, rules: Rules, plans: Plans | None = None, control: Control | None = None
+) -> NDArray[np.int64]:
+    """Each record's rank by the rules' measure and tie-breaks. Level records share: 1, 2, 2, 4.
+
+    The ``head_to_head`` tie-break replays battles, so it needs the ``plans`` of the tally's rows.
+    """
+    scores: list[NDArray[np.int64]] = []
+    for name in rules.measures:
+        if name != "head_to_head":
+            scores.append(measure(tally, name, rules))
+        elif plans is None or len(plans) != len(tally.wins):
+            raise ValueError("The head_to_head tie-break needs plans, one for each record")
+        else:
+            level, plans = shared_ranks(scores), checked_plans(plans, rules)
+            scores.append(match_points_within(level, plans, rules, control or Control(1)))
+    return shared_ranks(scores)
 
 
 def shared_ranks(scores: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
@@ -52,7 +101,7 @@ def place_on_joining(plan: Sequence[int] | Plans, field: Plans, tally: Tally, ru
     ``tally`` is the field's own round robin, in the field's order. Only the newcomer's battles
     are played, and they count for both sides. Under elimination this is the opening rank.
     """
-    return last_rank(joined_tally(plan, field, tally, rules), rules)
+    return last_rank(joined_tally(plan, field, tally, rules), plan, field, rules)
 
 
 def joined_tally(plan: Sequence[int] | Plans, field: Plans, tally: Tally, rules: Rules) -> Tally:
@@ -77,10 +126,17 @@ def joined_tally(plan: Sequence[int] | Plans, field: Plans, tally: Tally, rules:
     )
 
 
-def last_rank(tally: Tally, rules: Rules) -> int:
-    """The rank of the last record alone, which needs no sorting."""
-    ahead = np.zeros(len(tally.wins), bool)
-    for name in reversed(rules.measures):
-        scores = measure(tally, name)
-        ahead = (scores > scores[-1]) | ((scores == scores[-1]) & ahead)
-    return int(ahead.sum()) + 1
+def last_rank(joined: Tally, plan: Sequence[int] | Plans, field: Plans, rules: Rules) -> int:
+    """A newcomer's rank, given its ``joined_tally``. Only those level with it are looked at."""
+    ahead, level = 0, np.arange(len(joined.wins))
+    for name in rules.measures:
+        if name == "head_to_head":
+            plans = checked_plans(np.vstack([np.asarray(field)[level[:-1]], plan]), rules)
+            scores = match_points_within(np.zeros_like(level), plans, rules, Control(1))
+        else:
+            scores = measure(joined, name, rules)[level]
+        ahead += int(np.count_nonzero(scores > scores[-1]))
+        level = level[scores == scores[-1]]
+        if len(level) == 1:
+            break
+    return ahead + 1

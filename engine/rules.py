@@ -1,6 +1,7 @@
 """The rules of a round, as one validated value."""
 
 import difflib
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
@@ -19,6 +20,7 @@ __all__ = ["Rules", "RulesError"]
 Budget = Literal["exact", "at_most"]
 CastleTie = Literal["split", "nobody"]
 Measure = Literal["match_points", "wins", "mean_points"]
+TieBreak = Literal[Measure, "head_to_head"]
 Format = Literal["round_robin", "elimination"]
 
 MIN_CASTLES = 2
@@ -26,6 +28,7 @@ MAX_CASTLES = 100
 MAX_CASTLE_VALUE = 10**9
 MAX_SOLDIERS = 10**9
 MAX_NAME_LENGTH = 40
+MAX_RESULT_POINTS = 100
 MAX_DRAW_SEED = 2**53 - 1  # Larger numbers do not survive JSON in a browser.
 STEPS = {Decimal("1"): 1, Decimal("0.1"): 0.1, Decimal("0.01"): 0.01}
 
@@ -60,9 +63,10 @@ class Rules:
     race_to: float | None = None
     formula: str | None = None
     castle_names: tuple[str, ...] | None = None
-    tie_breaks: tuple[Measure, ...] = ()
+    tie_breaks: tuple[TieBreak, ...] = ()
     format: Format = "round_robin"
     draw_seed: int = 0
+    result_points: tuple[float, float, float] = (1, 0.5, 0)
 
     def __post_init__(self) -> None:
         self._set("castles", _castles(self.castles))
@@ -84,6 +88,7 @@ class Rules:
         self._set("tie_breaks", _tie_breaks(self.tie_breaks))
         _check_choice("format", self.format, get_args(Format))
         self._set("draw_seed", _whole("draw_seed", "draw_seed", self.draw_seed, MAX_DRAW_SEED, 0))
+        self._set("result_points", _result_points(self.result_points))
 
     @classmethod
     def from_dict(cls, data: object) -> Self:
@@ -126,9 +131,20 @@ class Rules:
         return self.formula is None and self.race_to is None and self.streak_takes_rest is None
 
     @property
-    def measures(self) -> tuple[Measure, ...]:
+    def measures(self) -> tuple[TieBreak, ...]:
         """The ranking measure, then the tie-breaks."""
         return tuple(dict.fromkeys((self.ranking, *self.tie_breaks)))
+
+    @property
+    def has_own_result_points(self) -> bool:
+        return self.result_points != Rules.result_points
+
+    @cached_property
+    def result_weights(self) -> tuple[int, int]:
+        """What a win and a tie earn over a loss, in the smallest integers of that ratio."""
+        win, tie, loss = (round(100 * points) for points in self.result_points)
+        unit = math.gcd(win - loss, tie - loss)
+        return (win - loss) // unit, (tie - loss) // unit
 
     @property
     def point_scale(self) -> int:
@@ -286,10 +302,36 @@ def _tie_breaks(values: Sequence[object] | None) -> tuple[object, ...]:
     if not _is_list(values):
         raise RulesError('tie_breaks must be a list of measures, such as ["wins"]', "tie_breaks")
     for place, value in enumerate(values):
-        _check_choice("tie_breaks", value, get_args(Measure), f"Tie-break {place + 1}")
+        _check_choice("tie_breaks", value, get_args(TieBreak), f"Tie-break {place + 1}")
         if value in values[:place]:
             raise RulesError(f"tie_breaks lists {value} twice", "tie_breaks")
     return tuple(values)
+
+
+def _result_points(values: Sequence[object]) -> tuple[float, ...]:
+    key = "result_points"
+    if not _is_list(values) or len(values) != 3:
+        raise RulesError(
+            f"{key} must list three numbers, for a win, a tie and a loss, such as [3, 1, 0]", key
+        )
+    points = []
+    for result, value in zip(("win", "tie", "loss"), values, strict=True):
+        amount = read_amount(value)
+        if amount is None or abs(amount) > MAX_RESULT_POINTS or whole_steps(amount, 100) is None:
+            raise RulesError(
+                f"A {result} is worth {quote(value)}; it must be a number of match points from "
+                f"−{MAX_RESULT_POINTS} to {MAX_RESULT_POINTS}, with at most two decimals",
+                key,
+            )
+        points.append(_plain(amount))
+    win, tie, loss = points
+    if not win >= tie >= loss or win == loss:
+        raise RulesError(
+            f"A win is worth {win}, a tie {tie} and a loss {loss}; a win must be worth more than "
+            "a loss, and a tie must lie between them",
+            key,
+        )
+    return tuple(points)
 
 
 def _check_choice(key: str, value: object, choices: Collection[str], subject: str = "") -> None:

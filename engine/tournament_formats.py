@@ -35,8 +35,8 @@ class TournamentFormat(ABC):
     after_best_rank = ""
 
     @abstractmethod
-    def describe(self, ranked_by: str) -> list[str]:
-        """Sentences on what follows the round robin, whose measures are ``ranked_by``."""
+    def describe(self, ranked_by: str, match_points: str) -> list[str]:
+        """What follows the round robin, given its measures and match points in words."""
 
     @abstractmethod
     def round_robin_share(self, rules: Rules) -> float:
@@ -55,14 +55,14 @@ class TournamentFormat(ABC):
 class RoundRobinFormat(TournamentFormat):
     label = "Round robin"
 
-    def describe(self, ranked_by: str) -> list[str]:
+    def describe(self, ranked_by: str, match_points: str) -> list[str]:
         return [f"Entries are ranked by {ranked_by}. Level entries share a rank."]
 
     def round_robin_share(self, rules: Rules) -> float:
         return 1
 
     def play(self, plans: Plans, tally: Tally, rules: Rules, control: Control) -> Outcome:
-        return rank(tally, rules), None
+        return rank(tally, rules, plans, control), None
 
 
 class EliminationFormat(TournamentFormat):
@@ -84,11 +84,10 @@ class EliminationFormat(TournamentFormat):
     after_round_robin_rank = " in the opening round robin"
     after_best_rank = " at best"
 
-    def describe(self, ranked_by: str) -> list[str]:
+    def describe(self, ranked_by: str, match_points: str) -> list[str]:
         return [
-            "The entry with the fewest match points (1 for a win, ½ for a tie) then leaves, and "
-            "its battles no longer count. This repeats until one stands. The later you leave, the "
-            "higher you rank.",
+            f"The entry with the fewest {match_points} then leaves, and its battles no longer "
+            "count. This repeats until one stands. The later you leave, the higher you rank.",
             "Among entries level at the bottom, the one with fewer wins leaves; then the one that "
             "had fewer match points a stage earlier, and so on back to the start; then a draw "
             "decides.",

@@ -11,6 +11,8 @@ import click
 from engine.presets import preset
 from engine.rules import Rules, RulesError
 
+_LISTS = ("result_points", "tie_breaks")
+
 format_option = click.option(
     "--format",
     "output_format",
@@ -38,7 +40,8 @@ def rules_options(command: Callable[..., None]) -> Callable[..., None]:
         "overrides",
         metavar="KEY=VALUE",
         multiple=True,
-        help="Change one rule. VALUE is JSON, or else a string. May be repeated.",
+        help="Change one rule, as in soldiers=120, result_points=3,1,0 or "
+        "tie_breaks=head_to_head,wins. VALUE is JSON, or else a string. May be repeated.",
     )
     @functools.wraps(command)
     def with_rules(
@@ -71,4 +74,5 @@ def _override(text: str) -> tuple[str, object]:
     try:
         return key.strip(), json.loads(value)
     except (ValueError, RecursionError):
-        return key.strip(), value
+        is_list = key.strip() in _LISTS
+        return key.strip(), [item.strip() for item in value.split(",")] if is_list else value

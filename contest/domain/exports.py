@@ -23,6 +23,7 @@ from contest.formats.writing.writers import CONTENT_TYPES, Row, csv_chunks
 from contest.models import Entry, ResultSet, Round, Standing
 from contest.models.imports import Upload
 from engine.plans import to_allocation
+from engine.ranking import match_points
 from engine.rules import Rules
 from engine.tournament_formats import format_of
 
@@ -73,10 +74,10 @@ def _leaderboard(viewer: Viewer, round_: Round) -> layouts.Table:
     def rows() -> Iterator[Row]:
         for standing in _standings(result_set, result_set.standings.select_related("entry")):
             entry = standing.entry
-            record = [getattr(standing, key) for key in _RECORD]
+            record = _record(standing, rules).values()
             yield [standing.rank, *_public(entry, rules), *record, entry.labels]
 
-    header = ["rank", "id", "name", "allocation", "rationale", *_RECORD, "labels"]
+    header = ["rank", "id", "name", "allocation", "rationale", *_record(None, rules), "labels"]
     return _with_caveat((header, rows()), result_set)
 
 
@@ -96,7 +97,8 @@ def _anonymous(viewer: Viewer, round_: Round) -> layouts.Table:
 def _gradebook(viewer: Viewer, round_: Round) -> layouts.Table:
     visibility.require_organiser(viewer, round_)
     header = ["name", "roster_name", "username", "email", "status", "disqualified_reason", "rank"]
-    header += [*_RECORD, "allocation", "rationale", "submitted_at", "revision", "source", "id"]
+    header += _record(None, round_.rules)
+    header += ["allocation", "rationale", "submitted_at", "revision", "source", "id"]
     rows = ([line.get(key) for key in header] for line in _gradebook_lines(round_))
     return _with_caveat((header, rows), round_.results)
 
@@ -117,7 +119,8 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
     for entry in _paged(entries.select_related("user", "seat__user", "current"), "pk"):
         seat, standing = entry.seat, getattr(entry, "current", None)
         user = entry.user or (seat and seat.user)
-        yield {key: getattr(standing, key, None) for key in ("rank", *_RECORD)} | {
+        yield _record(standing, round_.rules) | {
+            "rank": standing and standing.rank,
             "name": entry.name,
             "roster_name": seat and seat.name,
             "username": user and user.username,
@@ -177,6 +180,15 @@ def _archive(round_: Round) -> Iterator[bytes]:
         published_at=round_.published_at,
     )
     return archive_chunks(about, entries(), standings())
+
+
+def _record(standing: Standing | None, rules: Rules) -> dict[str, Any]:
+    """A record's columns. Match points have one only where the round has set its own."""
+    record = {key: getattr(standing, key, None) for key in _RECORD}
+    if rules.has_own_result_points:
+        results = record["wins"], record["ties"], record["losses"]
+        record["match_points"] = standing and match_points(*results, rules)
+    return record
 
 
 def _public(entry: Entry, rules: Rules) -> list[object]:

@@ -10,7 +10,13 @@ from contest.domain.visibility import Viewer
 from contest.models import Round
 from engine.amounts import write_amount
 from engine.battle import Battle, CastleResult
-from engine.describe import FORMULA_LEAD_IN, ranked_by, taking_matters, values_matter
+from engine.describe import (
+    FORMULA_LEAD_IN,
+    ranked_by,
+    result_points_in_words,
+    taking_matters,
+    values_matter,
+)
 from engine.formula import VOCABULARY, Word
 from engine.rules import Rules
 from engine.tournament_formats import format_of
@@ -18,6 +24,7 @@ from engine.tournament_formats import format_of
 register = template.Library()
 register.filter(format_of)
 register.filter(ranked_by)
+register.filter(result_points_in_words)
 register.filter(taking_matters)
 register.filter(values_matter)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from engine._fight import Integers
 from engine._view import narrowest_integer
+from engine.ranking import ranking_weights
 from engine.rules import Rules
 
 Numbers = NDArray[np.int64]
@@ -52,8 +53,9 @@ class _Evaluator:
         return self._results(margins)
 
     def _results(self, margins: Integers) -> Numbers:
-        wins = _count(margins > 0)
-        return wins if self.rules.ranking == "wins" else wins + _count(margins >= 0)
+        win, tie = ranking_weights(self.rules)
+        scores = (win - tie) * _count(margins > 0)
+        return scores + tie * _count(margins >= 0) if tie else scores
 
     def _fight(self, places: Numbers, troops: Numbers) -> list[NDArray[np.bool]]:
         lead = troops.astype(self.theirs.dtype)[:, None] - self.theirs[places]

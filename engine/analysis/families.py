@@ -55,7 +55,7 @@ def find_families(plans: Plans, ranks: Rows, rules: Rules) -> tuple[list[Family]
     shares: dict[tuple[int, int], float] = {}
     for a, b in zip(*np.triu_indices(len(groups), 1), strict=True):
         ours, theirs = play(teams[a], teams[b], rules)
-        shares[a, b] = float((ours > theirs).mean() + (ours == theirs).mean() / 2)
+        shares[a, b] = _share(float((ours > theirs).mean()), float((ours == theirs).mean()), rules)
         shares[b, a] = 1 - shares[a, b]
 
     families, seen = [], Counter[str]()
@@ -74,6 +74,13 @@ def find_families(plans: Plans, ranks: Rows, rules: Rules) -> tuple[list[Family]
         )
         families.append(family)
     return families, any(len(rows) > most for rows in groups)
+
+
+def _share(won: float, tied: float, rules: Rules) -> float:
+    """One side's share of the match points that both earned over losing every battle."""
+    win, tie = rules.result_weights
+    awarded = 1 - tied * (1 - 2 * tie / win)
+    return (won + tied * tie / win) / awarded if awarded else 0.5
 
 
 def _features(plans: Plans, rules: Rules) -> Shapes:

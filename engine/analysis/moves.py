@@ -15,7 +15,7 @@ from engine.analysis._plain_moves import Numbers
 from engine.analysis.effort import battle_cost, sample
 from engine.control import Control
 from engine.plans import Plans
-from engine.ranking import measure
+from engine.ranking import ranking_scores
 from engine.rules import Rules
 from engine.scoring import Tally
 
@@ -75,7 +75,7 @@ def best_move(plan: Plans, opponents: Plans, rules: Rules) -> tuple[Move | None,
         affordable = _MOST_OPERATIONS // (cost * min(count, _FEWEST_TO_SCREEN_ON))
         moves, grain, places = _candidates(held, rules, min(max(affordable, 4), _MOST_MOVES))
         rows = sample(count, max(_MOST_OPERATIONS // (cost * len(moves)), _FEWEST_TO_SCREEN_ON))
-        gains = measure(_play(_after(held, moves), opponents[rows], rules), rules.ranking)
+        gains = ranking_scores(_play(_after(held, moves), opponents[rows], rules), rules)
         finished = True
 
     screened = len(rows) < count
@@ -86,7 +86,7 @@ def best_move(plan: Plans, opponents: Plans, rules: Rules) -> tuple[Move | None,
     finalists = np.vstack([[0, 0, 0], finalists[np.argsort(finalists[:, 2], kind="stable")]])
     plans = _after(held, finalists)
     tally = _play(plans, opponents, rules)
-    best = int(measure(tally, rules.ranking).argmax())
+    best = int(ranking_scores(tally, rules).argmax())
     if best == 0:
         return None, scope
     source, target = (None if at == len(plan) else int(at) for at in finalists[best, :2])

@@ -7,6 +7,7 @@ import numpy as np
 from engine._fight import Integers, battles_per_block, fight, total_points
 from engine.analysis.effort import battle_cost, handful, sample
 from engine.control import Control
+from engine.ranking import match_points
 from engine.rules import Rules
 
 _MOST_OPERATIONS = 3_000_000_000
@@ -47,5 +48,7 @@ def _score(mine: Integers, theirs: Integers, rules: Rules) -> float:
     if rules.ranking == "mean_points":
         return int(ours.sum(dtype=np.int64)) / rules.point_scale
     others = total_points(view.opposite(), rules)
-    ties = np.count_nonzero(ours == others) if rules.ranking == "match_points" else 0
-    return float(np.count_nonzero(ours > others) + ties / 2)
+    wins, losses = np.count_nonzero(ours > others), np.count_nonzero(ours < others)
+    if rules.ranking == "wins":
+        return float(wins)
+    return float(match_points(wins, ours.size - wins - losses, losses, rules))

@@ -33,7 +33,7 @@ _GAIN, _WEIGHT, _SECOND_GAIN, _SECOND_WEIGHT = range(4)
 
 _CELLS = 128  # A larger slack is measured in coarser units, rounded in the plans' favour.
 _STEP = 0.3
-_FINE = 2.0**36  # Sums of integers vectorise, and come out the same on every machine.
+_FINE = 2.0**37  # Sums of integers vectorise, and come out the same on every machine.
 _ROUNDING = 1e-9  # Much larger than the rounding error of these sums.
 
 
@@ -53,6 +53,7 @@ class Ladders(NamedTuple):
     copies: Ints
     army: int
     par: float
+    win_score: int
     tie_score: int
 
 
@@ -92,7 +93,7 @@ def explore(
             continue
         work -= opponents * castles
         _move(spans, members, values, at[HIGH], high, points[HIGH])
-        corner_score = _score(points[HIGH], ladders.copies, ladders.par, ladders.tie_score)
+        corner_score = _score(points[HIGH], ladders)
         if corner_score <= best:
             continue
         if _cost(costs, high) <= ladders.army:
@@ -101,9 +102,7 @@ def explore(
             continue
 
         _move(spans, members, values, at[LOW], low, points[LOW])
-        weighted = _set_terms(
-            points, ladders.copies, ladders.par, ladders.tie_score, multipliers, terms
-        )
+        weighted = _set_terms(points, ladders, multipliers, terms)
         base = corner_score * (1 + _ROUNDING) - weighted
         work -= _CELLS * _sum_gains(spans, members, values, low, high, terms, gains)
         unit = slack // _CELLS + 1
@@ -115,7 +114,7 @@ def explore(
         _trace_back(costs, gains[_GAIN], low, high, unit, room, before, trial)
         _move(spans, members, values, at[TRIAL], trial, points[TRIAL])
         _update_multipliers(points, terms[_NEED], multipliers)
-        trial_score = _score(points[TRIAL], ladders.copies, ladders.par, ladders.tie_score)
+        trial_score = _score(points[TRIAL], ladders)
         if trial_score > best and _cost(costs, trial) <= ladders.army:
             best = trial_score
             _copy(trial, best_rungs)
@@ -179,30 +178,33 @@ def _move(
 
 
 @kernel_part
-def _score(points: Floats, copies: Ints, par: float, tie_score: int) -> int:
+def _score(points: Floats, ladders: Ladders) -> int:
+    copies, par = ladders.copies, ladders.par
     beaten = held = 0
     for j in range(len(points)):
         beaten += copies[j] * (points[j] > par)
         held += copies[j] * (points[j] >= par)
-    return beaten + tie_score * held
+    return (ladders.win_score - ladders.tie_score) * beaten + ladders.tie_score * held
 
 
 @kernel_part
-def _set_terms(
-    points: Floats, copies: Ints, par: float, tie_score: int, multipliers: Floats, terms: Floats
-) -> float:
+def _set_terms(points: Floats, ladders: Ladders, multipliers: Floats, terms: Floats) -> float:
+    copies, par, win, tie = ladders.copies, ladders.par, ladders.win_score, ladders.tie_score
+    fine = _FINE / max(win, 2)
+    # Where a tie earns most of what a win does, its points must already claim that share.
+    stretch = win / max(tie, 0.5)
     weighted = 0
     for j in range(len(copies)):
         least, most = points[LOW, j], points[HIGH, j]
         stake = copies[j] * (
-            ((most > par) & (least <= par)) + tie_score * ((most >= par) & (least < par))
+            (win - tie) * ((most > par) & (least <= par)) + tie * ((most >= par) & (least < par))
         )
-        need = max(1.0, min(most, par + 1) - least)
+        need = max(1.0, min(most, par + 1, least + (par - least) * stretch) - least)
         terms[_NEED, j] = need
         terms[_PULL, j] = stake / need
         terms[_RATE, j] = multipliers[j] * terms[_PULL, j]
-        weighted += int(stake * multipliers[j] * _FINE)
-    return weighted / _FINE
+        weighted += int(stake * multipliers[j] * fine)
+    return weighted / fine
 
 
 @kernel_part

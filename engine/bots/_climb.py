@@ -17,7 +17,7 @@ Seeds = NDArray[np.uint64]
 Lanes = NDArray[Any]
 
 MOST_OPPONENTS = 16_000
-"""Twice this still fits the narrowest counter."""
+"""This fits the narrowest counter."""
 
 _FIELD_BITS = 16
 _FIELD = 2**_FIELD_BITS - 1
@@ -65,18 +65,17 @@ def climb(
     field: Lanes,
     values: Lanes,
     leads: Lanes,
-    tie_counts: bool,
+    win: int,
+    tie: int,
     margins: Lanes,
     scores: NDArray[np.int64],
 ) -> None:
     """Try random moves on each plan, keeping those that are no worse, and give its final score.
 
-    A win scores 1, and with ``tie_counts`` a win or a tie scores 1 more. ``margins`` is scratch
-    space for two rows of the field.
+    A win scores ``win`` and a tie ``tie``. ``margins`` is scratch space for two rows of the field.
     """
     lane = field.dtype.type
     opponents = field.shape[1]
-    second_bar = lane(-1 if tie_counts else np.iinfo(field.dtype).max)
     for row in range(len(plans)):
         now, then = margins[0], margins[1]
         for j in range(opponents):
@@ -87,9 +86,10 @@ def climb(
             loses_from = lane(plans[row, castle] + leads[castle])
             for j in range(opponents):
                 now[j] += value * (theirs[j] <= wins_to) - value * (theirs[j] >= loses_from)
-        best = lane(0)
+        won = held = lane(0)
         for j in range(opponents):
-            best = lane(best + (now[j] > 0) + (now[j] > second_bar))
+            won, held = lane(won + (now[j] > 0)), lane(held + (now[j] >= 0))
+        best = (win - tie) * won + tie * held
 
         for _ in range(tries):
             giver, taker, amount = _draw_move(plans, row, seeds)
@@ -102,7 +102,7 @@ def climb(
             new_tie = lane(plans[row, taker] + leads[taker] - 1)
             lost_win_end, lost_tie_end = lane(lost_win + amount), lane(lost_tie + amount)
             new_win_end, new_tie_end = lane(new_win + amount), lane(new_tie + amount)
-            score = lane(0)
+            won = held = lane(0)
             for j in range(opponents):
                 g, t = at_giver[j], at_taker[j]
                 margin = lane(
@@ -113,7 +113,8 @@ def climb(
                     + taker_value * ((t > new_tie) & (t <= new_tie_end))
                 )
                 then[j] = margin
-                score = lane(score + (margin > 0) + (margin > second_bar))
+                won, held = lane(won + (margin > 0)), lane(held + (margin >= 0))
+            score = (win - tie) * won + tie * held
             if score >= best:
                 best = score
                 now, then = then, now

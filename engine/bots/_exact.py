@@ -14,7 +14,7 @@ from engine.bots._boxes import Ints, Ladders
 from engine.bots._knapsack import best_by_points, useful_counts
 from engine.bots._run import Run
 from engine.plans import Plans, merge_identical
-from engine.ranking import measure
+from engine.ranking import ranking_scores, ranking_weights
 from engine.rules import Rules
 from engine.scoring import play_field
 
@@ -34,7 +34,7 @@ def prove(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
     if rules.ranking == "mean_points":
         plan, bound = best_by_points(run, field, plan)
     else:
-        score = int(measure(play_field(plan[None], field, rules), rules.ranking)[0])
+        score = int(ranking_scores(play_field(plan[None], field, rules), rules)[0])
         plan, bound = _Search(run, field, plan, score).finish()
     # Soldiers left over cannot hurt, and the most valuable castle is as good a place as any.
     plan = plan.copy()
@@ -75,7 +75,7 @@ class _Search:
         self.run = run
         self.ladders = _ladders(field, run.rules)
         self.plan, self.score = plan, score
-        self.bound = len(field) * (1 + self.ladders.tie_score)
+        self.bound = len(field) * self.ladders.win_score
         self.turns = 0
 
     def finish(self) -> tuple[Plans, int]:
@@ -137,6 +137,7 @@ def _ladders(field: Plans, rules: Rules) -> Ladders:
         members.append(order)
         bottoms.append(rungs)
         rungs += len(cost)
+    win_score, tie_score = ranking_weights(rules)
     return Ladders(
         costs=np.concatenate(costs),
         spans=np.concatenate(spans).astype(np.uint32),
@@ -147,5 +148,6 @@ def _ladders(field: Plans, rules: Rules) -> Ladders:
         copies=np.bincount(places),
         army=rules.army,
         par=float(sum(rules.castles)),
-        tie_score=int(rules.ranking == "match_points"),
+        win_score=win_score,
+        tie_score=tie_score,
     )

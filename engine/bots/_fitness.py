@@ -11,7 +11,7 @@ from engine.bots._genes import draw_seeds, shifted
 from engine.bots._knapsack import CastlePoints
 from engine.bots._run import Run
 from engine.plans import Plans
-from engine.ranking import measure
+from engine.ranking import ranking_scores, ranking_weights
 from engine.rules import Rules
 from engine.scoring import play_field
 
@@ -77,7 +77,7 @@ class Evaluator:
             threads=control.threads,
             cancelled=control.cancelled,
         )
-        return measure(tally, rules.ranking)
+        return ranking_scores(tally, rules)
 
     def improved(self, genomes: Plans, tries: int) -> tuple[Plans, Scores]:
         """The genomes after some random moves, kept where they are no worse, and their scores."""
@@ -114,11 +114,11 @@ class _BattleEvaluator(Evaluator):
         scores = np.empty(len(genomes), np.int64)
         values = np.array(rules.castles, self._lane)
         leads = np.array(rules.leads_needed, self._lane)
-        tie_counts = rules.ranking == "match_points"
+        win, tie = ranking_weights(rules)
 
         def climb(rows: slice) -> None:
             margins = np.empty((2, len(self.field)), self._lane)
-            game = (self._columns, values, leads, tie_counts)
+            game = (self._columns, values, leads, win, tie)
             _climb.climb(genomes[rows], seeds[rows], tries, *game, margins, scores[rows])
 
         size = max(1, _BATTLES_PER_JOB // ((tries + 1) * len(self.field)))

@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.bots._fitness import Evaluator, Scores, effort_for, evaluator_for
 from engine.bots._genes import crossed, mutated, random_genomes, to_genomes
-from engine.bots._run import Run, measure_unit
+from engine.bots._run import Run
 from engine.plans import Plans
-from engine.ranking import measure
+from engine.ranking import ranking_scores, readable_score
 from engine.scoring import round_robin
 
 _SHARE_OF_NEWCOMERS = 0.2
@@ -27,11 +27,6 @@ def evolve(
     """
     size, generations = _size_and_generations(run)
     evaluator = evaluator_for(run, field)
-    unit = measure_unit(run.rules, len(evaluator.field))
-    scale = 1.0
-    if run.rules.ranking != "mean_points":
-        scale = (battles or len(field)) / len(evaluator.field)
-
     genomes = _initial_population(run, evaluator, size)
     scores = evaluator.scores(genomes)
     for generation in range(generations):
@@ -47,7 +42,7 @@ def evolve(
             scores = np.concatenate([child_scores, scores])
             kept = _survivors(run, genomes, scores, size, 1 - 0.7 * generation / generations)
             genomes, scores = genomes[kept], scores[kept]
-        run.record(scores.max() * scale / unit, scores.mean() * scale / unit)
+        _record(run, scores, len(evaluator.field), battles or len(field))
         run.report(span[0] + (span[1] - span[0]) * (generation + 1) / generations)
     if len(evaluator.field) < len(field):
         genomes = genomes[np.argsort(-scores, kind="stable")[:_FINALISTS]]
@@ -71,13 +66,9 @@ def self_play(run: Run) -> Plans:
         tally = round_robin(
             arena, rules, threads=run.control.threads, cancelled=run.control.cancelled
         )
-        scores = measure(tally, rules.ranking)[:size]
+        scores = ranking_scores(tally, rules)[:size]
         # The hall grows, so fitness is given as if over the population alone.
-        battles = len(arena) - 1
-        unit: float = measure_unit(rules, battles)
-        if rules.ranking != "mean_points":
-            unit *= battles / (size - 1)
-        run.record(scores.max() / unit, scores.mean() / unit)
+        _record(run, scores, len(arena) - 1, size - 1)
         run.report((generation + 1) / generations)
         if generation == generations - 1 or run.must_stop():
             break
@@ -95,6 +86,13 @@ def self_play(run: Run) -> Plans:
         genomes = np.concatenate([genomes[kept], evaluator.improved(children, evaluator.tries)[0]])
     best: Plans = genomes[scores.argmax()]
     return best
+
+
+def _record(run: Run, scores: Scores, fought: int, battles: int) -> None:
+    """Record a generation that ``fought`` so many battles each, as if they had been ``battles``."""
+    scale = 1 if run.rules.ranking == "mean_points" else battles / fought
+    best, mean = (readable_score(s, fought, run.rules) for s in (scores.max(), scores.mean()))
+    run.record(best * scale, mean * scale)
 
 
 def _size_and_generations(run: Run) -> tuple[int, int]:

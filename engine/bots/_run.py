@@ -45,10 +45,3 @@ class Run:
 
     def _share_of_time(self) -> float:
         return (time.monotonic() - self._started) / self.settings.time_limit
-
-
-def measure_unit(rules: Rules, battles: int) -> int:
-    """What to divide ``ranking.measure`` by, to get the figure that people read."""
-    if rules.ranking == "mean_points":
-        return rules.point_scale * max(battles, 1)
-    return 2 if rules.ranking == "match_points" else 1

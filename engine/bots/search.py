@@ -8,12 +8,12 @@ import numpy as np
 from engine.bots._exact import compile_kernel, prove
 from engine.bots._genes import random_genomes
 from engine.bots._genetic import evolve, self_play
-from engine.bots._run import Run, measure_unit
+from engine.bots._run import Run
 from engine.bots.champion import Champion, OnGeneration
 from engine.bots.settings import BotError, BotSettings, check_training
 from engine.control import CancelCheck, Control, Progress, thread_count
 from engine.plans import Plans, checked_plans
-from engine.ranking import measure
+from engine.ranking import ranking_scores, readable_score
 from engine.rules import Rules
 from engine.scoring import play_field
 
@@ -58,7 +58,7 @@ def find_champion(
 
     plan = genome[: rules.castle_count]
     tally = play_field(plan[None], pooled, rules, threads=threads, cancelled=cancelled)
-    score, unit = int(measure(tally, rules.ranking)[0]), measure_unit(rules, len(pooled))
+    score = int(ranking_scores(tally, rules)[0])
     run.report(1.0)
     return Champion(
         plan=tuple(plan.tolist()),
@@ -66,9 +66,9 @@ def find_champion(
         ties=int(tally.ties[0]),
         losses=int(tally.losses[0]),
         mean_points=float(tally.mean_points[0]),
-        score=score / unit,
+        score=readable_score(score, len(pooled), rules),
         proved_optimal=bound == score,
-        upper_bound=None if bound is None else bound / unit,
+        upper_bound=None if bound is None else readable_score(bound, len(pooled), rules),
         timed_out=run.timed_out,
         seed=settings.seed,
         history=tuple(run.history),

@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from engine.rules import Rules
 
 MEASURES = ("match_points", "wins", "mean_points")
+result_points = st.sampled_from(
+    [(1, 0.5, 0), (3, 1, 0), (1, 0, 0), (1, 1, 0), (3, 2.5, 1), (100, 0.07, -100), (1, 0, -1)]
+)
 
 
 def verdicts(mine, theirs, rules):
@@ -54,12 +57,28 @@ def round_robin(plans, rules, battle=battle):
     return [record(plan, plans[:i] + plans[i + 1 :], rules, battle) for i, plan in enumerate(plans)]
 
 
-def ranks(records, rules):
-    def key(wins, ties, losses, points):
-        scores = {"match_points": 2 * wins + ties, "wins": wins, "mean_points": points}
-        return [scores[name] for name in (rules.ranking, *rules.tie_breaks)]
+def match_points(record, rules):
+    return sum(
+        n * Fraction(str(each)) for n, each in zip(record, rules.result_points, strict=False)
+    )
 
-    return [1 + sum(key(*other) > key(*own) for other in records) for own in records]
+
+def ranks(plans, rules):
+    records, plans = round_robin(plans, rules), plans.tolist()
+    keys = [[] for _ in plans]
+
+    def score(name, row):
+        if name == "head_to_head":
+            level = [plans[i] for i, key in enumerate(keys) if i != row and key == keys[row]]
+            return match_points(record(plans[row], level, rules), rules)
+        own = records[row]
+        return {"match_points": match_points(own, rules), "wins": own[0], "mean_points": own[3]}[
+            name
+        ]
+
+    for name in (rules.ranking, *rules.tie_breaks):
+        keys = [[*key, score(name, row)] for row, key in enumerate(keys)]
+    return [1 + sum(other > own for other in keys) for own in keys]
 
 
 def records_of(tally):
@@ -79,7 +98,8 @@ def any_rules(draw, *, plain=False, most_castles=100, largest_value=10**9):
         "budget": st.sampled_from(["exact", "at_most"]),
         "castle_tie": st.sampled_from(["split", "nobody"]),
         "ranking": st.sampled_from(MEASURES),
-        "tie_breaks": st.lists(st.sampled_from(MEASURES), unique=True),
+        "tie_breaks": st.lists(st.sampled_from(["head_to_head", *MEASURES]), unique=True),
+        "result_points": result_points,
         "capture_margin": st.none() | margin | st.lists(margin, min_size=count, max_size=count),
     }
     if not plain:

@@ -22,7 +22,7 @@ ELIMINATION = Rules(format="elimination")
 @given(any_rules(most_castles=5), st.integers(0, 12), randoms)
 def test_ranks_follow_the_measures_and_level_entries_keep_their_order(rules, count, rng):
     plans = awkward_field(rules, count, rng)
-    ranks = plain.ranks(plain.round_robin(plans, rules), rules)
+    ranks = plain.ranks(plans, rules)
     standings = score_field(plans, rules)
     assert standings.ranks.tolist() == ranks
     assert standings.order.tolist() == sorted(range(count), key=ranks.__getitem__)
@@ -33,7 +33,7 @@ def test_ranks_follow_the_measures_and_level_entries_keep_their_order(rules, cou
 def test_joining_gives_the_place_that_replaying_would(rules, count, rng):
     plans = awkward_field(rules, count, rng)
     place = place_on_joining(plans[0], plans[1:], round_robin(plans[1:], rules), rules)
-    assert place == plain.ranks(plain.round_robin(plans, rules), rules)[0]
+    assert place == plain.ranks(plans, rules)[0]
 
 
 def test_a_tally_of_another_field_or_other_rules_is_refused():
@@ -57,7 +57,7 @@ def eliminate_by_replaying(plans, rules):
     while earlier:
         results = {i: [signs[i][j] for j in earlier if j != i] for i in earlier}
         records = {i: (r.count(1), r.count(0), r.count(-1)) for i, r in results.items()}
-        points = {i: 2 * wins + ties for i, (wins, ties, _) in records.items()}
+        points = {i: plain.match_points(record, rules) for i, record in records.items()}
         *_, leaver = min((points[i], records[i][0], earlier[i], draw[i], i) for i in earlier)
         yield leaver, records[leaver], points
         earlier = {i: [points[i], *past] for i, past in earlier.items() if i != leaver}
@@ -79,7 +79,7 @@ def test_elimination_matches_replaying_every_stage(rules, count, seed, rng):
                 1 + sum(other > points[i] for other in points.values()) if i in points else 0
                 for i in range(count)
             ]
-    assert story.opening_ranks.tolist() == plain.ranks(plain.records_of(standings.tally), rules)
+    assert story.opening_ranks.tolist() == plain.ranks(plans, rules)
 
 
 def test_a_long_elimination_of_near_equals_looks_back_through_every_stage():

@@ -20,7 +20,9 @@ from contest.cli.terminal import print_json, progress_bar, warn
 from contest.formats.reading.options import ReadOptions
 from contest.formats.writing.exports import spread_allocation
 from contest.formats.writing.writers import csv_chunks
+from engine.amounts import write_amount
 from engine.plans import to_allocation
+from engine.ranking import match_points
 from engine.rules import Rules
 from engine.tournament_formats import format_of
 
@@ -68,7 +70,7 @@ def command(
     if output_format == "json":
         print_json(
             {
-                "entries": [dict(zip(_KEYS, row, strict=True)) for row in rows],
+                "entries": [dict(zip(_keys(rules), row, strict=True)) for row in rows],
                 "rejected": [{"row": r.row, "reason": r.reason} for r in field.rejected],
                 "notes": notes,
             }
@@ -76,9 +78,13 @@ def command(
     elif output_format == "csv":
         _print_csv(rows, rules)
     else:
-        _print_table(rows)
+        _print_table(rows, rules)
     if strict:
         refuse_rejections(file, field.rejected)
+
+
+def _keys(rules: Rules) -> tuple[str, ...]:
+    return (*_KEYS, "match_points") if rules.has_own_result_points else _KEYS
 
 
 def _rows(
@@ -86,6 +92,8 @@ def _rows(
 ) -> Iterator[tuple[Any, ...]]:
     tally, ranks = standings.tally, standings.ranks.tolist()
     results = [part.tolist() for part in (tally.wins, tally.ties, tally.losses, tally.mean_points)]
+    if rules.has_own_result_points:
+        results.append(match_points(tally.wins, tally.ties, tally.losses, rules).tolist())
     for index in standings.order[:top].tolist():
         entry = field.entries[index]
         about = (entry.row, entry.name, to_allocation(entry.plan, rules), entry.rationale)
@@ -95,22 +103,23 @@ def _rows(
 def _print_csv(rows: Iterable[tuple[Any, ...]], rules: Rules) -> None:
     if sys.stdout.isatty():
         rows = (tuple(printable(c) if isinstance(c, str) else c for c in row) for row in rows)
-    for chunk in csv_chunks(*spread_allocation(_KEYS, rows, rules), bom=False):
+    for chunk in csv_chunks(*spread_allocation(_keys(rules), rows, rules), bom=False):
         click.echo(chunk, nl=False)
 
 
-def _print_table(rows: Iterable[tuple[Any, ...]]) -> None:
+def _print_table(rows: Iterable[tuple[Any, ...]], rules: Rules) -> None:
     # rich's own tables take minutes over a large field, and cut numbers short to fit the screen.
     from rich.cells import cell_len, set_cell_size
 
-    lines = [("Rank", "Row", "Name", "Wins", "Ties", "Losses", "Mean points", "Plan")]
-    for rank, row, name, allocation, _, wins, ties, losses, mean_points in rows:
+    titles = [key.replace("_", " ").capitalize() for key in _keys(rules)[_KEYS.index("wins") :]]
+    lines = [("Rank", "Row", "Name", *titles, "Plan")]
+    for rank, row, name, allocation, _, wins, ties, losses, mean_points, *earned in rows:
         name = printable(name)
         if cell_len(name) > _MAX_NAME_WIDTH:
             name = set_cell_size(name, _MAX_NAME_WIDTH - 1) + "…"
         plan = " ".join(f"{soldiers:>2}" for soldiers in allocation)
         record = (f"{wins:,}", f"{ties:,}", f"{losses:,}", f"{mean_points:,.2f}")
-        lines.append((str(rank), str(row), name, *record, plan))
+        lines.append((str(rank), str(row), name, *record, *map(write_amount, earned), plan))
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     encoding = sys.stdout.encoding or "utf-8"
     for line in lines:

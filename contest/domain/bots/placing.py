@@ -107,7 +107,7 @@ def _topic(plan: Sequence[int]) -> Topic:
 def _place_without_job(plan: Plan, result_set: ResultSet) -> Placing:
     field = scored_field(result_set)
     joined = joined_tally(plan, field.plans, field.tally, field.rules)
-    rank = last_rank(joined, field.rules)
+    rank = last_rank(joined, plan, field.plans, field.rules)
     placing = Placing(
         place=rank,
         opening_place=None,

@@ -17,6 +17,7 @@ from engine.analysis.castles import CastleReview
 from engine.analysis.effort import handful
 from engine.analysis.review import Review
 from engine.analysis.words import castles_in_words
+from engine.ranking import match_points
 from engine.rules import Rules
 
 MEASURE_UNITS = {"match_points": "match point", "wins": "win", "mean_points": "point"}
@@ -77,7 +78,8 @@ class Advice:
         if self.rules.ranking == "mean_points":
             more = move.mean_points - standing.mean_points
             return f"{counted(more, 'more point', 2 if more >= 0.01 else 8)} a battle"
-        gained = wins if self.rules.ranking == "wins" else wins + ties / 2
+        by_wins = self.rules.ranking == "wins"
+        gained = wins if by_wins else match_points(wins, ties, -wins - ties, self.rules)
         return counted(gained, f"more {MEASURE_UNITS[self.rules.ranking]}")
 
     def scope(self) -> str:

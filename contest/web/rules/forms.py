@@ -23,6 +23,7 @@ from engine.tournament_formats import FORMATS
 
 _CUSTOM = "custom"
 _MEASURES = {"match_points": "Match points", "wins": "Battles won", "mean_points": "Mean points"}
+_TIE_BREAKS = {"": "None"} | _MEASURES | {"head_to_head": "Head-to-head"}
 _LONGEST_TEXT = 5_000
 
 
@@ -93,9 +94,11 @@ class RulesForm(forms.Form):
         max_length=Round._meta.get_field("rules_text").max_length,
         widget=text_area(rows=3),
     )
-    ranking = _choice("Rank by", _MEASURES, "Match points: win 1, tie ½.")
-    first_tie_break = _choice("First tie-break", {"": "None"} | _MEASURES)
-    second_tie_break = _choice("Second tie-break", {"": "None"} | _MEASURES)
+    ranking = _choice("Rank by", _MEASURES)
+    result_points = _Text("Match points", "For a win, a tie and a loss, such as 3, 1, 0.")
+    first_tie_break = _choice("First tie-break", _TIE_BREAKS)
+    second_tie_break = _choice("Second tie-break", _TIE_BREAKS)
+    third_tie_break = _choice("Third tie-break", _TIE_BREAKS)
     format = _choice(
         "Format",
         {name: known.label for name, known in FORMATS.items()},
@@ -177,7 +180,10 @@ class RulesForm(forms.Form):
         """Put the engine's complaint on its field, under the name that the field has here."""
         message, key = str(error), error.key
         if key == "tie_breaks":
-            self.add_error(TIE_BREAKS[1], "This is the first tie-break already.")
+            first, second, third = (self.cleaned_data[name] for name in TIE_BREAKS)
+            at = 1 if first and first == second else 2
+            earlier = "second" if at == 2 and third == second else "first"
+            self.add_error(TIE_BREAKS[at], f"This is the {earlier} tie-break already.")
             return
         if key and message.startswith(f"{key} "):
             message = f"{self.fields[key].label}{message.removeprefix(key)}"

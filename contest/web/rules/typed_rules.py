@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.rules import Rules
 
-TIE_BREAKS = ("first_tie_break", "second_tie_break")
+TIE_BREAKS = ("first_tie_break", "second_tie_break", "third_tie_break")
 
 
 def split_numbers(text: str) -> list[str]:
@@ -22,7 +22,7 @@ def to_typed(rules: Rules) -> dict[str, str]:
     values = asdict(rules)
     del values["tie_breaks"]
     values["castle_names"] = "\n".join(rules.castle_names or ())
-    values.update(zip(TIE_BREAKS, (*rules.measures[1:], None, None), strict=False))
+    values.update(zip(TIE_BREAKS, (*rules.measures[1:], None, None, None), strict=False))
     return {name: _spell(value) for name, value in values.items()}
 
 
@@ -35,6 +35,7 @@ def from_typed(typed: Mapping[str, str]) -> Rules:
         "castle_names": names or None,
         "capture_margin": margins[0] if len(margins) == 1 else margins or None,
         "tie_breaks": [typed[name] for name in TIE_BREAKS if typed[name]],
+        "result_points": split_numbers(typed["result_points"]) or Rules.result_points,
         "draw_seed": typed["draw_seed"] or 0,
     }
     for key in ("soldiers", "step", "budget", "castle_tie", "ranking", "format"):

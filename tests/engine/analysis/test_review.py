@@ -29,7 +29,7 @@ def every_move(plan, rules):
 
 
 def score(plan, opponents, rules):
-    return int(measure(battle_field(plan, opponents, rules).tally, rules.ranking)[0])
+    return int(measure(battle_field(plan, opponents, rules).tally, rules.ranking, rules)[0])
 
 
 def small_rules(rng):
@@ -73,7 +73,7 @@ def test_a_review_agrees_with_playing_the_round_again(rules, rng):
         field[3] = [round(soldiers * rules.steps_per_soldier) for soldiers in move.allocation]
         again = plain.round_robin(field, rules)
         assert (move.wins, move.ties, move.losses) == again[3][:3]
-        assert move.rank == plain.ranks(again, rules)[3]
+        assert move.rank == plain.ranks(field, rules)[3]
 
 
 @pytest.mark.parametrize("preset", ["riddler", "narrow-double"])
@@ -85,7 +85,7 @@ def test_past_its_budget_the_search_says_so_and_its_figures_stay_exact(preset, m
     move, scope = moves.best_move(plan, field, rules)
     assert not scope.is_exhaustive
     assert scope.screened_on < 1000
-    assert measure(move.tally, rules.ranking)[0] == score(move.plan, field, rules)
+    assert measure(move.tally, rules.ranking, rules)[0] == score(move.plan, field, rules)
     assert score(move.plan, field, rules) > score(plan, field, rules)
 
 

@@ -18,7 +18,7 @@ ROCK, PAPER, SCISSORS = [40, 20, 0], [0, 40, 20], [20, 0, 40]
 
 def story_of(plans, rules=THREE):
     plans = np.array(plans, np.int64).reshape(-1, rules.castle_count)
-    return tell_story(plans, np.array(plain.ranks(plain.round_robin(plans, rules), rules)), rules)
+    return tell_story(plans, np.array(plain.ranks(plans, rules)), rules)
 
 
 @settings(max_examples=25)
@@ -58,11 +58,17 @@ def test_a_pecking_order_has_no_cycle():
 
 @pytest.mark.parametrize("ranking", plain.MEASURES)
 def test_a_free_soldier_gains_what_a_replay_says(ranking, monkeypatch):
-    rules = Rules(castles=(1, 2, 3), soldiers=9, ranking=ranking, streak_takes_rest=2)
+    rules = Rules(
+        castles=(1, 2, 3),
+        soldiers=9,
+        ranking=ranking,
+        streak_takes_rest=2,
+        result_points=(3, 1, -1),
+    )
     plans = [[3, 3, 3], [2, 4, 3], [1, 3, 5], [4, 1, 4], [2, 2, 5]]
 
     def total(castle):
-        wins, ties, _, points = np.sum(
+        wins, ties, losses, points = np.sum(
             [
                 plain.record(
                     [n + (c == castle) for c, n in enumerate(p)], plans[:i] + plans[i + 1 :], rules
@@ -72,7 +78,7 @@ def test_a_free_soldier_gains_what_a_replay_says(ranking, monkeypatch):
             axis=0,
         )
         return float(
-            {"match_points": wins + ties / 2, "wins": wins, "mean_points": points}[ranking]
+            {"match_points": 3 * wins + ties - losses, "wins": wins, "mean_points": points}[ranking]
         )
 
     found = story_of(plans, rules).returns
@@ -89,6 +95,6 @@ def test_the_last_winner_is_tried_on_the_new_field(winner, legal):
     records = [(*r[:3], int(2 * r[3])) for r in plain.round_robin(now, THREE)]
     tally = Tally(*np.array(records).T, 2)
     moved = movement_since(earlier, np.array([2, 1]), tenths, now, tally, THREE)
-    joined = plain.ranks(plain.round_robin(np.array([*now, ROCK]), THREE), THREE)[-1]
+    joined = plain.ranks(np.array([*now, ROCK]), THREE)[-1]
     assert moved.winner_rank_now == (joined if legal else None)
     assert (moved.lookalikes_then, moved.lookalikes_now, moved.earlier_means[2]) == (0, 1, 30)

@@ -5,9 +5,10 @@ from itertools import combinations
 import numpy as np
 from hypothesis import strategies as st
 
-from engine.ranking import measure
+from engine.ranking import ranking_scores
 from engine.rules import Rules
 from engine.scoring import play_field
+from tests.engine.plain_blotto import result_points
 
 SMALL = Rules(castles=(1, 2, 3, 4, 5), soldiers=20)
 
@@ -20,7 +21,7 @@ def every_plan(rules):
 
 
 def scores(plans, field, rules):
-    return measure(play_field(np.array(plans, ndmin=2), field, rules), rules.ranking)
+    return ranking_scores(play_field(np.array(plans, ndmin=2), field, rules), rules)
 
 
 def best_score(field, rules):
@@ -51,6 +52,7 @@ def plain_games(draw):
         budget=draw(st.sampled_from(["exact", "at_most"])) if step != 0.01 else "exact",
         castle_tie=draw(st.sampled_from(["split", "nobody"])),
         ranking=draw(st.sampled_from(["match_points", "wins", "mean_points"])),
+        result_points=draw(result_points),
         capture_margin=draw(st.none() | margins | st.tuples(*[margins] * castles)),
     )
     field = random_field(rules, draw(st.sampled_from([1, 5, 30, 90])), draw(st.integers(0, 999)))

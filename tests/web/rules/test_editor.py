@@ -24,6 +24,8 @@ EVERY_KEY = {
     "ranking": "wins",
     "first_tie_break": "mean_points",
     "second_tie_break": "match_points",
+    "third_tie_break": "head_to_head",
+    "result_points": "3, 1, 0",
     "format": "elimination",
     "draw_seed": "7",
 }
@@ -62,7 +64,8 @@ def test_every_key_is_saved_and_survives_saving_again(contest, organiser_client)
         streak_takes_rest=2,
         race_to=4.5,
         ranking="wins",
-        tie_breaks=("mean_points", "match_points"),
+        tie_breaks=("mean_points", "match_points", "head_to_head"),
+        result_points=(3, 1, 0),
         format="elimination",
         draw_seed=7,
     )
