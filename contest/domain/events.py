@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from contest.domain import clock
 from contest.domain.public_version import raise_public_version
 from contest.models import AuditEvent, Contest, Round, User
+from engine.amounts import write_amount
 
 Data = Mapping[str, Any]
 Listener = Callable[[AuditEvent], None]
@@ -38,6 +39,21 @@ def _ruling(data: Data) -> str:
     return f"No. {', '.join(map(str, data['entries']))}{more}: {data['reason']}"
 
 
+_WHY_WITHDRAWN = {
+    "removed": " Its place was removed from the roster.",
+    "replaced": " Its place was removed from the roster, and the same person entered again.",
+    "unclaimed": " The claim to its place was undone.",
+}
+
+
+def _withdrawal(data: Data) -> str:
+    plan = ", ".join(map(write_amount, data["allocation"]))
+    return (
+        f"No. {data['entry']} by {data['name'] or 'a deleted account'}, "
+        f"revision {data['revision']}: {plan}.{_WHY_WITHDRAWN.get(data['why'], '')}"
+    )
+
+
 # What the actor did, and the detail. Text is a format string over the event's data.
 WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
     "contest.created": ("created the contest", ""),
@@ -48,6 +64,11 @@ WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
     "roster.added": ("added to the roster", "{count:,} added."),
     "roster.removed": ("removed from the roster", "{name}"),
     "roster.link_replaced": ("replaced a personal link", "{name}"),
+    "roster.claimed": ("let a roster place be claimed", "{name}"),
+    "roster.claim_undone": ("undid a claim", "{name}"),
+    "season.merged": ("merged season lines", "{count:,} entries."),
+    "season.split": ("split season lines", "{count:,} entries."),
+    "entry.withdrawn": ("withdrew an entry", _withdrawal),
     "round.created": ("created the round", _times),
     "round.changed": ("changed the settings", _fields),
     "round.rescheduled": ("changed the schedule", _times),

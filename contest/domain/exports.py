@@ -116,15 +116,15 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
     entries: QuerySet[Any] = round_.entries.annotate(
         current=FilteredRelation("standings", condition=current)
     )
-    for entry in _paged(entries.select_related("user", "seat__user", "current"), "pk"):
-        seat, standing = entry.seat, getattr(entry, "current", None)
-        user = entry.user or (seat and seat.user)
+    for entry in _paged(entries.select_related("entrant__user", "current"), "pk"):
+        entrant, standing = entry.entrant, getattr(entry, "current", None)
+        user = entrant and entrant.user
         yield _record(standing, round_.rules) | {
             "rank": standing and standing.rank,
             "name": entry.name,
-            "roster_name": seat and seat.name,
+            "roster_name": (entrant and entrant.roster_name) or None,
             "username": user and user.username,
-            "email": visibility.email_for_organisers(round_.contest, entry, seat),
+            "email": visibility.email_for_organisers(round_.contest, entry, entrant),
             "status": "disqualified" if entry.disqualified_at else "entered",
             "disqualified_reason": entry.disqualified_reason or None,
             "allocation": entry.allocation,
@@ -134,10 +134,11 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
             "source": entry.source,
             "id": entry.pk,
         }
-    entered = round_.entries.filter(Q(seat=OuterRef("pk")) | Q(user=OuterRef("user")))
-    for seat in _paged(round_.contest.seats.exclude(Exists(entered)).select_related("user"), "pk"):
+    entered = round_.entries.filter(Q(entrant=OuterRef("pk")) | Q(entrant__user=OuterRef("user")))
+    absent = round_.contest.entrants.on_roster().exclude(Exists(entered))
+    for seat in _paged(absent.select_related("user"), "pk"):
         yield {
-            "roster_name": seat.name,
+            "roster_name": seat.roster_name,
             "username": seat.user and seat.user.username,
             "email": visibility.email_for_organisers(round_.contest, None, seat),
             "status": "did not enter",

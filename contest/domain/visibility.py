@@ -15,12 +15,12 @@ from contest.domain.errors import Forbidden, NotFound, WrongState
 from contest.models import (
     Admission,
     Contest,
+    Entrant,
     Entry,
     Job,
     Organiser,
     ResultSet,
     Round,
-    Seat,
     Source,
     Standing,
     State,
@@ -29,14 +29,20 @@ from contest.models import (
 )
 from contest.models.bots import FINISHED, ON_SHOW, BotRun
 from contest.models.contests import BY_INVITATION
+from contest.models.entrants import ON_ROSTER, digest_of
 
 
 @dataclass(frozen=True)
 class Passes:
-    """What a browser has shown so far: join codes, roster keys, and guests' links by contest id."""
+    """What a browser has shown so far. Sessions store these names.
+
+    ``seat_keys`` are of personal links and ``guest_keys`` of private links, the newest last.
+    ``entered`` has the ids of contests in which it has opened a private link.
+    """
 
     join_codes: Sequence[str] = ()
     seat_keys: Sequence[str] = ()
+    guest_keys: Sequence[str] = ()
     entered: Sequence[int] = ()
 
 
@@ -57,13 +63,30 @@ class Viewer:
         contest_id = subject.contest_id if isinstance(subject, Round) else subject.pk
         return contest_id in self.organised_ids
 
-    def seats(self) -> QuerySet[Seat]:
-        held = Q(key__in=self.passes.seat_keys)
-        return Seat.objects.filter(held | Q(user=self.user) if self.user else held)
+    @cached_property
+    def guest_keys(self) -> dict[str | None, str]:
+        """By their digests."""
+        return {digest_of(key): key for key in self.passes.guest_keys}
+
+    def proven_entrants(self) -> QuerySet[Entrant]:
+        """Those whom the viewer can prove to be, in any contest."""
+        proven = Q(key__in=self.passes.seat_keys) | Q(key_digest__in=self.guest_keys)
+        if self.user:
+            proven |= Q(user=self.user) & (ON_ROSTER | ~Q(source=Source.ROSTER))
+        return Entrant.objects.filter(proven)
 
     @cached_property
-    def seat_ids(self) -> frozenset[int]:
-        return frozenset(self.seats().values_list("pk", flat=True))
+    def entrants(self) -> list[Entrant]:
+        holds_proof = self.user or self.passes.seat_keys or self.passes.guest_keys
+        return list(self.proven_entrants()) if holds_proof else []
+
+    def is_account_of(self, entrant: Entrant) -> bool:
+        return self.user is not None and entrant.user_id == self.user.pk
+
+    @cached_property
+    def own_ids(self) -> frozenset[int]:
+        """A guest's entry answers to its link alone, until that is attached to an account."""
+        return frozenset(e.pk for e in self.entrants if e.is_on_roster or self.is_account_of(e))
 
     def joined_contests(self) -> QuerySet[Contest]:
         """Those that admit by a join code, where the viewer has given the current one."""
@@ -73,9 +96,7 @@ class Viewer:
         return Contest.objects.filter(given, admission=Admission.JOIN_CODE)
 
     def own_entries(self) -> Q:
-        """Matches the entries tied to the viewer. A guest's entry answers to its link alone."""
-        seated = Q(seat__in=self.seat_ids)
-        return seated | Q(user=self.user) if self.user else seated
+        return Q(entrant__in=self.own_ids)
 
 
 def require_organiser(viewer: Viewer, subject: Contest | Round) -> None:
@@ -97,15 +118,14 @@ def _takes_part(viewer: Viewer) -> Q:
     # Most visitors hold nothing, and building the subqueries would be a third of their request.
     if not (viewer.user or viewer.passes.join_codes or viewer.passes.seat_keys):
         return Q(pk__in=viewer.passes.entered)
-    has_entered = Exists(Entry.objects.filter(seat=OuterRef("pk")))
-    seats = viewer.seats().filter(Q(contest__admission=Admission.ROSTER) | has_entered)
-    taking_part = (
-        Q(pk__in=[*viewer.organised_ids, *viewer.passes.entered])
-        | Q(pk__in=viewer.joined_contests())
-        | Q(pk__in=seats.values("contest"))
-    )
-    if viewer.user:
-        taking_part |= Q(pk__in=viewer.user.entries.values("round__contest"))
+    has_entered = Exists(Entry.objects.filter(entrant=OuterRef("pk")))
+    has_place = ON_ROSTER & Q(contest__admission=Admission.ROSTER)
+    taking_part = Q(pk__in=[*viewer.organised_ids, *viewer.passes.entered])
+    if viewer.user or viewer.passes.join_codes:
+        taking_part |= Q(pk__in=viewer.joined_contests())
+    if viewer.user or viewer.passes.seat_keys:
+        entrants = viewer.proven_entrants().filter(has_place | has_entered)
+        taking_part |= Q(pk__in=entrants.values("contest"))
     return taking_part
 
 
@@ -155,9 +175,7 @@ def find_entry(viewer: Viewer, round_: Round, entry_id: int) -> Entry:
 
 def is_insider(viewer: Viewer, entry: Entry) -> bool:
     """Whether the viewer may see what is never published: old revisions, a private rationale."""
-    if viewer.organises(entry.round) or (viewer.user and entry.user_id == viewer.user.pk):
-        return True
-    return entry.seat_id is not None and entry.seat_id in viewer.seat_ids
+    return viewer.organises(entry.round) or entry.entrant_id in viewer.own_ids
 
 
 def rationale_for(viewer: Viewer, entry: Entry) -> str:
@@ -179,13 +197,15 @@ def require_field(viewer: Viewer, round_: Round) -> None:
         raise Forbidden("The entries are sealed until the organiser publishes the results.")
 
 
-def email_for_organisers(contest: Contest, entry: Entry | None, seat: Seat | None) -> str | None:
+def email_for_organisers(
+    contest: Contest, entry: Entry | None, entrant: Entrant | None
+) -> str | None:
     """An address that the organiser supplied, or the account's where entry is by invitation.
 
     Otherwise anybody could open a public contest in order to collect entrants' addresses.
     """
-    supplied = entry.email if entry and entry.source == Source.IMPORT else seat and seat.email
-    user = (entry and entry.user) or (seat and seat.user)
+    supplied = entry.email if entry and entry.source == Source.IMPORT else entrant and entrant.email
+    user = entrant and entrant.user
     return supplied or (user.email if user and contest.admission in BY_INVITATION else "") or None
 
 

@@ -7,8 +7,15 @@ from django.http import HttpRequest
 from contest.domain.entries import submitting
 from contest.domain.errors import NotFound
 from contest.domain.results.leaderboard import standing_of
-from contest.http.visitors import viewer_of
-from contest.models import ResultSet, Round, Standing
+from contest.http.visitors import add_pass, drop_passes, viewer_of
+from contest.models import Entrant, ResultSet, Round, Standing
+
+
+def remember_place(request: HttpRequest, place: Entrant) -> None:
+    """On a shared computer, the newest link replaces the last person's."""
+    held = [e.key for e in viewer_of(request).entrants if e.contest_id == place.contest_id]
+    drop_passes(request, "seat_keys", held)
+    add_pass(request, "seat_keys", str(place.key))
 
 
 def remember_key(request: HttpRequest, round_: Round, key: str) -> None:

@@ -43,7 +43,7 @@ def add_pass(request: HttpRequest, kind: PassKind, value: str | int) -> None:
         request.session[_PASSES] = passes | {kind: [*passes.get(kind, []), value][-_MOST_PASSES:]}
 
 
-def drop_passes(request: HttpRequest, kind: PassKind, values: Collection[str | int]) -> None:
+def drop_passes(request: HttpRequest, kind: PassKind, values: Collection[object]) -> None:
     passes = request.session.get(_PASSES, {})
     kept = [value for value in passes.get(kind, []) if value not in values]
     request.session[_PASSES] = passes | {kind: kept}

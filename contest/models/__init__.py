@@ -1,9 +1,10 @@
 """What is stored, and the constraints on it. Workflows live in contest.domain."""
 
-from contest.models.admission import Membership, Seat
+from contest.models.admission import Membership
 from contest.models.bots import BotRun
 from contest.models.contests import Admission, Contest, Organiser, Visibility
-from contest.models.entries import Entry, Revision, Source
+from contest.models.entrants import Entrant, Source
+from contest.models.entries import Entry, Revision
 from contest.models.events import AuditEvent
 from contest.models.flags import Flag
 from contest.models.imports import ImportBatch
@@ -20,6 +21,7 @@ __all__ = [
     "AuditEvent",
     "BotRun",
     "Contest",
+    "Entrant",
     "Entry",
     "Flag",
     "ImportBatch",
@@ -32,7 +34,6 @@ __all__ = [
     "ResultSet",
     "Revision",
     "Round",
-    "Seat",
     "ShardTotals",
     "Source",
     "SplitField",

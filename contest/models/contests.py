@@ -8,6 +8,7 @@ from contest.models.users import User
 MAX_SLUG_LENGTH = 60
 MAX_TITLE_LENGTH = 200
 MAX_DESCRIPTION_LENGTH = 20_000
+MAX_GROUP_LENGTH = 100
 
 
 class Visibility(models.TextChoices):
@@ -21,6 +22,12 @@ class Admission(models.TextChoices):
     ACCOUNTS = "accounts", "Anyone with an account, once each"
     JOIN_CODE = "join_code", "Holders of the join code"
     ROSTER = "roster", "People on the roster, once each, through personal links"
+
+
+class Question(models.TextChoices):
+    NONE = "", "Nothing"
+    STUDENT_NUMBER = "student_number", "Student number"
+    EMAIL = "email", "Email address"
 
 
 BY_INVITATION = (Admission.JOIN_CODE, Admission.ROSTER)
@@ -40,6 +47,18 @@ class Contest(models.Model):
     visibility = models.CharField(max_length=12, choices=Visibility, default=Visibility.PUBLIC)
     admission = models.CharField(max_length=12, choices=Admission, default=Admission.GUESTS)
     join_code = models.CharField(max_length=16, unique=True)
+    question = models.CharField(
+        max_length=16,
+        choices=Question,
+        blank=True,
+        help_text="What people are asked as they join. Only organisers see the answers.",
+    )
+    allows_claims = models.BooleanField(
+        default=False, help_text="Whether the join code and the answer can claim a roster place."
+    )
+    groups = models.JSONField(
+        default=list, blank=True, help_text="The groups that people choose from as they join."
+    )
     season_best = models.PositiveSmallIntegerField(
         null=True,
         blank=True,
@@ -70,6 +89,10 @@ class Contest(models.Model):
     def url(self, name: str, *args: object) -> str:
         """The address of one of this contest's pages."""
         return reverse(name, args=[self.slug, *args])
+
+    @property
+    def takes_claims(self) -> bool:
+        return self.admission == Admission.ROSTER and self.allows_claims and bool(self.question)
 
     @property
     def takes_guests(self) -> bool:

@@ -5,20 +5,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from contest.formats.text import MAX_NAME_LENGTH, MAX_RATIONALE_LENGTH
-from contest.models.admission import Seat
+from contest.models.entrants import Entrant, Source
 from contest.models.imports import ImportBatch
 from contest.models.rounds import Round
 from contest.models.users import User
 from engine.plans import to_allocation
-
-
-class Source(models.TextChoices):
-    GUEST = "guest"
-    ACCOUNT = "account"
-    ROSTER = "roster"
-    IMPORT = "import"
-    GENERATED = "generated"
-    BOT = "bot"
 
 
 class Version(models.Model):
@@ -49,8 +40,8 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(**dict.fromkeys(WITHHOLDING_FLAGS, False)).exclude(rationale="")
 
     def made_by(self, user: User) -> Self:
-        """Through their account, or a roster seat that is tied to it."""
-        return self.filter(Q(user=user) | Q(seat__in=user.seats.all()))
+        """Through their account, or a link that is attached to it."""
+        return self.filter(entrant__in=user.entrants.all())
 
 
 class Entry(Version):
@@ -61,25 +52,14 @@ class Entry(Version):
     submitted_at = models.DateTimeField(default=timezone.now)
     by_organiser = models.BooleanField(default=False)
 
-    user = models.ForeignKey(
-        User, models.SET_NULL, null=True, blank=True, related_name="entries", db_index=False
-    )
-    seat = models.ForeignKey(
-        Seat, models.SET_NULL, null=True, blank=True, related_name="entries", db_index=False
-    )
-    key_digest = models.CharField(
-        max_length=64, blank=True, help_text="A hash of the key in a guest's private link."
+    entrant = models.ForeignKey(
+        Entrant, models.RESTRICT, null=True, blank=True, related_name="entries", db_index=False
     )
     batch = models.ForeignKey(
         ImportBatch, models.CASCADE, null=True, blank=True, related_name="entries"
     )
     row = models.PositiveIntegerField(null=True, blank=True)
     email = models.CharField(max_length=320, blank=True, help_text="For organisers only, always.")
-    person = models.CharField(
-        max_length=40,
-        blank=True,
-        help_text="Ties a season together once an account or seat is gone.",
-    )
     browser = models.CharField(max_length=16, blank=True, help_text="A hash, to spot stuffing.")
     origin = models.CharField(max_length=16, blank=True, help_text="A hash of the address.")
 
@@ -101,32 +81,20 @@ class Entry(Version):
         ]
         constraints = [
             models.UniqueConstraint(
-                name="entry_once_per_account",
-                fields=["user", "round"],
-                condition=Q(user__isnull=False),
-            ),
-            models.UniqueConstraint(
-                name="entry_once_per_seat",
-                fields=["seat", "round"],
-                condition=Q(seat__isnull=False),
+                name="entry_once_per_entrant",
+                fields=["entrant", "round"],
+                condition=Q(entrant__isnull=False),
             ),
             models.CheckConstraint(
                 name="entry_disqualified_with_reason",
                 condition=Q(disqualified_at=None) | ~Q(disqualified_reason=""),
             ),
-            models.UniqueConstraint(
-                name="entry_once_per_link", fields=["key_digest"], condition=Q(source=Source.GUEST)
-            ),
             models.CheckConstraint(
                 name="entry_source_known", condition=Q(source__in=Source.values)
             ),
             models.CheckConstraint(
-                name="entry_link_means_guest",
-                condition=(Q(source=Source.GUEST) & ~Q(key_digest=""))
-                | (~Q(source=Source.GUEST) & Q(key_digest="")),
-            ),
-            models.CheckConstraint(
-                name="entry_user_means_account", condition=Q(user=None) | Q(source=Source.ACCOUNT)
+                name="entry_in_person_has_entrant",
+                condition=Q(entrant__isnull=False) | ~Q(source__in=IN_PERSON),
             ),
         ]
 

@@ -100,6 +100,13 @@ def rebuild(database: BaseDatabaseWrapper) -> None:
         _run(database, [*(_SQLITE if database.vendor == "sqlite" else _POSTGRESQL), queue_all])
 
 
+def restore_triggers(database: BaseDatabaseWrapper) -> None:
+    """For a migration that remakes SQLite's table of entries but changes no id or text."""
+    if database.vendor == "sqlite":
+        triggers = [sql for sql in _SQLITE if sql.startswith("CREATE TRIGGER")]
+        _run(database, [sql.replace("TRIGGER", "TRIGGER IF NOT EXISTS", 1) for sql in triggers])
+
+
 def _run(database: BaseDatabaseWrapper, statements: Sequence[str]) -> None:
     with database.cursor() as cursor:
         for statement in statements:

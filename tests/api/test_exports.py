@@ -119,9 +119,9 @@ def test_a_download_that_is_overtaken_breaks_off(round_, organiser_api, organise
 
 
 def test_the_gradebook_has_accounts_seats_absentees_and_the_disqualified(round_, organiser_api):
-    seats = round_.contest.seats
-    round_.entries.filter(name="=1+1").update(seat=seats.create(name="Lee, Ann"))
-    seats.create(name="Absent", email="absent@example.org")
+    entrants = round_.contest.entrants
+    entrants.filter(name="=1+1").update(source="roster", roster_name="Lee, Ann", key="ann")
+    entrants.create(roster_name="Absent", email="absent@example.org", key="absent")
     disqualify(round_, "Shy")
     advance(round_, "scored")
     open_to_all = csv_rows(export(organiser_api, round_, "gradebook.csv"))

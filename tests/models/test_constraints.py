@@ -29,12 +29,12 @@ def test_impossible_rounds(contest, state, values):
 
 def test_two_entries_by_one_account(contest, entrant):
     round_ = make_round(contest, "open")
-    enter(round_, entrant)
+    first = enter(round_, entrant)
     with pytest.raises(IntegrityError):
-        Entry.objects.create(round=round_, user=entrant, source="account", plan=EVEN)
+        Entry.objects.create(round=round_, entrant=first.entrant, source="account", plan=EVEN)
 
 
-def test_a_guest_entry_without_a_link(contest):
+def test_a_guest_entry_without_an_entrant(contest):
     with pytest.raises(IntegrityError):
         Entry.objects.create(round=make_round(contest), source="guest", plan=EVEN)
 

@@ -114,7 +114,7 @@ def enter(round_, user=None, allocation=SLOPE, name="Slope", rationale=""):
     if user:
         return submitting.submit_as_known(Viewer(user), round_, submission)
     key = secrets.token_hex(16)
-    entry = submitting.submit_as_guest(Viewer(), round_, key, submission)
+    entry = submitting.submit_as_guest(Viewer(), round_, key, submission, known_by_name=True)
     entry.key = key
     return entry
 

@@ -10,10 +10,12 @@ from contest.api import queries
 from contest.api.base import View
 from contest.api.contests.settings import ContestSerializer
 from contest.api.parsers import JSONParser
-from contest.domain.contests import admission, organisers, roster
+from contest.domain.contests import admission, entrants, organisers, roster
 from contest.domain.contests.roster import Person
-from contest.http.visitors import add_pass, client_ip, drop_passes
-from contest.models import Seat
+from contest.formats.text import MAX_NAME_LENGTH
+from contest.http.own_entry import remember_place
+from contest.http.visitors import add_pass, client_ip
+from contest.models import Entrant
 
 
 class OrganiserSerializer(serializers.Serializer[Any]):
@@ -28,14 +30,15 @@ class KeySerializer(serializers.Serializer[Any]):
     key = serializers.SlugField(help_text="The last part of the personal link.")
 
 
-class SeatSerializer(serializers.ModelSerializer[Seat]):
+class SeatSerializer(serializers.ModelSerializer[Entrant]):
+    name = serializers.CharField(source="roster_name", max_length=MAX_NAME_LENGTH)
     link = serializers.SerializerMethodField()
 
     class Meta:
-        model = Seat
+        model = Entrant
         fields = ["id", "name", "email", "link"]
 
-    def get_link(self, seat: Seat) -> str:
+    def get_link(self, seat: Entrant) -> str:
         return str(self.context["request"].build_absolute_uri(seat.get_absolute_url()))
 
 
@@ -112,10 +115,9 @@ class TakeSeat(AdmissionView):
     @extend_schema(operation_id="take_seat", request=KeySerializer)
     def post(self, request: Request) -> Response:
         """Tie a personal link's seat to the caller's account, or else to a session cookie."""
-        seat = roster.follow_link(self.body(KeySerializer)["key"], self.viewer)
+        seat = entrants.take_place(self.body(KeySerializer)["key"], self.viewer)
         if self.viewer.user is None:
-            drop_passes(request, "seat_keys", seat.contest.seats.values_list("key", flat=True))
-            add_pass(request, "seat_keys", seat.key)
+            remember_place(request, seat)
         return self.one(seat.contest)
 
 
@@ -126,8 +128,10 @@ class Roster(View):
         operation_id="list_roster", parameters=[RosterQuery], responses=SeatSerializer(many=True)
     )
     def get(self, request: Request, **_: str) -> Response:
-        seats, asked = self.own_contest().seats.all(), self.query(RosterQuery)
-        return self.page_of(queries.narrowed_by(seats, asked, searched=("name", "email")))
+        seats, asked = self.own_contest().entrants.on_roster(), self.query(RosterQuery)
+        if "ordering" in asked:
+            asked["ordering"] = asked["ordering"].replace("name", "roster_name")
+        return self.page_of(queries.narrowed_by(seats, asked, searched=("roster_name", "email")))
 
     @extend_schema(
         operation_id="add_to_roster", request=PeopleSerializer, responses={201: PeopleSerializer}
@@ -135,7 +139,10 @@ class Roster(View):
     def post(self, request: Request, **_: str) -> Response:
         """Answers with those who were added. People who have a seat already are passed over."""
         contest = self.own_contest()
-        people = [Person(**person) for person in self.body(PeopleSerializer)["people"]]
+        people = [
+            Person(p["roster_name"], p.get("email", ""))
+            for p in self.body(PeopleSerializer)["people"]
+        ]
         seats = roster.add_people(contest, people, by=self.user)
         return Response({"people": self.get_serializer(seats, many=True).data}, status=201)
 

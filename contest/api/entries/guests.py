@@ -79,7 +79,9 @@ class GuestEntries(GuestView):
             raise Forbidden("With an account or a personal link, enter through my-entry/.")
         admission.require_admitted(self.viewer, round_.contest)
         sent = Submission(**self.body(GuestSubmissionSerializer))
-        entry = submitting.submit_as_guest(self.viewer, round_, key, sent, sender_of(request))
+        entry = submitting.submit_as_guest(
+            self.viewer, round_, key, sent, sender_of(request), known_by_name=True
+        )
         return self.receipt(entry, key, 201)
 
 

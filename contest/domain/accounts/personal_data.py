@@ -1,14 +1,12 @@
 """Exporting a user's data, and deleting their account."""
 
-import secrets
 from collections.abc import Collection
 from typing import Any
 
 from django.contrib.admin.models import LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
-from django.db.models import Value
-from django.db.models.functions import Concat, Left
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
@@ -19,15 +17,17 @@ from contest.domain.jobs import queue
 from contest.domain.public_version import raise_public_version
 from contest.domain.results.leaderboard import standing_of
 from contest.domain.rounds.locking import entries_changed, lock_rounds
-from contest.models import AuditEvent, Contest, Entry, Job, Revision, Round, User
+from contest.models import AuditEvent, Contest, Entrant, Entry, Job, Revision, Round, Source, User
 from engine.plans import to_allocation
 
 _NOBODY = "A deleted account"
+_DETAILS = ("name", "group", "answer", "identifiers", "opened_at", "claimed_at")
 
 
 def export(user: User) -> dict[str, Any]:
     """All that the site holds about a user, ready for JSON. It has nothing of anybody else's."""
     entries = Entry.objects.made_by(user).select_related("round__contest", "round__results")
+    entrants = list(user.entrants.select_related("contest"))
     logged = AuditEvent.objects.filter(actor=user).select_related("contest", "round").reverse()
     return {
         "account": {
@@ -41,7 +41,21 @@ def export(user: User) -> dict[str, Any]:
         "sign_in_providers": list(user.socialaccount_set.values("provider", "uid", "extra_data")),  # type: ignore[attr-defined]
         "organises": list(user.contests.values_list("slug", flat=True)),
         "joined": list(user.memberships.values_list("contest__slug", flat=True)),
-        "rosters": list(user.seats.values("contest__slug", "name", "email")),
+        "rosters": [
+            {"contest__slug": place.contest.slug, "name": place.roster_name, "email": place.email}
+            for place in entrants
+            if place.roster_name
+        ],
+        "entrants": [
+            {"contest": entrant.contest.slug} | {key: getattr(entrant, key) for key in _DETAILS}
+            for entrant in entrants
+        ],
+        "withdrawn_entries": [
+            {"contest": event.contest.slug, "round": event.round and event.round.slug}
+            | {"withdrawn_at": event.at}
+            | {key: event.data[key] for key in ("revision", "name", "allocation", "rationale")}
+            for event in _events_about(entrants).filter(code="entry.withdrawn")
+        ],
         "entries": [_entry(entry) for entry in entries.prefetch_related("revisions")],
         "challenges": [
             {
@@ -109,19 +123,18 @@ def delete_account(user: User, *, confirmation: str) -> None:
     lock_rounds(entered)
     for contest in user.contests.all():
         organisers.remove_organiser(contest, user, by=user)
-    # Their season holds together, but a later entry from the same roster seat cannot name it.
-    alias = secrets.token_hex(16)
     for round_ in entered:
         _withdraw_or_anonymise(
-            round_, list(theirs.filter(round=round_).values_list("pk", flat=True)), alias
+            round_, list(theirs.filter(round=round_).values_list("pk", flat=True))
         )
         raise_public_version(round_.contest_id)
+    _forget_entrants(list(user.entrants.all()))
     queue.cancel_unfinished(Job.objects.filter(pk__in=challenges.owned_by(user).values("job")))
     _forget_in_logs(user)
     user.delete()
 
 
-def _withdraw_or_anonymise(round_: Round, entry_ids: list[int], alias: str) -> None:
+def _withdraw_or_anonymise(round_: Round, entry_ids: list[int]) -> None:
     entries = round_.entries.filter(pk__in=entry_ids)
     if round_.takes_entries(timezone.now()):
         # Otherwise signing up, entering and leaving would be a way to pile up entries.
@@ -130,9 +143,39 @@ def _withdraw_or_anonymise(round_: Round, entry_ids: list[int], alias: str) -> N
         return
     Revision.objects.filter(entry__in=entries).delete()
     blanks = dict.fromkeys(["name", "rationale", "email", "browser", "origin"], "")
-    # The first letter tells an account's season from a seat's, which were never one line.
-    person = Concat(Left("person", 1), Value(alias))
-    entries.update(**blanks, person=person, featured=False, user=None, seat=None)
+    entries.update(**blanks, featured=False)
+
+
+def _forget_entrants(entrants: list[Entrant]) -> None:
+    """Their entries pass to nameless entrants, so that their season holds together.
+
+    A place on a roster is the organiser's and stays, but a later entry from it names no other.
+    """
+    for event in _events_about(entrants):
+        event.data |= {"name": "", "rationale": ""} if event.round_id else {"name": _NOBODY}
+        event.save(update_fields=["data"])
+    first: dict[int, Entrant] = {}
+    for entrant in entrants:
+        if entrant.entries.exists():
+            nameless = Entrant.objects.create(
+                contest_id=entrant.contest_id,
+                source=Source.ACCOUNT,
+                group=entrant.group,
+                merged_into=first.get(entrant.contest_id),
+            )
+            first.setdefault(entrant.contest_id, nameless)
+            entrant.entries.update(entrant=nameless)
+        if entrant.is_on_roster:
+            Entrant.objects.filter(pk=entrant.pk).update(name="", answer="")
+        else:
+            entrant.delete()
+
+
+def _events_about(entrants: list[Entrant]) -> QuerySet[AuditEvent]:
+    return AuditEvent.objects.filter(
+        contest__in=[entrant.contest_id for entrant in entrants],
+        data__entrant__in=[entrant.pk for entrant in entrants],
+    ).select_related("contest", "round")
 
 
 def _forget_in_logs(user: User) -> None:

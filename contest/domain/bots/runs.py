@@ -8,12 +8,11 @@ from django.utils import timezone
 
 from contest.domain import events
 from contest.domain.bots import training
-from contest.domain.entries import submitting
 from contest.domain.errors import Invalid, TooOften, WrongState, refusing_bad_input
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import BREED
 from contest.domain.rate_limits import RateLimit
-from contest.domain.rounds.locking import entries_changed, locked
+from contest.domain.rounds.locking import entries_changed, locked, require_open
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
 from contest.models import JobState, Round, State, User
@@ -95,7 +94,7 @@ def withdraw(run: BotRun, *, by: User) -> None:
         if run.withdrawn:
             return
         if run.role == BotRole.COMPETITOR and run.entry:
-            submitting.require_open(round_, timezone.now())
+            require_open(round_, timezone.now())
             run.entry.delete()
             run.entry = None
             entries_changed(round_)
@@ -114,7 +113,7 @@ def can_withdraw(run: BotRun) -> bool:
 
 def require_timely(round_: Round, role: str) -> None:
     if role == BotRole.COMPETITOR:
-        submitting.require_open(round_, timezone.now())
+        require_open(round_, timezone.now())
     elif role == BotRole.CHALLENGER and role_now(round_) != role:
         raise WrongState("A challenger is bred against a closed round, and this one is not closed.")
 

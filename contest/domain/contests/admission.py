@@ -9,7 +9,7 @@ from contest.domain import events
 from contest.domain.errors import Forbidden, Invalid
 from contest.domain.rate_limits import RateLimit
 from contest.domain.visibility import Viewer
-from contest.models import Admission, Contest, Seat, User
+from contest.models import Admission, Contest, Entrant, User
 
 # No I, L, O, 0 or 1, which are confused on a projector.
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
@@ -41,15 +41,25 @@ def replace_join_code(contest: Contest, *, by: User) -> None:
     contest.join_code = new_join_code()
     contest.save(update_fields=["join_code"])
     contest.memberships.all().delete()
+    contest.entrants.filter(has_join_code=True).update(has_join_code=False)
     events.record(contest, "join_code.replaced", by=by)
 
 
-def seat_of(viewer: Viewer, contest: Contest) -> Seat | None:
+def place_of(viewer: Viewer, contest: Contest) -> Entrant | None:
     """The viewer's place on the roster: that of the link they followed, or else their account's."""
     if contest.admission != Admission.ROSTER:
         return None
-    seats = viewer.seats().filter(contest=contest)
-    return min(seats, key=lambda seat: seat.key not in viewer.passes.seat_keys, default=None)
+    places = [e for e in viewer.entrants if e.contest_id == contest.pk and e.is_on_roster]
+    return min(places, key=lambda place: place.key not in viewer.passes.seat_keys, default=None)
+
+
+def has_join_code(viewer: Viewer, contest: Contest) -> bool:
+    """Whether they have given the current code, in this browser or as the same entrant before."""
+    return (
+        contest.join_code in viewer.passes.join_codes
+        or any(e.has_join_code for e in viewer.entrants if e.contest_id == contest.pk)
+        or (viewer.user is not None and contest.memberships.filter(user=viewer.user).exists())
+    )
 
 
 def obstacle(viewer: Viewer, contest: Contest) -> str:
@@ -59,9 +69,9 @@ def obstacle(viewer: Viewer, contest: Contest) -> str:
     match contest.admission:
         case Admission.ACCOUNTS if viewer.user is None:
             return "Entering this contest needs an account."
-        case Admission.JOIN_CODE if not viewer.joined_contests().contains(contest):
+        case Admission.JOIN_CODE if not has_join_code(viewer, contest):
             return "Entering this contest needs its join code, which the organiser gives out."
-        case Admission.ROSTER if seat_of(viewer, contest) is None:
+        case Admission.ROSTER if place_of(viewer, contest) is None:
             return "Entering this contest needs the personal link that the organiser sent you."
     return ""
 

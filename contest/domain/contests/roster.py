@@ -1,17 +1,17 @@
-"""A contest's roster: one seat, and one personal link, for each person."""
+"""A contest's roster: one place, and one personal link, for each person."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from contest.domain import events
+from contest.domain.contests import withdrawing
 from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.validation import assign
-from contest.domain.visibility import Viewer
-from contest.models import Admission, Contest, Seat, User
+from contest.models import Contest, Entrant, User
 from contest.models.admission import new_seat_key
 
 MAX_SEATS = 10_000
@@ -38,18 +38,18 @@ def read_people(text: str) -> list[Person]:
 
 
 @transaction.atomic
-def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[Seat]:
+def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[Entrant]:
     """Seat everyone who has no seat yet, going by email address, or by name where there is none."""
     lock_contest(contest)
-    seated = {_identity(seat) for seat in contest.seats.all()}
+    seated = {_identity(seat) for seat in contest.entrants.on_roster()}
     seats = []
     for number, person in enumerate(people, start=1):
-        seat = Seat(contest=contest)
+        seat = Entrant(contest=contest, key=new_seat_key())
         try:
             # The name becomes the entry's public name, so an address can never stand in for it.
             if not person.name.strip() or "@" in person.name:
                 raise Invalid("Give a name, and at most one email address.")
-            assign(seat, {"name": person.name, "email": person.email})
+            assign(seat, {"roster_name": person.name, "email": person.email})
         except Invalid as error:
             raise Invalid(f"Person {number}: {error} Nobody was added.", "people") from error
         if _identity(seat) not in seated:
@@ -59,44 +59,33 @@ def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[
             raise Invalid(f"A roster holds at most {MAX_SEATS:,} people.", "people")
     if seats:
         events.record(contest, "roster.added", by=by, count=len(seats))
-    return Seat.objects.bulk_create(seats)
+    return Entrant.objects.bulk_create(seats)
 
 
-def _identity(seat: Seat) -> str:
-    return (seat.email or seat.name).casefold()
+def _identity(seat: Entrant) -> str:
+    return (seat.email or seat.roster_name).casefold()
 
 
-def find_seat(contest: Contest, seat_id: int) -> Seat:
-    if seat := contest.seats.filter(pk=seat_id).first():
+def find_seat(contest: Contest, seat_id: int) -> Entrant:
+    if seat := contest.entrants.on_roster().filter(pk=seat_id).first():
         return seat
     raise NotFound("There is no such person on the roster.")
 
 
 @transaction.atomic
-def replace_link(seat: Seat, *, by: User) -> None:
+def replace_link(seat: Entrant, *, by: User) -> None:
     """For a link that went astray: the old one, and any account tied to it, stop working."""
     seat.key, seat.user = new_seat_key(), None
-    seat.save(update_fields=["key", "user"])
-    events.record(seat.contest, "roster.link_replaced", by=by, name=seat.name)
+    seat.opened_at = seat.claimed_at = None
+    seat.save(update_fields=["key", "user", "opened_at", "claimed_at"])
+    events.record(seat.contest, "roster.link_replaced", by=by, name=seat.roster_name)
 
 
 @transaction.atomic
-def remove(seat: Seat, *, by: User) -> None:
-    """Their entries stay. Disqualify those if they should not count."""
-    events.record(seat.contest, "roster.removed", by=by, name=seat.name)
-    seat.delete()
-
-
-def follow_link(key: str, viewer: Viewer) -> Seat:
-    """The seat that a link opens. A signed-in entrant's account is tied to it, for next time."""
-    seats = Seat.objects.select_related("contest").filter(contest__admission=Admission.ROSTER)
-    seat = seats.filter(key=key).first()
-    if seat is None:
-        raise NotFound("This personal link does not work. Ask the organiser for a new one.")
-    if viewer.user and not viewer.organises(seat.contest):
-        try:
-            with transaction.atomic():
-                Seat.objects.filter(pk=seat.pk, user=None).update(user=viewer.user)
-        except IntegrityError:
-            raise Invalid("Your account already has another place on this roster.") from None
-    return seat
+def remove(seat: Entrant, *, by: User, withdraw: bool = False) -> None:
+    """Their link stops working. Their entries stay, but ``withdraw`` takes those in open rounds."""
+    if withdraw:
+        withdrawing.withdraw_from_open_rounds(seat.entries.all(), by=by, why="removed")
+    seat.key = seat.claimed_at = None
+    seat.save(update_fields=["key", "claimed_at"])
+    events.record(seat.contest, "roster.removed", by=by, name=seat.roster_name, entrant=seat.pk)

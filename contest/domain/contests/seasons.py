@@ -1,13 +1,15 @@
 """Cumulative standings over a contest's published rounds."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from contest.models import Contest, Entry, ResultSet, Round, Source, Standing, State
+from contest.domain.contests.matching import Clash, Person, Played, match
+from contest.models import Contest, Entrant, Entry, ResultSet, Round, Standing, State
 from engine.ranking import shared_ranks
 
 # Scores are counted in tenths, so that totals are exact and level people share a rank.
@@ -34,67 +36,76 @@ class SeasonLine:
     points: float
     scores: tuple[RoundScore | None, ...]
     latest: Entry
+    entrants: Sequence[Entrant]
+
+
+Scores = tuple[RoundScore | None, ...]
+
+
+class Row(NamedTuple):
+    rank: int
+    tenths: int
+    scores: Scores
+    person: Person
 
 
 class Season:
-    """The table, in the shape that paginators take."""
+    """The table, in the shape that paginators take. ``rows`` is shared, so never change it."""
 
     def __init__(self, contest: Contest) -> None:
         published = contest.rounds.filter(state=State.PUBLISHED).select_related("results")
         self.rounds: list[Round] = list(published)
         keys = tuple(r.results for r in self.rounds if r.results)
-        self._table = _table(keys, contest.season_best)
+        version = Contest.objects.values_list("created_at", "public_version").get(pk=contest.pk)
+        self.rows, self.clashes = _table(contest.pk, version, keys, contest.season_best)
 
     def __len__(self) -> int:
-        return len(self._table)
+        return len(self.rows)
 
     def __getitem__(self, lines: slice) -> list[SeasonLine]:
-        rows = self._table[lines]
-        latest = [next(s.entry_id for s in reversed(scores) if s) for _, _, scores in rows]
-        # Names are looked up afresh, because deleting an account blanks them.
+        return self.lines(self.rows[lines])
+
+    def lines(self, rows: Sequence[Row]) -> list[SeasonLine]:
+        latest = [next(s.entry_id for s in reversed(row.scores) if s) for row in rows]
         entries = Entry.objects.in_bulk(latest)
         return [
-            SeasonLine(rank, tenths / 10, scores, entries[entry_id])
-            for (rank, tenths, scores), entry_id in zip(rows, latest, strict=True)
+            SeasonLine(rank, tenths / 10, scores, entries[entry_id], person.entrants)
+            for (rank, tenths, scores, person), entry_id in zip(rows, latest, strict=True)
         ]
 
 
-_Scores = tuple[RoundScore | None, ...]
-
-
 @lru_cache(maxsize=8)
-def _table(result_sets: Sequence[ResultSet], best: int | None) -> list[tuple[int, int, _Scores]]:
-    people: dict[str, list[RoundScore | None]] = defaultdict(lambda: [None] * len(result_sets))
+def _table(
+    contest_id: int,
+    _version: tuple[datetime, int],
+    result_sets: Sequence[ResultSet],
+    best: int | None,
+) -> tuple[list[Row], list[Clash]]:
+    played, scores = [], {}
+    traits = ("entry__entrant", "entry__name", "entry__email", "entry__source")
     for index, result_set in enumerate(result_sets):
-        for person, score in _round_scores(result_set).items():
-            people[person][index] = score
-    lines = [_best_of(scores, best) for scores in people.values()]
-    totals = [sum(s.tenths for s in scores if s and s.counts) for scores in lines]
+        standings = Standing.objects.filter(result_set=result_set).order_by("entry_id")
+        for entry_id, rank, *rest in standings.values_list("entry", "rank", *traits):
+            played.append(Played(index, entry_id, *rest))
+            scores[entry_id] = RoundScore(entry_id, rank, tenths_for(rank, result_set.entry_count))
+    people, clashes = match(played, list(Entrant.objects.filter(contest=contest_id)))
+    people.sort(key=lambda person: min(person.entries.values()))
+    lines = []
+    for person in people:
+        entries = map(person.entries.get, range(len(result_sets)))
+        lines.append(_best_of([scores[e.entry_id] if e else None for e in entries], best))
+    totals = [sum(s.tenths for s in line if s and s.counts) for line in lines]
     ranks = shared_ranks([np.array(totals, np.int64)]).tolist() if lines else []
-    return sorted(zip(ranks, totals, lines, strict=True), key=lambda row: row[0])
+    return sorted(map(Row, ranks, totals, lines, people), key=lambda row: row.rank), clashes
 
 
-def _round_scores(result_set: ResultSet) -> dict[str, RoundScore]:
-    """100 for first place, falling evenly to 0 for last. A person's last entry is the one used."""
-    rows = Standing.objects.filter(result_set=result_set).order_by("entry_id")
-    size, scores = result_set.entry_count, {}
-    traits = ("entry__person", "entry__email", "entry__name", "entry__source")
-    for entry_id, rank, person, email, name, source in rows.values_list("entry", "rank", *traits):
-        identity = person or _identity(email, name, source)
-        if identity:
-            share = (size - rank) / (size - 1) if size > 1 else 1
-            scores[identity] = RoundScore(entry_id, rank, round(_TENTHS_FOR_FIRST * share))
-    return scores
+def tenths_for(rank: int, entry_count: int) -> int:
+    """100 points for first place, falling evenly to 0 for last."""
+    share = (entry_count - rank) / (entry_count - 1) if entry_count > 1 else 1
+    return round(_TENTHS_FOR_FIRST * share)
 
 
-def _identity(email: str, name: str, source: str) -> str:
-    """Who somebody without an account or a seat is taken to be. The nameless have no season."""
-    if email and source == Source.IMPORT:
-        return f"email:{email.casefold()}"
-    return name and f"name:{name.casefold()}"
-
-
-def _best_of(scores: list[RoundScore | None], best: int | None) -> _Scores:
+def _best_of(scores: list[RoundScore | None], best: int | None) -> Scores:
     played = sorted((score for score in scores if score), key=lambda score: -score.tenths)
     dropped = played[best:] if best else []
     return tuple(

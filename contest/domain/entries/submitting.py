@@ -1,24 +1,23 @@
 """Submitting and revising one's own entry."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from contest.domain import clock
-from contest.domain.contests import admission
+from contest.domain.contests import admission, entrants, withdrawing
 from contest.domain.errors import Invalid, NotFound, WrongState
 from contest.domain.mail.receipts import send_receipt_later
 from contest.domain.public_version import raise_public_version
 from contest.domain.rate_limits import RateLimit
-from contest.domain.rounds.locking import entries_changed, locked
+from contest.domain.rounds.locking import entries_changed, locked, require_open
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
 from contest.formats.text import clean_line
-from contest.models import Entry, Revision, Round, Source, State
+from contest.models import Admission, Entrant, Entry, Revision, Round, Source
+from contest.models.entrants import digest_of
 from engine.plans import PlanError, parse_plan
 
 MAX_REVISIONS = 1_000
@@ -35,6 +34,8 @@ class Submission:
     rationale: str = ""
     rationale_private: bool = False
     email: str = ""
+    answer: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,39 +50,42 @@ UNKNOWN_SENDER = Sender()
 
 
 def entry_of(viewer: Viewer, round_: Round) -> Entry | None:
-    """The entry of the viewer's roster seat, or else of their account."""
-    seat, user = admission.seat_of(viewer, round_.contest), viewer.user
-    if seat and (entry := round_.entries.filter(seat=seat).first()):
+    """The entry of the viewer's roster place, or else of their account."""
+    place = admission.place_of(viewer, round_.contest)
+    if place and (entry := round_.entries.filter(entrant=place).first()):
         return entry
-    if user is None or (seat and seat.user_id != user.pk):
+    if viewer.user is None or (place and not viewer.is_account_of(place)):
         return None
-    # They may have entered before the contest changed its way of letting people in.
-    return round_.entries.made_by(user).first()
+    # They may have entered as a guest, or before the contest changed its way of letting people in.
+    removed = Q(entrant__source=Source.ROSTER, entrant__key=None)
+    return round_.entries.made_by(viewer.user).exclude(removed).first()
 
 
 def is_guest(viewer: Viewer, round_: Round) -> bool:
-    return viewer.user is None and admission.seat_of(viewer, round_.contest) is None
+    return viewer.user is None and admission.place_of(viewer, round_.contest) is None
 
 
 def default_name(viewer: Viewer, round_: Round) -> str:
-    seat = admission.seat_of(viewer, round_.contest)
-    return seat.name if seat else viewer.user.username if viewer.user else ""
+    place = admission.place_of(viewer, round_.contest)
+    return place.roster_name if place else viewer.user.username if viewer.user else ""
 
 
 def submit_as_known(
     viewer: Viewer, round_: Round, submission: Submission, sender: Sender = UNKNOWN_SENDER
 ) -> Entry:
-    """Make or revise the one entry of the viewer's roster seat or account."""
+    """Make or revise the one entry of the viewer's roster place or account."""
     with locked(round_):
         entry = entry_of(viewer, round_)
         if entry is None:
             admission.require_admitted(viewer, round_.contest)
-            if seat := admission.seat_of(viewer, round_.contest):
-                entry = Entry(round=round_, source=Source.ROSTER, seat=seat, person=f"s{seat.pk}")
-            else:
-                user = viewer.user
-                assert user is not None
-                entry = Entry(round=round_, source=Source.ACCOUNT, user=user, person=f"u{user.pk}")
+            entrant = entrants.known_as(viewer, round_.contest)
+            if entrant is None:
+                entrant, _ = round_.contest.entrants.get_or_create(
+                    source=Source.ACCOUNT, user=viewer.user
+                )
+            source = Source.ROSTER if entrant.is_on_roster else Source.ACCOUNT
+            entry = Entry(round=round_, source=source, entrant=entrant)
+            withdrawing.withdraw_replaced(round_, entrant)
         entry.by_organiser = entry.by_organiser or viewer.organises(round_)
         return _store(entry, submission, sender)
 
@@ -101,25 +105,45 @@ def submit_as_guest(
     key: str,
     submission: Submission,
     sender: Sender = UNKNOWN_SENDER,
+    *,
+    known_by_name: bool = False,
 ) -> Entry:
-    """Make the entry that belongs to a private link, or revise it."""
-    link = {"source": Source.GUEST, "key_digest": _digest(key)}
+    """Make or revise the entry of a private link's entrant. A new link makes a new entrant."""
     with locked(round_):
-        entry = Entry.objects.filter(**link).first()
+        contest, digest = round_.contest, digest_of(key)
+        entrant = contest.entrants.filter(key_digest=digest).first()
+        entry = guest_entry_in(round_, entrant) if entrant else None
         if entry is None:
-            admission.require_admitted(viewer, round_.contest)
+            entrant = entrant or Entrant(
+                contest=contest, source=Source.GUEST, key_digest=digest, known_by_name=known_by_name
+            )
+            by_code = contest.admission == Admission.JOIN_CODE
+            if not (by_code and entrant.has_join_code):
+                admission.require_admitted(viewer, contest)
             _require_room_for_guest(round_, sender)
-            entry = Entry(**link)
-        entry.round = round_
+            if entrant.pk is None or entrant.has_join_code != by_code:
+                entrant.has_join_code = by_code
+                entrant.save(update_fields=["has_join_code"] if entrant.pk else None)
+            entry = Entry(round=round_, source=Source.GUEST, entrant=entrant)
+            entry.by_organiser = viewer.organises(round_)
         return _store(entry, submission, sender, key)
 
 
-def find_guest_entry(key: str) -> Entry:
-    entries = Entry.objects.select_related("round__contest")
-    try:
-        return entries.get(source=Source.GUEST, key_digest=_digest(key))
-    except Entry.DoesNotExist:
-        raise NotFound("No entry has this link. Check that you copied all of it.") from None
+def guest_entry_in(round_: Round, guest: Entrant) -> Entry | None:
+    if entry := round_.entries.filter(entrant=guest).first():
+        entry.entrant = guest
+    return entry
+
+
+def find_guest_entry(key: str, round_slug: str = "") -> Entry:
+    """In the named round, or else the latest. A link made for one entry keeps to that one."""
+    guest = entrants.find_guest(key)
+    entries = guest.entries.select_related("round__contest")
+    if round_slug:
+        entries = entries.filter(round__slug=round_slug)
+    if entry := entries.first() if guest.known_by_name else entries.last():
+        return entry
+    raise NotFound("This link has no such entry. It may have been withdrawn.")
 
 
 def keep_rationale_private(entry: Entry, private: bool) -> None:
@@ -130,25 +154,18 @@ def keep_rationale_private(entry: Entry, private: bool) -> None:
         raise_public_version(entry.round.contest_id)
 
 
-def require_open(round_: Round, now: datetime) -> None:
-    if round_.takes_entries(now):
-        return
-    if round_.state == State.DRAFT:
-        raise WrongState("This round has not opened yet.")
-    if round_.closes_at and round_.deadline_has_passed(now):
-        raise WrongState(f"The deadline passed on {clock.spell(round_.closes_at, round_.zone)}.")
-    raise WrongState("This round has closed.")
+def guest_obstacle(round_: Round) -> str:
+    """Why the round takes no further guest, or nothing if it does."""
+    if round_.entries.counted().filter(source=Source.GUEST).count() < round_.guest_cap:
+        return ""
+    return "This round has all the guest entries that it takes. Sign in to enter."
 
 
 def _require_room_for_guest(round_: Round, sender: Sender) -> None:
     require_open(round_, timezone.now())
-    if round_.entries.filter(source=Source.GUEST).count() >= round_.guest_cap:
-        raise WrongState("This round has all the guest entries that it takes. Sign in to enter.")
+    if reason := guest_obstacle(round_):
+        raise WrongState(reason)
     GUEST_ENTRIES.spend(f"{round_.pk}:{sender.ip}")
-
-
-def _digest(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()
 
 
 def _keyed_hash(round_: Round, text: str) -> str:
@@ -179,6 +196,10 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
         entry.save(update_fields=changed_options)
         if changed_options and round_.is_published:
             raise_public_version(round_.contest_id)
+        if round_.takes_entries(now):
+            _update_entrant(entry, submission)
+        if "email" in changed_options:
+            send_receipt_later(entry, key)
         return entry
     require_open(round_, now)
     if not entry.name:
@@ -198,5 +219,17 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
     revised = [*version, *changed_options, "number", "stored_at", "by_organiser"]
     entry.save(update_fields=revised if entry.pk else None)
     entries_changed(round_)
+    _update_entrant(entry, submission)
     send_receipt_later(entry, key)
     return entry
+
+
+def _update_entrant(entry: Entry, submission: Submission) -> None:
+    """Remember what they need not type again."""
+    entrant = entry.entrant
+    assert entrant is not None
+    details = {"name": entry.name, "answer": submission.answer, "group": submission.group}
+    changed = assign(entrant, {field: text for field, text in details.items() if text})
+    entrant.save(update_fields=changed)
+    if "group" in changed and entrant.entries.exclude(pk=entry.pk).exists():
+        raise_public_version(entrant.contest_id)

@@ -6,17 +6,19 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 
-from contest.models import Entry, Source
+from contest.models import Entry
+from contest.models.entries import IN_PERSON
 from engine.amounts import write_amount
 
 
 def email_of(entry: Entry) -> str:
     """Where to write to an entrant, if anywhere. An address in an imported file is never used."""
-    if entry.seat:
-        return entry.seat.email
-    if entry.user:
-        return entry.user.email
-    return entry.email if entry.source == Source.GUEST else ""
+    entrant = entry.entrant
+    if entrant is None or entrant.was_removed or entry.source not in IN_PERSON:
+        return ""
+    if entrant.is_on_roster:
+        return entrant.email
+    return entry.email or (entrant.user.email if entrant.user else "")
 
 
 def compose(entry: Entry, subject: str, template: str, path: str, **context: Any) -> EmailMessage:

@@ -36,7 +36,7 @@ def _send_each(result_set: ResultSet, lease: Lease) -> None:
     job, progress = lease.job, lease.stage("Sending")
     waiting = result_set.standings.filter(
         position__gt=job.params.get("position", 0), entry__source__in=IN_PERSON
-    ).select_related("entry__round__contest", "entry__seat", "entry__user")
+    ).select_related("entry__round__contest", "entry__entrant__user")
     with get_connection() as server:
         for standing in waiting:
             if not email_of(standing.entry):

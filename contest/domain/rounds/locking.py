@@ -5,12 +5,13 @@ To avoid deadlocks, lock rounds first, then their jobs, then their contest.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from contest.domain import events
-from contest.domain.errors import NotFound
+from contest.domain import clock, events
+from contest.domain.errors import NotFound, WrongState
 from contest.models import Round, State
 
 
@@ -29,6 +30,17 @@ def locked(round_: Round) -> Iterator[None]:
 def lock_rounds(rounds: QuerySet[Round]) -> None:
     """Lock several rounds until the transaction ends. They are taken in order of creation."""
     list(rounds.select_for_update(of=["self"], no_key=True).order_by("pk").only("pk"))
+
+
+def require_open(round_: Round, now: datetime) -> None:
+    """Read ``now`` under the lock, so that no wait for it lets a change in late."""
+    if round_.takes_entries(now):
+        return
+    if round_.state == State.DRAFT:
+        raise WrongState("This round has not opened yet.")
+    if round_.closes_at and round_.deadline_has_passed(now):
+        raise WrongState(f"The deadline passed on {clock.spell(round_.closes_at, round_.zone)}.")
+    raise WrongState("This round has closed.")
 
 
 def entries_changed(round_: Round) -> None:

@@ -6,8 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from contest.domain.contests import admission, roster
-from contest.http.visitors import add_pass, client_ip, drop_passes, viewer_of
+from contest.domain.contests import admission, entrants
+from contest.http.own_entry import remember_place
+from contest.http.visitors import add_pass, client_ip, viewer_of
 from contest.models import Contest, State
 from contest.web.forms import posted, refusals_on
 
@@ -34,11 +35,9 @@ def join(request: HttpRequest, code: str = "") -> HttpResponse:
 
 @never_cache
 def invitation(request: HttpRequest, key: str) -> HttpResponse:
-    seat = roster.follow_link(key, viewer_of(request))
-    # On a shared computer, the newest link replaces the last person's.
-    drop_passes(request, "seat_keys", seat.contest.seats.values_list("key", flat=True))
-    add_pass(request, "seat_keys", seat.key)
-    return _welcome(request, seat.contest, f"Welcome, {seat.name}.")
+    seat = entrants.take_place(key, viewer_of(request))
+    remember_place(request, seat)
+    return _welcome(request, seat.contest, f"Welcome, {seat}.")
 
 
 def _welcome(request: HttpRequest, contest: Contest, greeting: str) -> HttpResponse:

@@ -54,7 +54,7 @@ def people(request: HttpRequest, contest: Contest) -> HttpResponse:
         "contest": contest,
         "organiser_form": organiser_form,
         "roster_form": roster_form,
-        "page": page_of(request, contest.seats.select_related("user")),
+        "page": page_of(request, contest.entrants.on_roster().select_related("user")),
         "site": request.build_absolute_uri("/").rstrip("/"),
         "join_path": reverse("join-with-code", args=[contest.join_code]),
     }
@@ -90,8 +90,8 @@ def change_seat(request: HttpRequest, contest: Contest, id: int) -> HttpResponse
 @own_contest_page
 def roster_links(request: HttpRequest, contest: Contest) -> HttpResponse:
     rows = (
-        (seat.name, seat.email, request.build_absolute_uri(seat.get_absolute_url()))
-        for seat in contest.seats.all()
+        (seat.roster_name, seat.email, request.build_absolute_uri(seat.get_absolute_url()))
+        for seat in contest.entrants.on_roster()
     )
     content = b"".join(csv_chunks(["Name", "Email", "Personal link"], rows))
     return download(content, f"{contest.slug}-roster.csv", CONTENT_TYPES["csv"])

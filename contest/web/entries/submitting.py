@@ -43,7 +43,7 @@ def round_home(request: HttpRequest, round_: Round) -> HttpResponse:
         "form": form,
         "entry": entry,
         "guest_key": remembered_key(request, round_),
-        "seat": admission.seat_of(viewer, round_.contest),
+        "seat": admission.place_of(viewer, round_.contest),
         "obstacle": "" if entry else admission.obstacle(viewer, round_.contest),
         "takes_entries": round_.takes_entries(timezone.now()),
     }
@@ -107,6 +107,8 @@ def forget_entry(request: HttpRequest, round_: Round) -> HttpResponse:
     """For shared computers: drop this browser's guest link, or its place on the roster."""
     forget_key(request, round_)
     drop_passes(request, "entered", [round_.contest_id])
-    drop_passes(request, "seat_keys", round_.contest.seats.values_list("key", flat=True))
+    drop_passes(
+        request, "seat_keys", round_.contest.entrants.on_roster().values_list("key", flat=True)
+    )
     messages.success(request, "This browser has forgotten you. Your own link still works.")
     return redirect("home")

@@ -51,4 +51,4 @@ def test_the_newest_personal_link_enters_without_an_account(organiser):
     for seat in roster.add_people(contest, [Person("Ann"), Person("Bo")], by=organiser):
         assert api.post("/api/v1/take-seat/", {"key": seat.key}).status_code == 200
         made = api.put(url, {"allocation": EVEN})
-        assert (made.status_code, made.json()["name"]) == (201, seat.name)
+        assert (made.status_code, made.json()["name"]) == (201, seat.roster_name)

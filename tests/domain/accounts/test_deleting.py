@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from contest.domain.accounts import personal_data
 from contest.domain.bots import challenges, runs
-from contest.domain.contests import organisers, roster
+from contest.domain.contests import entrants, organisers, roster
 from contest.domain.contests.seasons import Season
 from contest.domain.contests.settings import delete_contest, update_contest
 from contest.domain.entries import submitting
@@ -62,7 +62,7 @@ def test_leaving_after_the_deadline_withdraws_nothing_however_late_the_sweep(con
 def test_a_later_entry_from_the_same_seat_does_not_name_the_anonymous_ones(organiser, entrant):
     contest = make_contest(organiser, admission="roster")
     (seat,) = roster.add_people(contest, [roster.Person("Ann")], by=organiser)
-    roster.follow_link(seat.key, Viewer(entrant))
+    entrants.take_place(seat.key, Viewer(entrant))
     for _ in range(2):
         advance(enter(make_round(contest, "open"), entrant).round, "published")
     leave(entrant)

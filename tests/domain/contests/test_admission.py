@@ -3,7 +3,7 @@
 import pytest
 
 from contest.domain import visibility
-from contest.domain.contests import admission, roster
+from contest.domain.contests import admission, entrants, roster
 from contest.domain.contests.settings import update_contest
 from contest.domain.visibility import Passes, Viewer
 from tests.support.factories import EVEN, SLOPE, enter, make_contest, make_round, make_user
@@ -11,7 +11,7 @@ from tests.support.factories import EVEN, SLOPE, enter, make_contest, make_round
 
 def seat_for(user, contest, organiser):
     (seat,) = roster.add_people(contest, [roster.Person(user.username)], by=organiser)
-    roster.follow_link(seat.key, Viewer(user))
+    entrants.take_place(seat.key, Viewer(user))
 
 
 def sees(viewer, contest):

@@ -110,7 +110,7 @@ def test_a_roster_gives_each_person_one_entry_through_their_link(organiser):
     assert form_values(laptop.get(rows[2][2], follow=True), ".entry-form")["castle_1"] == ""
     assert laptop.get(api_url(round_, "entries/")).json()["count"] == 0
 
-    roster.replace_link(contest.seats.first(), by=organiser)
+    roster.replace_link(contest.entrants.first(), by=organiser)
     assert phone.get(round_.get_absolute_url()).status_code == 404
     assert Client().get(rows[0][2]).status_code == 404
 
@@ -131,7 +131,7 @@ def test_a_seat_follows_the_account_that_took_it(organiser, entrant):
 def test_a_bad_roster_line_adds_nobody(organiser, contest, line):
     with pytest.raises(Invalid, match="Person 2"):
         roster.add_people(contest, roster.read_people(f"Bo\n{line}"), by=organiser)
-    assert not contest.seats.exists()
+    assert not contest.entrants.exists()
 
 
 def test_three_hundred_people_behind_one_address_all_get_in(organiser):

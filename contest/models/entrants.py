@@ -1,0 +1,118 @@
+import hashlib
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from contest.formats.text import MAX_NAME_LENGTH
+from contest.models.contests import MAX_GROUP_LENGTH, Contest
+from contest.models.users import User
+
+MAX_ANSWER_LENGTH = 254
+
+
+class Source(models.TextChoices):
+    GUEST = "guest"
+    ACCOUNT = "account"
+    ROSTER = "roster"
+    IMPORT = "import"
+    GENERATED = "generated"
+    BOT = "bot"
+
+
+def digest_of(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+ON_ROSTER = Q(key__isnull=False)
+
+
+class EntrantQuerySet(models.QuerySet["Entrant"]):
+    def on_roster(self) -> Self:
+        return self.filter(ON_ROSTER)
+
+
+class Entrant(models.Model):
+    """A person in a contest. An account or a link proves who they are; a name is only a label.
+
+    A roster place is an entrant with a ``key``. An imported entry has no entrant until an
+    organiser decides something about its person, and nobody can prove to be that one.
+    """
+
+    contest = models.ForeignKey(Contest, models.CASCADE, related_name="entrants")
+    source = models.CharField(max_length=12, choices=Source, default=Source.ROSTER)
+    name = models.CharField(
+        max_length=MAX_NAME_LENGTH, blank=True, help_text="The display name that they last used."
+    )
+    name_hidden = models.BooleanField(default=False, help_text="An organiser's choice.")
+    group = models.CharField(max_length=MAX_GROUP_LENGTH, blank=True)
+
+    # For organisers only.
+    roster_name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    email = models.EmailField(blank=True, help_text="The roster's.")
+    identifiers = models.JSONField(
+        default=list, blank=True, help_text="The roster file's ID columns, as [header, text] pairs."
+    )
+    answer = models.CharField(
+        max_length=MAX_ANSWER_LENGTH, blank=True, help_text="To the contest's private question."
+    )
+
+    # Ways to prove that one is this person.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="entrants")
+    key = models.CharField(
+        max_length=64,
+        unique=True,
+        null=True,
+        blank=True,
+        help_text="Of a roster place's personal link. Readable, for organisers to hand out.",
+    )
+    key_digest = models.CharField(
+        max_length=64,
+        unique=True,
+        null=True,
+        blank=True,
+        help_text="A hash of the key in a guest's private link.",
+    )
+    has_join_code = models.BooleanField(default=False, help_text="A guest gave the current one.")
+    opened_at = models.DateTimeField(null=True, blank=True, help_text="Of the personal link.")
+    claimed_at = models.DateTimeField(null=True, blank=True, help_text="By the private question.")
+
+    # The season. None of these grants access to an entry.
+    known_by_name = models.BooleanField(
+        default=False, help_text="Made for one entry, so other rounds are matched by name."
+    )
+    season_settled = models.BooleanField(default=False, help_text="An organiser merged or split.")
+    merged_into = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="merged"
+    )
+
+    objects = EntrantQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                name="entrant_once_per_account",
+                fields=["contest", "user"],
+                condition=Q(source=Source.ACCOUNT),
+            ),
+            models.UniqueConstraint(
+                name="place_once_per_account", fields=["contest", "user"], condition=ON_ROSTER
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.roster_name or self.name or "Anonymous"
+
+    def get_absolute_url(self) -> str:
+        """A roster place's personal link."""
+        return reverse("invitation", args=[self.key])
+
+    @property
+    def is_on_roster(self) -> bool:
+        return self.key is not None
+
+    @property
+    def was_removed(self) -> bool:
+        return self.source == Source.ROSTER and self.key is None
