@@ -1,5 +1,6 @@
 """Tags and filters that every template has."""
 
+import re
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -107,3 +108,13 @@ def contest_tab(context: template.Context, name: str, label: str) -> SafeString:
 @register.filter
 def seconds_until(when: datetime) -> str:
     return f"{(when - timezone.now()).total_seconds():.1f}"
+
+
+@register.simple_block_tag
+def folded_tabs(content: SafeString, label: str) -> SafeString:
+    """A menu of the tabs inside. The current one stays out, so that readers see where they are."""
+    tabs = re.findall(r"<a .*?</a>", content, re.DOTALL)
+    current = [tab for tab in tabs if ' aria-current="' in tab]
+    folded = SafeString("\n".join(tab for tab in tabs if tab not in current))
+    menu = '{}<details class="menu"><summary>{}</summary> <div>{}</div></details>'
+    return format_html(menu if folded else "{}", SafeString("".join(current)), label, folded)

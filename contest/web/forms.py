@@ -25,6 +25,22 @@ class Renderer(TemplatesSetting):
         return write(context) if write else super().render(template_name, context, request)
 
 
+class Folding(forms.Form):
+    """Every field but those in ``unfolded`` goes under “More settings”, in forms/folded.html."""
+
+    unfolded: tuple[str, ...] = ()
+    template_name = "forms/folding.html"
+
+    def shown_fields(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if field.name in self.unfolded]
+
+    def folded_fields(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if field.name not in self.unfolded]
+
+    def has_folded_errors(self) -> bool:
+        return any(field.errors for field in self.folded_fields())
+
+
 class SlugFromTitle(forms.Form):
     """Order ``slug`` after ``title``, from which it is made when left blank."""
 

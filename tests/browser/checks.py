@@ -12,3 +12,10 @@ def assert_usable(page):
     ]
     assert not findings, f"{page.url}: {findings}"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def open_tab(page, name):
+    """Follow one of the tabs, unfolding its menu if it is in one."""
+    for menu in page.locator(".menu").filter(has=page.get_by_text(name, exact=True)).all():
+        menu.locator("summary").click()
+    page.locator(".tabs").get_by_role("link", name=name, exact=True).click()

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.checks import assert_usable
+from tests.browser.checks import assert_usable, open_tab
 from tests.support.reference_data import INPUTS
 
 pytestmark = pytest.mark.slow
@@ -12,7 +12,7 @@ def test_watching_cancelling_and_then_improving_on_a_challenger(visit, site):
     host = visit(path, as_admin=True)
 
     def launch(generations):
-        host.get_by_role("link", name="Launch a bot").click()
+        open_tab(host, "Launch a bot")
         host.get_by_text("More settings").click()
         host.get_by_label("Population").fill("8")
         host.get_by_label("Generations").fill(generations)

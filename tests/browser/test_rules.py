@@ -11,6 +11,7 @@ def test_an_organiser_types_a_twist_and_an_entrant_tries_it(visit, site):
     page = visit(f"{route}settings/", as_admin=True)
     formula, verdict = page.get_by_label("Scoring formula"), page.locator("#rules-verdict")
 
+    page.get_by_text("Read or change the rules").click()
     page.get_by_label("Start from").select_option("narrow-double")
     expect(formula).to_have_value("sum(value * won * where(lead <= 5, 2, 1))")
     expect(page.locator(".preview .rules")).to_contain_text("double for a lead of at most five")
@@ -43,3 +44,25 @@ def test_an_organiser_types_a_twist_and_an_entrant_tries_it(visit, site):
     expect(phone).to_have_url(f"/{route}rules/?red=50,50,0&blue=0,0,100#battle")
     expect(phone.locator(".battle-score p")).to_have_text(["Red 4", "Blue 2"])
     assert_usable(phone)
+
+
+def test_enter_tries_a_plan_and_a_preset_loses_nothing(visit, site):
+    contest = site.new_round().partition("rounds/")[0]
+    page = visit(f"{contest}new-round/", as_admin=True)
+    expect(page.get_by_label("Scoring formula")).to_be_hidden()
+    page.get_by_label("Start from").select_option("custom")
+    formula, words = page.get_by_label("Scoring formula"), page.get_by_label("in your own words")
+    formula.fill("count(won)")
+    words.fill("Castles count alike.")
+    page.get_by_label("Red’s plan").fill("1, 2")
+    page.keyboard.press("Enter")
+    expect(page.locator(".preview")).to_contain_text("Red’s plan is made up instead")
+    assert len(site.listed(f"{contest}rounds/")) == 1
+
+    page.get_by_label("Start from").select_option("riddler")
+    expect(formula).to_have_value("")
+    expect(words).to_have_value("")
+    page.get_by_role("button", name="Bring them back").click()
+    expect(formula).to_have_value("count(won)")
+    expect(words).to_have_value("Castles count alike.")
+    expect(page.get_by_label("Start from")).to_have_value("custom")

@@ -3,10 +3,13 @@ const PAUSE_MS = 250;
 
 const editor = document.querySelector(".rules-editor");
 const form = editor.closest("form");
-const { preset, formula, shown } = form.elements;
+const { preset, formula, shown, rules_text: words } = form.elements;
 const presets = JSON.parse(editor.dataset.presets);
 const verdict = document.getElementById("rules-verdict");
-let timer, request;
+const fold = editor.querySelector(".fold");
+const replaced = document.getElementById("replaced");
+let timer, request, ownRules;
+let isEdited = !(preset.value in presets);
 
 function copyAttribute(name, from, to) {
   if (from.hasAttribute(name)) to.setAttribute(name, from.getAttribute(name));
@@ -61,15 +64,47 @@ async function check() {
   }
 }
 
-editor.addEventListener("input", ({ target }) => {
-  if (target === preset) {
-    for (const [name, text] of Object.entries(presets[preset.value] ?? {})) {
-      form.elements[name].value = text;
-    }
-  }
+function checkAfter(pause) {
   request?.abort();
   clearTimeout(timer);
-  timer = setTimeout(check, PAUSE_MS);
+  timer = setTimeout(check, pause);
+}
+
+function fill(values) {
+  for (const [name, text] of Object.entries(values)) form.elements[name].value = text;
+}
+
+// The words go with the rules that they describe, and both can be brought back.
+function takePreset(values) {
+  if (isEdited || (formula.value && words.value)) {
+    const names = [...Object.keys(values), words.name];
+    ownRules = Object.fromEntries(names.map((name) => [name, form.elements[name].value]));
+    words.value = "";
+    replaced.hidden = false;
+  }
+  fill(values);
+  isEdited = false;
+}
+
+replaced.querySelector("button").addEventListener("click", () => {
+  fill(ownRules);
+  replaced.hidden = fold.open = isEdited = true;
+  preset.focus();
+  checkAfter(0);
+});
+
+editor.addEventListener("input", ({ target }) => {
+  if (target !== preset) isEdited ||= target.name in Object.values(presets)[0];
+  else if (preset.value in presets) takePreset(presets[preset.value]);
+  else fold.open = true;
+  checkAfter(PAUSE_MS);
+});
+
+// Enter tries out what was typed. Only the form's own button saves.
+editor.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches("input")) return;
+  event.preventDefault();
+  checkAfter(0);
 });
 
 // The fields are filled here, so the server must take them as they stand.

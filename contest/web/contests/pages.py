@@ -21,13 +21,22 @@ from contest.models import Admission, Contest, State, Visibility
 from contest.models.contests import MAX_TITLE_LENGTH
 from contest.web.base import contest_page, own_contest_page, page_of, signed_in
 from contest.web.edit_form import EditForm
-from contest.web.forms import SlugFromTitle, posted, refusals_as_messages, refusals_on, text_area
+from contest.web.forms import (
+    Folding,
+    SlugFromTitle,
+    posted,
+    refusals_as_messages,
+    refusals_on,
+    text_area,
+)
 from contest.web.once import once
 
 _OPEN_ROUNDS_SHOWN = 6
 
 
-class ContestForm(forms.Form):
+class ContestForm(Folding):
+    unfolded = ("title", "description", "visibility", "admission")
+
     title = forms.CharField(max_length=MAX_TITLE_LENGTH)
     description = forms.CharField(required=False, widget=text_area())
     visibility = forms.ChoiceField(

@@ -9,7 +9,7 @@ from contest.domain.rounds.lifecycle import TIMES
 from contest.models import Round, State
 from contest.models.contests import MAX_TITLE_LENGTH
 from contest.web.edit_form import EditForm
-from contest.web.forms import SlugFromTitle, text_area
+from contest.web.forms import Folding, SlugFromTitle, text_area
 
 
 class ClockTimeField(forms.DateTimeField):
@@ -28,7 +28,9 @@ def _zones() -> list[tuple[str, str]]:
     return [(name, name.replace("_", " ")) for name in clock.zone_names()]
 
 
-class RoundForm(forms.Form):
+class RoundForm(Folding):
+    unfolded = ("title", "time_zone", "opens_at", "closes_at", "auto_publish")
+
     title = forms.CharField(max_length=MAX_TITLE_LENGTH)
     description = forms.CharField(required=False, widget=text_area(rows=3))
     time_zone = forms.ChoiceField(choices=_zones, initial="UTC")

@@ -144,7 +144,12 @@ class RulesForm(forms.Form):
 
     def shown(self) -> str:
         """What the page shows, so that the next request can tell what was edited."""
-        return urlencode({name: self[name].value() for name in self._rule_fields}, errors="replace")
+        names = [*self._rule_fields, "rules_text"]
+        return urlencode({name: self[name].value() or "" for name in names}, errors="replace")
+
+    def starts_unfolded(self) -> bool:
+        is_own = self["preset"].value() == _CUSTOM or self["rules_text"].value()
+        return bool(is_own or self.errors or self.is_preview)
 
     def typed_presets(self) -> str:
         return json.dumps({name: to_typed(known.rules) for name, known in PRESETS.items()})
@@ -197,7 +202,7 @@ def _filled_in(data: Mapping[str, str], initial: dict[str, str]) -> dict[str, st
     """What was sent, over the chosen preset.
 
     A page without scripts cannot fill its fields when another preset is chosen, so there the
-    preset replaces every field that was not edited too.
+    preset replaces every field that was not edited too. The words go with the rules they describe.
     """
     sent = {
         name: data[name].replace("\r\n", "\n") for name in RulesForm.base_fields if name in data
@@ -207,5 +212,8 @@ def _filled_in(data: Mapping[str, str], initial: dict[str, str]) -> dict[str, st
         return initial | sent
     shown = dict(parse_qsl(data.get("shown", ""), keep_blank_values=True))
     if shown.get("preset") != chosen:
+        words = sent.get("rules_text", "")
         sent = {name: text for name, text in sent.items() if text != shown.get(name)}
+        if "formula" in sent or not (shown.get("formula") or shown.get("preset") == _CUSTOM):
+            sent["rules_text"] = words
     return to_typed(PRESETS[chosen].rules) | sent
