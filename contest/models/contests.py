@@ -56,6 +56,9 @@ class Contest(models.Model):
     allows_claims = models.BooleanField(
         default=False, help_text="Whether the join code and the answer can claim a roster place."
     )
+    uses_roster_names = models.BooleanField(
+        default=False, help_text="Whether display names are fixed to the roster's."
+    )
     groups = models.JSONField(
         default=list, blank=True, help_text="The groups that people choose from as they join."
     )

@@ -46,6 +46,7 @@ class Entrant(models.Model):
         max_length=MAX_NAME_LENGTH, blank=True, help_text="The display name that they last used."
     )
     name_hidden = models.BooleanField(default=False, help_text="An organiser's choice.")
+    uses_roster_name = models.BooleanField(default=False, help_text="An organiser's choice.")
     group = models.CharField(max_length=MAX_GROUP_LENGTH, blank=True)
 
     # For organisers only.
@@ -53,6 +54,9 @@ class Entrant(models.Model):
     email = models.EmailField(blank=True, help_text="The roster's.")
     identifiers = models.JSONField(
         default=list, blank=True, help_text="The roster file's ID columns, as [header, text] pairs."
+    )
+    roster_cells = models.JSONField(
+        default=list, blank=True, help_text="Such pairs for all the columns that a gradebook gets."
     )
     answer = models.CharField(
         max_length=MAX_ANSWER_LENGTH, blank=True, help_text="To the contest's private question."

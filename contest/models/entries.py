@@ -60,6 +60,12 @@ class Entry(Version):
     )
     row = models.PositiveIntegerField(null=True, blank=True)
     email = models.CharField(max_length=320, blank=True, help_text="For organisers only, always.")
+    typed_name = models.CharField(  # noqa: DJ001
+        max_length=MAX_NAME_LENGTH,
+        null=True,
+        blank=True,
+        help_text="The entrant's own, while an organiser has another shown. Never public.",
+    )
     browser = models.CharField(max_length=16, blank=True, help_text="A hash, to spot stuffing.")
     origin = models.CharField(max_length=16, blank=True, help_text="A hash of the address.")
 
@@ -107,6 +113,11 @@ class Entry(Version):
     @property
     def allocation(self) -> list[float]:
         return to_allocation(self.plan, self.round.rules)
+
+    @property
+    def own_name(self) -> str:
+        """For the entrant and the organisers alone, since it may be hidden."""
+        return self.typed_name or self.name
 
     @property
     def public_rationale(self) -> str:

@@ -21,7 +21,7 @@ from contest.models import AuditEvent, Contest, Entrant, Entry, Job, Revision, R
 from engine.plans import to_allocation
 
 _NOBODY = "A deleted account"
-_DETAILS = ("name", "group", "answer", "identifiers", "opened_at", "claimed_at")
+_DETAILS = ("name", "group", "answer", "identifiers", "roster_cells", "opened_at", "claimed_at")
 
 
 def export(user: User) -> dict[str, Any]:
@@ -88,6 +88,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "contest": round_.contest.slug,
         "round": round_.slug,
         **_version(entry),
+        "name": entry.own_name,
         "rationale_private": entry.rationale_private,
         "disqualified_reason": entry.disqualified_reason,
         "result": standing
@@ -143,7 +144,7 @@ def _withdraw_or_anonymise(round_: Round, entry_ids: list[int]) -> None:
         return
     Revision.objects.filter(entry__in=entries).delete()
     blanks = dict.fromkeys(["name", "rationale", "email", "browser", "origin"], "")
-    entries.update(**blanks, featured=False)
+    entries.update(**blanks, typed_name=None, featured=False)
 
 
 def _forget_entrants(entrants: list[Entrant]) -> None:

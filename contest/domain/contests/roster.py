@@ -11,6 +11,7 @@ from contest.domain.contests import withdrawing
 from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.validation import assign
+from contest.formats.text import MAX_NAME_LENGTH, clean_line
 from contest.models import Contest, Entrant, User
 from contest.models.admission import new_seat_key
 
@@ -46,10 +47,7 @@ def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[
     for number, person in enumerate(people, start=1):
         seat = Entrant(contest=contest, key=new_seat_key())
         try:
-            # The name becomes the entry's public name, so an address can never stand in for it.
-            if not person.name.strip() or "@" in person.name:
-                raise Invalid("Give a name, and at most one email address.")
-            assign(seat, {"roster_name": person.name, "email": person.email})
+            set_details(seat, name=person.name, email=person.email)
         except Invalid as error:
             raise Invalid(f"Person {number}: {error} Nobody was added.", "people") from error
         if _identity(seat) not in seated:
@@ -60,6 +58,18 @@ def add_people(contest: Contest, people: Sequence[Person], *, by: User) -> list[
     if seats:
         events.record(contest, "roster.added", by=by, count=len(seats))
     return Entrant.objects.bulk_create(seats)
+
+
+def set_details(place: Entrant, **details: str) -> list[str]:
+    """Set and check a line's ``name``, ``email`` or ``group``. Returns the fields that changed."""
+    if (name := details.pop("name", None)) is not None:
+        # The name becomes the entry's public name, so an address can never stand in for it.
+        if not clean_line(name) or "@" in name:
+            raise Invalid("Give a name, and at most one email address.", "name")
+        if len(clean_line(name)) > MAX_NAME_LENGTH:
+            raise Invalid(f"The name is longer than {MAX_NAME_LENGTH} characters.", "name")
+        details = {"roster_name": name, **details}
+    return assign(place, details)
 
 
 def _identity(seat: Entrant) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models.functions import Coalesce
 
 from contest.domain.contests.matching import Clash, Person, Played, match
 from contest.models import Contest, Entrant, Entry, ResultSet, Round, Standing, State
@@ -82,7 +83,8 @@ def _table(
     best: int | None,
 ) -> tuple[list[Row], list[Clash]]:
     played, scores = [], {}
-    traits = ("entry__entrant", "entry__name", "entry__email", "entry__source")
+    name = Coalesce("entry__typed_name", "entry__name")  # Hiding a name changes no match.
+    traits = ("entry__entrant", name, "entry__email", "entry__source")
     for index, result_set in enumerate(result_sets):
         standings = Standing.objects.filter(result_set=result_set).order_by("entry_id")
         for entry_id, rank, *rest in standings.values_list("entry", "rank", *traits):

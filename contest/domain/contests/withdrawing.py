@@ -53,7 +53,7 @@ def _remove(entry: Entry, by: User | None, why: str) -> None:
     facts = {
         "entry": entry.pk,
         "entrant": entry.entrant_id,
-        "name": entry.name,
+        "name": entry.own_name,
         "allocation": entry.allocation,
         "rationale": entry.rationale,
         "revision": entry.number,

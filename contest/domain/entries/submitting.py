@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from contest.domain.contests import admission, entrants, withdrawing
+from contest.domain.contests import admission, entrants, names, withdrawing
 from contest.domain.errors import Invalid, NotFound, WrongState
 from contest.domain.mail.receipts import send_receipt_later
 from contest.domain.public_version import raise_public_version
@@ -178,7 +178,7 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
     now = timezone.now()
     replaced = Revision(
         number=entry.number,
-        name=entry.name,
+        name=entry.own_name,
         plan=entry.plan,
         rationale=entry.rationale,
         stored_at=entry.stored_at,
@@ -188,7 +188,8 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
     except PlanError as error:
         require_open(round_, now)
         raise Invalid(str(error), "allocation") from error
-    version = {"name": submission.name, "plan": plan, "rationale": submission.rationale}
+    named = names.as_stored(entry, submission.name, round_.contest)
+    version = {**named, "plan": plan, "rationale": submission.rationale}
     options = {"rationale_private": submission.rationale_private, "email": submission.email}
     changed_options = assign(entry, options)
     if not assign(entry, version):
@@ -228,7 +229,7 @@ def _update_entrant(entry: Entry, submission: Submission) -> None:
     """Remember what they need not type again."""
     entrant = entry.entrant
     assert entrant is not None
-    details = {"name": entry.name, "answer": submission.answer, "group": submission.group}
+    details = {"name": entry.own_name, "answer": submission.answer, "group": submission.group}
     changed = assign(entrant, {field: text for field, text in details.items() if text})
     entrant.save(update_fields=changed)
     if "group" in changed and entrant.entries.exclude(pk=entry.pk).exists():

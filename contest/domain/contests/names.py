@@ -1,0 +1,83 @@
+"""Organisers' say over display names: hiding one, or fixing it to the roster's.
+
+An entry's ``name`` is always the one that the public sees, so no page, search or export can show
+a hidden one. What the entrant typed waits in ``typed_name``, and no result depends on either.
+"""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from contest.domain import events
+from contest.domain.contests.entrants import entrant_of
+from contest.domain.contests.settings import lock_contest
+from contest.domain.errors import Invalid
+from contest.domain.rounds.locking import lock_rounds
+from contest.formats.text import clean_line
+from contest.models import Contest, Entrant, Entry, Source, User
+
+HIDDEN = "Name hidden"
+
+
+def imposed_on(entrant: Entrant, contest: Contest) -> str:
+    """The name that an organiser has chosen for them, if any."""
+    if entrant.name_hidden:
+        return HIDDEN
+    return entrant.roster_name if entrant.uses_roster_name or contest.uses_roster_names else ""
+
+
+def as_stored(entry: Entry, typed: str, contest: Contest) -> dict[str, str | None]:
+    """The entry's ``name`` and ``typed_name``, for a name that its entrant gives."""
+    typed = clean_line(typed)
+    imposed = imposed_on(entry.entrant, contest) if entry.entrant else ""
+    if imposed and typed in ("", imposed):  # A form sends back the name that it showed.
+        typed = entry.own_name or (entry.entrant.name if entry.entrant else "") or imposed
+    if imposed in ("", typed):
+        return {"name": typed, "typed_name": None}
+    return {"name": imposed, "typed_name": typed}
+
+
+def refresh(contest: Contest, entrants: QuerySet[Entrant]) -> None:
+    """Rename their entries. Call with the contest's rounds locked, and record an event."""
+    entries = Entry.objects.filter(entrant__in=entrants).exclude(name="").select_related("entrant")
+    for entry in entries.defer("plan", "rationale"):
+        names = as_stored(entry, entry.own_name, contest)
+        if (names["name"], names["typed_name"]) != (entry.name, entry.typed_name):
+            Entry.objects.filter(pk=entry.pk).update(**names)
+
+
+@transaction.atomic
+def hide(entry: Entry, hidden: bool, *, by: User) -> None:
+    """In every round. Where people are known only by name, that is wherever the name is."""
+    contest = entry.round.contest
+    lock_rounds(contest.rounds.all())
+    lock_contest(contest)
+    entries = Entry.objects.filter(round__contest=contest).select_related("entrant", "round")
+    current = entries.filter(pk=entry.pk).first()
+    if current is None or not current.name or current.source in (Source.BOT, Source.GENERATED):
+        raise Invalid("This entry has no name that a person gave.", "hidden")
+    theirs = [current]
+    if current.entrant is None or current.entrant.known_by_name:
+        name = current.own_name
+        theirs += entries.filter(
+            Q(entrant=None, source=Source.IMPORT) | Q(entrant__known_by_name=True),
+            Q(name__iexact=name) | Q(typed_name__iexact=name),
+        ).exclude(pk=current.pk)
+    ids = [entrant_of(each).pk for each in theirs if hidden or each.entrant]
+    entrants = contest.entrants.filter(pk__in=ids)
+    if entrants.exclude(name_hidden=hidden).update(name_hidden=hidden):
+        refresh(contest, entrants)
+        code = "name.hidden" if hidden else "name.shown"
+        events.record(contest, code, by=by, name=str(current.entrant), entrant=current.entrant_id)
+    entry.refresh_from_db()
+
+
+@transaction.atomic
+def use_roster_names(contest: Contest, fixed: bool, *, by: User) -> None:
+    """For everybody on the roster, in past rounds too. Undoing it brings back what they typed."""
+    lock_rounds(contest.rounds.all())
+    lock_contest(contest)
+    if contest.uses_roster_names != fixed:
+        contest.uses_roster_names = fixed
+        contest.save(update_fields=["uses_roster_names"])
+        refresh(contest, contest.entrants.exclude(roster_name=""))
+        events.record(contest, "names.fixed" if fixed else "names.freed", by=by)
