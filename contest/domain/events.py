@@ -88,6 +88,7 @@ WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
     "round.published": ("published the results", ""),
     "round.corrected": ("published a correction", "{reason}"),
     "round.deleted": ("deleted a draft", "{title}"),
+    "round.discarded": ("deleted an unpublished round", "{title}"),
     "import.added": ("imported entries", "{count:,} from {file}"),
     "import.undone": ("undid an import", "{count:,} from {file}"),
     "entries.disqualified": ("disqualified entries", _ruling),

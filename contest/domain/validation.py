@@ -18,7 +18,8 @@ def assign(instance: models.Model, values: Mapping[str, object]) -> list[str]:
         if isinstance(value, str):
             value = clean_text(value) if isinstance(field, models.TextField) else clean_line(value)
             if field.max_length and len(value) > field.max_length:
-                raise Invalid(f"The {name} is longer than {field.max_length:,} characters.", name)
+                what = field.verbose_name
+                raise Invalid(f"The {what} is longer than {field.max_length:,} characters.", name)
         try:
             value = field.clean(value, instance)
         except ValidationError as error:

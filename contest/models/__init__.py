@@ -13,6 +13,7 @@ from contest.models.rate_limits import RateWindow
 from contest.models.results import Analysis, PackedField, ResultSet, Standing
 from contest.models.rounds import Round, State
 from contest.models.shards import ShardTotals, SplitField
+from contest.models.tokens import TokenDetails
 from contest.models.users import User
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "SplitField",
     "Standing",
     "State",
+    "TokenDetails",
     "User",
     "Visibility",
 ]

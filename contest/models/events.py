@@ -12,6 +12,7 @@ class AuditEvent(models.Model):
     contest = models.ForeignKey(Contest, models.CASCADE, related_name="events")
     round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="events")
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    actor_deleted = models.BooleanField(default=False)
     code = models.CharField(max_length=40)
     data = models.JSONField(default=dict)
     at = models.DateTimeField(auto_now_add=True)

@@ -18,6 +18,7 @@ from contest.models.contests import (
 from engine.rules import Rules
 
 if TYPE_CHECKING:
+    from contest.models.flags import Flag
     from contest.models.results import ResultSet
 
 
@@ -116,6 +117,18 @@ class Round(models.Model):
     @property
     def is_published(self) -> bool:
         return self.state == State.PUBLISHED
+
+    @property
+    def closed_early_at(self) -> datetime | None:
+        """When the round was closed by hand, if it is closed and no deadline came first."""
+        if self.state in (State.DRAFT, State.OPEN):
+            return None
+        closing = self.events.filter(code="round.closed").first()
+        return closing.at if closing and not self.deadline_has_passed(closing.at) else None
+
+    def open_flags(self) -> "models.QuerySet[Flag]":
+        """The signs of stuffing that nobody has reviewed."""
+        return self.flags.filter(reviewed_at=None)
 
     def corrections(self) -> "models.QuerySet[ResultSet]":
         return self.result_sets.exclude(published_at=None).exclude(reason="")

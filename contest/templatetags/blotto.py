@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from contest.domain import clock, events
+from contest.domain import clock
 from contest.domain.jobs.kinds import JOB_KINDS
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Job, Round
@@ -25,8 +25,6 @@ register = template.Library()
 register.filter("amount", write_amount)
 register.filter("in_words", describe)
 register.simple_tag(plan_chart)
-register.filter(events.action_of)
-register.filter(events.detail_of)
 
 _PAGES_UNDER = {
     "round": ("my-entry", "guest-entry"),

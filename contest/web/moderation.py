@@ -36,7 +36,16 @@ def all_entries(request: HttpRequest, round_: Round) -> HttpResponse:
         disqualified=wanted.get("disqualified"),
     )
     page = page_of(request, entries.filter(flags=flag) if flag else entries)
-    context = {"round": round_, "page": page, "flag": flag, "wanted": wanted}
+    context = {
+        "round": round_,
+        "page": page,
+        "flag": flag,
+        "still_counted": flag and flag.entries.counted().count(),
+        "wanted": wanted,
+        "kept": {
+            name: request.GET[name] for name in ("flag", "disqualified") if name in request.GET
+        },
+    }
     return render(request, "moderation/entries.html", context)
 
 
@@ -55,10 +64,18 @@ def rule(request: HttpRequest, round_: Round) -> HttpResponse:
         count = step(round_, entries, reason=request.POST.get("reason", ""), by=signed_in(request))
         message = f"{count:,} {'entry was' if count == 1 else 'entries were'} "
         message += "reinstated." if reinstating else "disqualified."
-        if count and round_.is_published:
-            message += " The results stand until you publish a correction, from the dashboard."
-        messages.success(request, message)
+        messages.success(request, message + (_what_follows(round_) if count else ""))
     return redirect_back(request, round_.url("entries"))
+
+
+def _what_follows(round_: Round) -> str:
+    if publishing.needs_correction(round_):
+        return " The results stand until you publish a correction, from the dashboard."
+    if round_.is_published:
+        return " The published results match the entries again."
+    if publishing.automation_is_off(round_):
+        return " Automatic publication is off, so score and publish the round from the dashboard."
+    return " Score the round again before publishing." if publishing.was_overtaken(round_) else ""
 
 
 def _ids(request: HttpRequest, name: str) -> list[int]:
@@ -84,5 +101,8 @@ def present_rationale(request: HttpRequest, round_: Round, id: int) -> HttpRespo
 @own_round_page
 def dismiss_flag(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     with refusals_as_messages(request):
-        publishing.dismiss_flag(flags.find_flag(round_, id), by=signed_in(request))
+        flag, was_published = flags.find_flag(round_, id), round_.is_published
+        publishing.dismiss_flag(flag, by=signed_in(request))
+        if flag.round.is_published and not was_published:
+            messages.success(request, "That was the last flag, so the results are published.")
     return redirect(round_.url("manage"))

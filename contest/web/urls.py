@@ -30,7 +30,7 @@ round_routes = [
     path("correct/", dashboard.correct_results, name="correct"),
     path("log/", events.round_log, name="round-log"),
     path("settings/", rounds.round_settings, name="round-settings"),
-    path("delete/", rounds.delete_draft, name="delete-draft"),
+    path("delete/", rounds.delete_round, name="delete-round"),
     path("deadline.ics", rounds.deadline, name="deadline"),
     path("rules/", explain.round_rules, name="round-rules"),
     # Entries

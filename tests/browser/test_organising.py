@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.checks import open_tab
 from tests.support.factories import EVEN, PASSWORD, SLOPE, TOP_FOUR
 
 
@@ -70,3 +71,33 @@ def test_the_count_adds_tenths_exactly(visit, site):
     expect(page.locator(".tally")).to_have_text("0.1 soldiers left to place")
     place(page, [0.15])
     expect(page.locator(".tally")).to_contain_text("Castle 1 needs a number in steps of 0.1")
+
+
+def test_nothing_lasting_happens_by_accident(visit, site):
+    route = site.new_round()
+    entries = [{"name": "Oak", "allocation": EVEN}, {"name": "Elm", "allocation": SLOPE}]
+    site.api("POST", f"{route}imports/", json={"entries": entries})
+    page = visit(f"{route}manage/", as_admin=True)
+    questions = []
+    page.on("dialog", lambda dialog: questions.append(dialog.message))
+    press(page, "Close without opening")
+    expect(page.get_by_text("The round is closed.")).to_be_visible()
+    assert "cannot become one again" in questions[0]
+
+    open_tab(page, "Entries")
+    page.get_by_label("Choose Oak").check()
+    page.get_by_label("Reason, which").fill("My mistake")
+    page.keyboard.press("Enter")
+    press(page, "Reinstate")
+    expect(page.get_by_text("0 entries were reinstated.")).to_be_visible()
+
+    open_tab(page, "Launch a bot")
+    page.get_by_role("button", name="Launch the bot").dblclick()
+    page.wait_for_url("**/bots/*/")
+    assert len(site.listed(f"{route}bots/")) == 1
+
+    open_tab(page, "Settings")
+    page.get_by_text("Delete the round").click()
+    page.get_by_label("to confirm").fill(route.split("/")[-2])
+    press(page, "Delete it")
+    expect(page.get_by_text("This contest has no rounds yet.")).to_be_visible()

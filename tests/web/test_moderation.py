@@ -103,3 +103,19 @@ def test_an_entrant_keeps_a_rationale_private_and_may_relent(client, contest, en
     assert "My secret" not in client.get(round_.get_absolute_url()).text
     own.post(round_.url("my-entry"), {"privacy": "public"})
     assert "My secret" in client.get(round_.get_absolute_url()).text
+
+
+def test_a_ruling_that_is_taken_back_needs_no_correction(organiser_api, contest):
+    round_ = make_round(contest, "published", field="clean")
+
+    def needs_correction_after(step, name):
+        organiser_api.post(api_url(round_, f"{step}/"), {"entries": ids(name), "reason": "Why"})
+        return organiser_api.get(api_url(round_, "status/")).json()["needs_correction"]
+
+    assert needs_correction_after("disqualify", "Zoë")
+    assert not needs_correction_after("reinstate", "Zoë")
+    assert needs_correction_after("disqualify", "Zoë")
+    organiser_api.post(api_url(round_, "corrections/"), {"reason": "Why"})
+    run_queued_jobs()
+    assert needs_correction_after("reinstate", "Zoë")
+    assert needs_correction_after("disqualify", "Middle")  # As many count as before, but others.

@@ -6,13 +6,24 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from contest.api.base import View
+from contest.api.base import View, example
 from contest.domain.accounts import tokens
+from contest.models.tokens import MAX_TOKEN_NAME_LENGTH
 
 
 class TokenSerializer(serializers.Serializer[Any]):
     id = serializers.CharField(source="token_key", help_text="The token's first characters.")
     created_at = serializers.DateTimeField(source="created")
+    name = serializers.CharField(allow_blank=True)
+    expires_at = serializers.DateTimeField(allow_null=True)
+    last_used_at = serializers.DateTimeField(allow_null=True, help_text="To within a minute.")
+
+
+class TokenOptionsSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(required=False, allow_blank=True, max_length=MAX_TOKEN_NAME_LENGTH)
+    expires_at = serializers.DateTimeField(
+        required=False, allow_null=True, help_text="Without it, the token lasts until revoked."
+    )
 
 
 class NewTokenSerializer(serializers.Serializer[Any]):
@@ -30,9 +41,14 @@ class Tokens(TokenView):
     def get(self, request: Request) -> Response:
         return self.page_of(tokens.tokens_of(self.user))
 
-    @extend_schema(operation_id="create_token", request=None, responses={201: NewTokenSerializer})
+    @extend_schema(
+        operation_id="create_token",
+        request=TokenOptionsSerializer,
+        responses={201: NewTokenSerializer},
+        examples=example(name="Weekly script"),
+    )
     def post(self, request: Request) -> Response:
-        token = tokens.create_token(self.user)
+        token = tokens.create_token(self.user, **self.body(TokenOptionsSerializer))
         return Response({"id": tokens.id_of(token), "token": token}, 201)
 
 

@@ -103,6 +103,10 @@ class PublicationSerializer(serializers.Serializer[Any]):
     )
 
 
+class DeletionQuery(serializers.Serializer[Any]):
+    confirmation = queries.text("The round's slug.")
+
+
 class RoundQuery(serializers.Serializer[Any]):
     search = queries.text("A piece of the title or the slug.")
     state = queries.Choice(State.values, "Only rounds in this state.")
@@ -161,9 +165,10 @@ class OneRound(RoundView):
         lifecycle.update_round(round_, by=self.user, **self.body(RoundSettingsSerializer))
         return self.one(round_)
 
-    @extend_schema(operation_id="delete_draft")
+    @extend_schema(operation_id="delete_draft", parameters=[DeletionQuery])
     def delete(self, request: Request, **_: str) -> Response:
-        lifecycle.delete_draft(self.own_round(), by=self.user)
+        """Delete an unpublished round with its entries. Past the draft, it needs `confirmation`."""
+        lifecycle.delete_round(self.own_round(), by=self.user, **self.query(DeletionQuery))
         return Response(status=204)
 
 

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
+from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
 from contest.domain.contests import organisers
 from contest.domain.errors import Invalid, WrongState
@@ -22,6 +23,7 @@ from engine.plans import to_allocation
 
 _NOBODY = "A deleted account"
 _DETAILS = ("name", "group", "answer", "identifiers", "roster_cells", "opened_at", "claimed_at")
+_TOKEN_FACTS = ("name", "created", "expires_at", "last_used_at")
 
 
 def export(user: User) -> dict[str, Any]:
@@ -57,6 +59,7 @@ def export(user: User) -> dict[str, Any]:
             for event in _events_about(entrants).filter(code="entry.withdrawn")
         ],
         "entries": [_entry(entry) for entry in entries.prefetch_related("revisions")],
+        "tokens": list(tokens.tokens_of(user).values(*_TOKEN_FACTS)),
         "challenges": [
             {
                 "name": run.name,
@@ -180,6 +183,7 @@ def _events_about(entrants: list[Entrant]) -> QuerySet[AuditEvent]:
 
 
 def _forget_in_logs(user: User) -> None:
+    AuditEvent.objects.filter(actor=user).update(actor_deleted=True)
     about_them = AuditEvent.objects.filter(
         code__in=["organiser.added", "organiser.removed"], data__username=user.username
     )

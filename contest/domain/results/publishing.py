@@ -14,7 +14,7 @@ from contest.domain.moderation import flags
 from contest.domain.moderation.stuffing import Sign
 from contest.domain.rounds.locking import locked
 from contest.formats.text import clean_text
-from contest.models import Flag, Job, ResultSet, Round, State, User
+from contest.models import Flag, Job, JobState, ResultSet, Round, State, User
 
 MAX_REASON_LENGTH = 2_000
 _STALE = "The entries have changed since they were scored. Score the round again."
@@ -66,9 +66,24 @@ def was_overtaken(round_: Round) -> bool:
 
 
 def needs_correction(round_: Round) -> bool:
-    """Whether entries have been disqualified or reinstated since the results were published."""
+    """Whether the entries that count are no longer those in the published results."""
     published = round_.results if round_.is_published else None
-    return published is not None and published.field_version != round_.field_version
+    if published is None or published.field_version == round_.field_version:
+        return False
+    disqualified = round_.entries.exclude(disqualified_at=None)
+    return (
+        published.entry_count != round_.entries.counted().count()
+        or published.standings.filter(entry__in=disqualified).exists()
+    )
+
+
+def automation_is_off(round_: Round) -> bool:
+    """Whether a round that was to publish itself has closed, and now waits for an organiser."""
+    if not round_.auto_publish or round_.state not in (State.CLOSED, State.SCORED):
+        return False
+    scoring = latest_scoring(round_)
+    may_yet = scoring and scoring.params.get("then_publish") and scoring.state != JobState.DONE
+    return not (may_yet or round_.publication_paused)
 
 
 def adopt(result_set: ResultSet, job: Job, signs: Sequence[Sign]) -> None:
@@ -81,7 +96,7 @@ def adopt(result_set: ResultSet, job: Job, signs: Sequence[Sign]) -> None:
         return
     round_.state = State.SCORED
     by_itself = job.params["then_publish"]
-    round_.publication_paused = by_itself and flags.unreviewed(round_).exists()
+    round_.publication_paused = by_itself and round_.open_flags().exists()
     round_.save(update_fields=["state", "results", "publication_paused"])
     events.record(round_, "round.scored", by=job.created_by, count=result_set.entry_count)
     if round_.publication_paused:
@@ -96,7 +111,7 @@ def dismiss_flag(flag: Flag, *, by: User) -> None:
     flags.mark_reviewed(flag, by=by)
     round_.refresh_from_db()
     waiting = round_.publication_paused and round_.state == State.SCORED
-    if waiting and not flags.unreviewed(round_).exists():
+    if waiting and not round_.open_flags().exists():
         publish(round_, by=None)
 
 

@@ -23,7 +23,7 @@ def deadline_file(round_: Round, address: str) -> bytes:
         "uid": address,
         "url": address,
         "summary": summary,
-        "dtstart": round_.closes_at.astimezone(UTC),
+        "dtstart": (round_.closed_early_at or round_.closes_at).astimezone(UTC),
         "dtstamp": timezone.now(),
         # A calendar replaces its copy of the event only if this has risen.
         "sequence": round_.events.count(),

@@ -66,11 +66,19 @@ def cloned_settings(round_: Round) -> RoundSettings:
     }
 
 
-def delete_draft(round_: Round, *, by: User) -> None:
+def delete_round(round_: Round, *, by: User, confirmation: str = "") -> None:
+    """Remove an unpublished round for good. Past the draft, its slug must confirm that."""
     with locked(round_):
-        if round_.state != State.DRAFT:
-            raise WrongState("Only a draft can be deleted.")
-        events.record(round_.contest, "round.deleted", by=by, title=round_.title)
+        is_draft = round_.state == State.DRAFT
+        if round_.is_published:
+            raise WrongState("A published round cannot be deleted.")
+        if not is_draft and confirmation != round_.slug:
+            raise WrongState(
+                f"The round is {round_.state}, so confirm with its address: {round_.slug}"
+            )
+        queue.cancel_unfinished(round_.jobs.all())
+        code = "round.deleted" if is_draft else "round.discarded"
+        events.record(round_.contest, code, by=by, title=round_.title)
         delete_rows(round_.entries.all())
         round_.delete()
 
@@ -82,7 +90,8 @@ def update_round(round_: Round, *, by: User, **settings: Unpack[RoundSettings]) 
         if "rules_data" in changed and was_locked:
             raise WrongState("The rules locked when the first entry arrived.")
         if _SCHEDULE.intersection(changed) and round_.state not in (State.DRAFT, State.OPEN):
-            raise WrongState("The round has closed, so its schedule cannot change.")
+            advice = "" if round_.is_published else " To take more entries, reopen it."
+            raise WrongState(f"The round has closed, so its schedule cannot change.{advice}")
         if "closes_at" in changed and round_.state == State.OPEN:
             _require_future_deadline(round_)
         round_.save(update_fields=changed)
@@ -138,7 +147,7 @@ def reopen_round(round_: Round, *, by: User, closes_at: datetime | None) -> None
             },
         )
         _require_future_deadline(round_)
-        round_.state, round_.results = State.OPEN, None
+        round_.state, round_.results, round_.publication_paused = State.OPEN, None, False
         round_.field_version += 1
         round_.save()
         # A scoring that the old deadline started must not publish, now or on a retry.

@@ -38,7 +38,7 @@ def require_open(round_: Round, now: datetime) -> None:
         return
     if round_.state == State.DRAFT:
         raise WrongState("This round has not opened yet.")
-    if round_.closes_at and round_.deadline_has_passed(now):
+    if round_.closes_at and round_.deadline_has_passed(now) and not round_.closed_early_at:
         raise WrongState(f"The deadline passed on {clock.spell(round_.closes_at, round_.zone)}.")
     raise WrongState("This round has closed.")
 
@@ -47,6 +47,6 @@ def entries_changed(round_: Round) -> None:
     """Call under the lock after any change to the entries: it makes every scoring so far stale."""
     round_.field_version += 1
     if round_.state == State.SCORED:
-        round_.state, round_.results = State.CLOSED, None
+        round_.state, round_.results, round_.publication_paused = State.CLOSED, None, False
         events.record(round_, "round.results_dropped", by=None)
-    round_.save(update_fields=["field_version", "state", "results"])
+    round_.save(update_fields=["field_version", "state", "results", "publication_paused"])

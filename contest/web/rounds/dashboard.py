@@ -7,9 +7,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from contest.domain.errors import Refusal
+from contest.domain.moderation import flags
 from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
 from contest.domain.rounds.status import status_of
@@ -31,7 +33,9 @@ def manage(request: HttpRequest, round_: Round) -> HttpResponse:
         "was_overtaken": publishing.was_overtaken(round_),
         "reopen_form": ReopenForm(),
         "address": join_address(request, round_),
-        "flags": round_.flags.all(),
+        "is_overdue": round_.deadline_has_passed(timezone.now()),
+        "automation_is_off": publishing.automation_is_off(round_),
+        "flags": flags.with_counts(round_),
         "needs_correction": publishing.needs_correction(round_),
         "jobs": round_.jobs.all()[:_RECENT],
         "events": round_.events.select_related("actor")[:_RECENT],

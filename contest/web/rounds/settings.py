@@ -14,7 +14,7 @@ from contest.formats.text import clean_line
 from contest.http.downloads import download
 from contest.models import Contest, Round, State
 from contest.web.base import own_contest_page, own_round_page, round_page, signed_in
-from contest.web.forms import posted, refusals_on
+from contest.web.forms import posted, refusals_as_messages, refusals_on
 from contest.web.rounds.forms import NewRoundForm, RoundSettingsForm
 from contest.web.rules.forms import RulesForm
 from engine.rules import Rules
@@ -80,10 +80,13 @@ def _chosen_rules(form: RulesForm) -> dict[str, Any]:
 
 @require_POST
 @own_round_page
-def delete_draft(request: HttpRequest, round_: Round) -> HttpResponse:
-    lifecycle.delete_draft(round_, by=signed_in(request))
-    messages.success(request, "The draft is deleted.")
-    return redirect(round_.contest)
+def delete_round(request: HttpRequest, round_: Round) -> HttpResponse:
+    confirmation = request.POST.get("confirmation", "").strip()
+    with refusals_as_messages(request):
+        lifecycle.delete_round(round_, by=signed_in(request), confirmation=confirmation)
+        messages.success(request, f"“{round_}” is deleted.")
+        return redirect(round_.contest)
+    return redirect(round_.url("round-settings"))
 
 
 @round_page

@@ -128,9 +128,9 @@ def test_a_contest_goes_with_its_bots_uploads_and_flags(contest, organiser):
 def test_acting_on_what_has_just_been_deleted_is_a_refusal(contest, organiser):
     draft = make_round(contest, field="clean")
     uploads.receive(draft, io.BytesIO(b"10,10"), "late.csv", by=organiser)
-    lifecycle.delete_draft(Round.objects.get(), by=organiser)
+    lifecycle.delete_round(Round.objects.get(), by=organiser)
     with pytest.raises(NotFound):
-        lifecycle.delete_draft(draft, by=organiser)
+        lifecycle.delete_round(draft, by=organiser)
     delete_contest(Contest.objects.get(), confirmation=contest.slug)
     with pytest.raises(NotFound):
         update_contest(contest, by=organiser, title="Too late")

@@ -22,6 +22,7 @@ from tests.support.factories import (
     plan_fields,
     run_queued_jobs,
 )
+from tests.support.pages import form_values, soup, text
 from tests.support.reference_data import riddler_dir
 
 
@@ -114,3 +115,28 @@ def test_disqualifying_a_flags_entries_clears_it_at_the_next_scoring(paused, org
     actions.disqualify(paused, paused.flags.get().entries.all(), reason="Bots", by=organiser)
     assert flags_of(paused) == []
     assert (paused.state, paused.results.entry_count) == ("scored", 0)
+
+
+def test_the_dashboard_follows_a_flag_through_disqualify_all(paused, organiser_client):
+    dashboard = organiser_client.get(paused.url("manage"))
+    assert "the last flag" in soup(dashboard).select_one("#flags form")["data-confirm"]
+    ruling = {"flag": paused.flags.get().pk, "reason": "Bots", "next": paused.url("manage")}
+    dashboard = organiser_client.post(paused.url("rule-on-entries"), ruling, follow=True)
+    assert "None of them counts now" in text(dashboard, "#flags")
+    assert "Let them stand" not in text(dashboard)
+    assert "Automatic publication is off" in text(dashboard, ".card")
+    advance(paused, "scored")
+    assert "Automatic publication is off" in text(organiser_client.get(paused.url("manage")))
+
+
+def test_the_preview_mentions_open_flags(paused, organiser_client):
+    preview = organiser_client.get(paused.url("leaderboard"))
+    assert "First review 1 sign of ballot stuffing" in text(preview)
+
+
+def test_a_search_stays_within_its_flag(paused, organiser_client):
+    flag = paused.flags.get()
+    flag.entries.remove(paused.entries.get(name="Bot 0"))
+    page = organiser_client.get(paused.url("entries"), {"flag": flag.pk})
+    query = form_values(page, "[role=search]") | {"search": "Bot"}
+    assert "5 entries" in text(organiser_client.get(paused.url("entries"), query), ".toolbar")

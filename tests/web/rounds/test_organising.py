@@ -1,13 +1,18 @@
 from datetime import UTC, datetime
 
+import pytest
 from icalendar import Calendar
 
 from contest.domain.events import action_of
+from contest.domain.jobs import runner
+from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
 from contest.models import Contest, Round
+from engine.rules import Rules
 from tests.support.factories import (
     EVEN,
     PASSWORD,
+    api_url,
     enter,
     import_allocations,
     make_contest,
@@ -110,7 +115,67 @@ def test_only_a_guest_round_warns_its_organiser(organiser_client, organiser):
         assert ("pose as many" in text(organiser_client.get(round_.url("manage")))) == warned
 
 
-def test_only_a_draft_can_be_deleted(organiser_client, contest):
+def test_only_a_draft_is_deleted_without_typing_its_address(organiser_client, contest):
     for state in ("draft", "open"):
-        organiser_client.post(make_round(contest, state, field="clean").url("delete-draft"))
+        organiser_client.post(make_round(contest, state, field="clean").url("delete-round"))
     assert [round_.state for round_ in Round.objects.all()] == ["open"]
+
+
+@pytest.mark.parametrize("state", ["open", "closed", "scored", "published"])
+def test_a_round_can_be_deleted_until_it_is_published(organiser_client, contest, state):
+    round_ = make_round(contest, state, field="clean")
+    sent = {"confirmation": round_.slug}
+    page = organiser_client.post(round_.url("delete-round"), sent, follow=True)
+    assert Round.objects.exists() == ("cannot be deleted" in text(page)) == (state == "published")
+
+
+def test_the_api_deletes_more_than_a_draft_only_when_told(organiser_api, contest, organiser):
+    round_ = make_round(contest, "closed", field="clean")
+    job = publishing.request_scoring(round_, by=organiser)
+    assert organiser_api.delete(api_url(round_)).status_code == 409
+    assert organiser_api.delete(api_url(round_, "?confirmation=other")).status_code == 409
+    assert organiser_api.delete(api_url(round_, f"?confirmation={round_.slug}")).status_code == 204
+    runner.run(job.pk)
+    assert not Round.objects.exists()
+    assert contest.events.first().code == "round.discarded"
+
+
+def test_a_round_closed_early_shows_when_it_closed(client, organiser_client, contest):
+    deadline = datetime(2999, 7, 1, tzinfo=UTC)
+    round_ = make_round(contest, "closed", closes_at=deadline, auto_publish=True)
+    page = text(client.get(round_.get_absolute_url()))
+    assert "The organiser closed the round" in page
+    assert "2999" not in page
+    assert "DTSTART:2999" not in client.get(round_.url("deadline")).text
+    assert "Automatic publication is off" in text(organiser_client.get(round_.url("manage")))
+
+
+@pytest.mark.parametrize(("year", "warning"), [(2999, "no opening time"), (2001, "cannot open")])
+def test_a_draft_warns_of_a_deadline_that_nobody_can_meet(organiser_client, contest, year, warning):
+    round_ = make_round(contest, closes_at=datetime(year, 7, 1, tzinfo=UTC))
+    assert warning in text(organiser_client.get(round_.url("manage")), ".warning")
+
+
+def test_the_current_tab_comes_out_of_its_menu(organiser_client, contest):
+    round_ = make_round(contest, "published", field="clean")
+    page = organiser_client.get(round_.url("round-log"))
+    assert text(page, ".organiser > a") == "Dashboard Entries Log"
+    assert "Log" not in text(page, ".menu")
+    assert "More" not in text(organiser_client.get(make_round(contest).url("manage")), ".tabs")
+
+
+def test_folded_settings_open_to_show_an_error(organiser_client, contest):
+    page = organiser_client.get(contest.url("new-round"))
+    assert text(page, "details[open]") == ""
+    page = organiser_client.post(contest.url("new-round"), form_values(page) | {"guest_cap": "-1"})
+    assert "greater than or equal to 0" in text(page, "details[open]")
+
+
+def test_without_scripts_a_preset_takes_the_words_with_the_formula(organiser_client, contest):
+    round_ = make_round(contest, rules=Rules(formula="sum(won) + 1"), rules_text="One more.")
+    address = round_.url("round-settings")
+    organiser_client.post(
+        address, form_values(organiser_client.get(address)) | {"preset": "riddler"}
+    )
+    round_.refresh_from_db()
+    assert (round_.rules.formula, round_.rules_text) == (None, "")
