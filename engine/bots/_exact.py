@@ -28,14 +28,19 @@ _STAGES = ((0.75, (0.1, 0.12)), (0.5, (0.12, 0.15)), (0.25, (0.15, 0.25)), (0, (
 _GROWTH_PER_STAGE = 10  # An estimate, used only for the progress bar.
 
 
-def prove(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
-    """The best plan found, starting from ``plan``, and an upper bound in ``ranking.measure``."""
+def prove(run: Run, field: Plans, plan: Plans, weights: Ints | None = None) -> tuple[Plans, int]:
+    """The best plan found, starting from ``plan``, and an upper bound in ``ranking.measure``.
+
+    A row of weight 3 counts three times.
+    """
     rules = run.rules
+    weights = np.ones(len(field), np.int64) if weights is None else weights
     if rules.ranking == "mean_points":
-        plan, bound = best_by_points(run, field, plan)
+        plan, bound = best_by_points(run, field, weights, plan)
     else:
-        score = int(ranking_scores(play_field(plan[None], field, rules), rules)[0])
-        plan, bound = _Search(run, field, plan, score).finish()
+        tally = play_field(plan[None], field, rules, weights=weights)
+        score = int(ranking_scores(tally, rules)[0])
+        plan, bound = _Search(run, _ladders(field, weights, rules), plan, score).finish()
     # Soldiers left over cannot hurt, and the most valuable castle is as good a place as any.
     plan = plan.copy()
     plan[np.argmax(rules.castles)] += rules.army - plan.sum()
@@ -44,7 +49,7 @@ def prove(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
 
 def compile_kernel() -> None:
     """Every game shares one compiled kernel, so an empty search of the smallest will do."""
-    ladders = _ladders(np.array([[0, 1]]), Rules(castles=(1, 1), soldiers=1))
+    ladders = _ladders(np.array([[0, 1]]), np.array([1]), Rules(castles=(1, 1), soldiers=1))
     _Stack(ladders, np.empty((0, 2, 2), np.int64), np.empty(0, np.int64)).explore(0)
 
 
@@ -71,11 +76,11 @@ class _Stack:
 
 
 class _Search:
-    def __init__(self, run: Run, field: Plans, plan: Plans, score: int) -> None:
+    def __init__(self, run: Run, ladders: Ladders, plan: Plans, score: int) -> None:
         self.run = run
-        self.ladders = _ladders(field, run.rules)
+        self.ladders = ladders
         self.plan, self.score = plan, score
-        self.bound = len(field) * self.ladders.win_score
+        self.bound = int(ladders.copies.sum()) * ladders.win_score
         self.turns = 0
 
     def finish(self) -> tuple[Plans, int]:
@@ -114,7 +119,7 @@ def _share_with_idle(stacks: list[_Stack]) -> None:
             busy.boxes, busy.bounds = busy.boxes[::2], busy.bounds[::2]
 
 
-def _ladders(field: Plans, rules: Rules) -> Ladders:
+def _ladders(field: Plans, weights: Ints, rules: Rules) -> Ladders:
     firsts, places = merge_identical(field)
     distinct = field[firsts]
     costs, spans, members, bottoms = [], [], [], []
@@ -145,7 +150,7 @@ def _ladders(field: Plans, rules: Rules) -> Ladders:
         bottom_rungs=np.array(bottoms),
         bottom_points=bottom_points,
         values=np.array(rules.castles, np.float64),
-        copies=np.bincount(places),
+        copies=np.bincount(places, weights).astype(np.int64),
         army=rules.army,
         par=float(sum(rules.castles)),
         win_score=win_score,

@@ -22,11 +22,15 @@ def useful_counts(counts: _Ints, lead: int, army: int) -> _Ints:
 class CastlePoints:
     """The points, in ``ranking.measure``'s units, that a count at a castle earns from a field."""
 
-    def __init__(self, field: Plans, rules: Rules) -> None:
+    def __init__(self, field: Plans, rules: Rules, weights: _Ints | None = None) -> None:
         # Castles lie far apart on one number line, so that one search serves them all.
         self._origins = np.arange(rules.castle_count) * 4 * rules.army
-        self._line = np.sort((field + self._origins).ravel())
-        self._opponents = len(field)
+        line = (field + self._origins).ravel()
+        order = np.argsort(line)
+        self._line = line[order]
+        weights = np.ones(len(field), np.int64) if weights is None else weights
+        self._weight_below = np.append(0, weights[order // rules.castle_count].cumsum())
+        self._opponents = int(weights.sum())
         self._values = np.array(rules.castles)
         self._leads = np.array(rules.leads_needed)
         self._ties_pay = rules.castle_tie == "split"
@@ -34,21 +38,22 @@ class CastlePoints:
     def of(self, castles: ArrayLike, counts: _Ints) -> _Ints:
         castle = np.asarray(castles)
         at, lead = counts + self._origins[castle], self._leads[castle]
-        shares = np.searchsorted(self._line, at - lead, "right") - castle * self._opponents
+        below, earlier = self._weight_below, castle * self._opponents
+        shares = below[np.searchsorted(self._line, at - lead, "right")] - earlier
         if self._ties_pay:
-            shares += np.searchsorted(self._line, at + lead, "left") - castle * self._opponents
+            shares += below[np.searchsorted(self._line, at + lead, "left")] - earlier
         points: _Ints = shares * self._values[castle]
         return points
 
 
-def best_by_points(run: Run, field: Plans, plan: Plans) -> tuple[Plans, int]:
+def best_by_points(run: Run, field: Plans, weights: _Ints, plan: Plans) -> tuple[Plans, int]:
     """The best plan found, which is no worse than ``plan``, and an upper bound on the score.
 
     Castles are added one at a time. A partial plan is dropped when a cheaper one earns as much,
     or when it cannot beat the best so far even under the Lagrangian relaxation of the budget.
     """
     rules = run.rules
-    points = CastlePoints(field, rules)
+    points = CastlePoints(field, rules, weights)
     costs = [
         useful_counts(counts, lead, rules.army)
         for counts, lead in zip(field.T, rules.leads_needed, strict=True)
