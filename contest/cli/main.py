@@ -29,6 +29,7 @@ COMMANDS = (
     "restore",
     "score",
     "challenge",
+    "equilibrium",
     "spy",
     "night-king",
     "verify",
