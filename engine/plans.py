@@ -4,9 +4,11 @@ An *allocation* is what people write: soldiers per castle, perhaps with decimals
 same thing in whole steps, which is what everything else computes with.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +23,8 @@ Plans = NDArray[np.int64]
 """One plan per row, one castle per column."""
 
 _MOST_PROBLEMS_SPELLED_OUT = 3
+# With three decimals, 1.000 could be a thousand.
+_PLAIN_AMOUNT = re.compile(r" ?[0-9]{1,9}(\.[0-9]{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,18 @@ def parse_plan(allocation: Sequence[object], rules: Rules) -> Plan:
     return tuple(plan)
 
 
+def parse_columns(columns: Sequence[Sequence[str]], rules: Rules) -> tuple[Plans, NDArray[np.bool]]:
+    """Many allocations at once, as a column of text per castle, and which of them were accepted.
+
+    An accepted row is what ``parse_plan`` returns. The others, which are illegal or not in plain
+    digits, are left for ``parse_plan`` to judge.
+    """
+    shape = (rules.castle_count, len(columns[0]))
+    cells = map(_StepsByText(rules).__getitem__, chain.from_iterable(columns))
+    steps = np.fromiter(cells, np.int64).reshape(shape)
+    return steps.T, (steps.min(axis=0) >= 0) & _fits_budget(steps.sum(axis=0), rules)
+
+
 def to_allocation(plan: Iterable[int], rules: Rules) -> list[float]:
     """A plan in soldiers. Whole amounts are integers, so that they print without ``.0``."""
     per_soldier = rules.steps_per_soldier
@@ -99,7 +115,7 @@ def checked_plans(plans: object, rules: Rules, name: str = "plans") -> Plans:
         illegal = ((array < 0) | (array > rules.army)).any(axis=1)
     else:
         totals = np.einsum("ij->i", array, dtype=np.int64, casting="unsafe")
-        illegal = totals != rules.army if rules.budget == "exact" else totals > rules.army
+        illegal = ~_fits_budget(totals, rules)
     if illegal.any():
         row = int(illegal.argmax())
         try:
@@ -120,6 +136,21 @@ def merge_identical(plans: Plans) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     places = np.empty_like(order)
     places[order] = is_first.cumsum() - 1
     return order[is_first], places
+
+
+class _StepsByText(dict[str, int]):
+    """Checks each distinct cell once, as ``parse_plan`` does. A cell that fails gives -1."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+
+    def __missing__(self, text: str) -> int:
+        steps = _steps(text, self._rules) if _PLAIN_AMOUNT.fullmatch(text) else -1
+        return self.setdefault(text, steps if isinstance(steps, int) else -1)
+
+
+def _fits_budget(totals: NDArray[np.int64], rules: Rules) -> NDArray[np.bool]:
+    return np.equal(totals, rules.army) if rules.budget == "exact" else totals <= rules.army
 
 
 def _steps(value: object, rules: Rules) -> int | str:

@@ -108,7 +108,8 @@ def read_field(
                     progress(reading.progress)
     except (FormatError, OSError) as error:
         raise click.ClickException(f"{path}: {error}{_advice(error)}") from error
-    for rejection in rejected:
+    # When every row fails, one cause says more than a line for each.
+    for rejection in rejected if entries else []:
         warn(f"{path}, row {rejection.row}: {rejection.reason}")
     for note in reading.notes:
         warn(f"{path}: {note}")

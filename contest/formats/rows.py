@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from engine.plans import Plan
 
@@ -10,8 +11,7 @@ class FormatError(ValueError):
     """The file as a whole cannot be read. The message says why, and what to do."""
 
 
-@dataclass(frozen=True, slots=True)
-class EntryRow:
+class EntryRow(NamedTuple):
     """A legal entry. ``row`` is the number that a spreadsheet shows, or counts JSON from 1."""
 
     row: int

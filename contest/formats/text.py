@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 MAX_NAME_LENGTH = 200
 MAX_RATIONALE_LENGTH = 20_000
@@ -21,6 +22,12 @@ def clean_text(text: str) -> str:
     if not text.isascii() and not _LONG_RUN_OF_MARKS.search(text):
         text = unicodedata.normalize("NFC", text)
     return text.strip()
+
+
+def clean_texts(texts: Sequence[str]) -> list[str]:
+    """``clean_text`` of each. Most columns need no more than stripping."""
+    joined = "".join(texts)
+    return list(map(str.strip if joined.isascii() and joined.isprintable() else clean_text, texts))
 
 
 def clean_line(text: str) -> str:

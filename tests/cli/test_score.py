@@ -82,6 +82,11 @@ def test_a_wrong_option_names_its_flag():
 
 def test_a_file_of_only_illegal_rows_still_reports_them():
     assert entries(CLEAN, "--set", "soldiers=7") == []
+    result = score(CLEAN, "--set", "soldiers=99")
+    [message] = result.stderr.splitlines()
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "No row could be read" in message
+    assert "1 soldier too many; the army is 99" in message
 
 
 def test_the_offline_commands_import_nothing_heavy():

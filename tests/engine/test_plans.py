@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.plans import PlanError, parse_plan, stack_plans, to_allocation
+from engine.plans import PlanError, parse_columns, parse_plan, stack_plans, to_allocation
 from engine.rules import Rules
 
 THREE = Rules(castles=(1, 2, 3), soldiers=10)
@@ -73,3 +73,18 @@ def test_hundredths_survive_the_trip_through_floats(plan):
 def test_no_plans_stack_to_an_empty_field():
     assert stack_plans(iter([]), THREE).shape == (0, 3)
     assert stack_plans(iter([(1, 2, 7)]), THREE).tolist() == [[1, 2, 7]]
+
+
+@given(st.data(), st.sampled_from([1, 0.1, 0.01]), st.sampled_from(["exact", "at_most"]))
+def test_columns_are_judged_as_parse_plan_judges_each_row(data, step, budget):
+    rules = Rules(castles=(1, 2), soldiers=3, step=step, budget=budget)
+    plain = st.sampled_from(["0", "1", "2", "3", "4", "03", "1.5", "2.0", "0.25", "999999999"])
+    cells = plain | st.text("012.-+e \u0662", max_size=5)
+    rows = data.draw(st.lists(st.tuples(plain, plain) | st.tuples(cells, cells), min_size=1))
+    plans, accepted = parse_columns(list(zip(*rows, strict=True)), rules)
+    for row, plan, is_accepted in zip(rows, plans.tolist(), accepted, strict=True):
+        if is_accepted:
+            assert tuple(plan) == parse_plan(row, rules)
+        elif all(cell.isascii() and cell.isdigit() for cell in row):
+            with pytest.raises(PlanError):
+                parse_plan(row, rules)

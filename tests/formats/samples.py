@@ -10,12 +10,15 @@ from contest.formats.reading.reader import read_file
 from contest.formats.rows import EntryRow, Rejection
 from contest.formats.zips import zip_chunks
 from engine.rules import Rules
+from tests.support.reference_data import INPUTS
 
 RULES = Rules(castles=(1, 2, 3, 4), soldiers=20)
 # Without a total to meet, a misread row is often legal, so these rules are the harder test.
 LOOSE = Rules(castles=(1, 2, 3, 4), soldiers=20, budget="at_most")
 HEADER = "Name,Castle 1,Castle 2,Castle 3,Castle 4,Rationale\n"
 ANN, BOB = (2, 3, 7, 8), (9, 0, 5, 6)
+SMALL = Rules(castles=(2, 3, 4), soldiers=9)
+OAK, ELM, YEW = (0, 4, 5), (3, 3, 3), (9, 0, 0)
 
 
 class Outcome:
@@ -34,6 +37,10 @@ class Outcome:
 def read(content, rules=RULES, **options):
     data = content.encode() if isinstance(content, str) else content
     return Outcome(read_file(io.BytesIO(data), rules, ReadOptions(**options)))
+
+
+def fault(name):
+    return (INPUTS.parent / "faults" / name).read_bytes()
 
 
 def workbook(**sheets):

@@ -58,6 +58,8 @@ def command(
     field = read_field(file, rules, options)
     if not field.entries and not field.rejected:
         raise click.ClickException(f"{file}: The file holds no entries.")
+    if not field.entries and output_format == "table":
+        raise SystemExit(1)  # The notes have said why. JSON and CSV keep their shape for scripts.
     from engine.standings import score_field  # Imported late: numba is slow to load.
 
     with progress_bar("Scoring") as progress:

@@ -19,7 +19,7 @@ from engine.amounts import quote
 from engine.plans import Plan, PlanError, parse_plan
 from engine.rules import Rules
 
-_MAX_EMAIL_LENGTH = 254
+MAX_EMAIL_LENGTH = 254
 _EMAIL_LEFTOVERS = re.compile(r"mailto:|<\s*>|\(\s*\)|\[\s*\]")
 
 
@@ -79,6 +79,10 @@ class EntryBuilder:
     ) -> EntryRow:
         name, rationale = clean_line(name), clean_text(rationale)
         email = clean_line(email) if email else ""
+        if email and "@" not in email:
+            # Everybody who wrote “n/a” would otherwise be one person.
+            self._notes.add("Text that is no email address was left out of that column", row)
+            email = ""
         _check_length("name", name, MAX_NAME_LENGTH)
         if "@" in name and (address := EMAIL.search(name)):
             email = email or address[0]
@@ -88,7 +92,7 @@ class EntryBuilder:
             rationale = EMAIL.sub("[email]", rationale)
             self._notes.add("An email address was taken out of the rationale, which is public", row)
         _check_length("rationale", rationale, MAX_RATIONALE_LENGTH)
-        _check_length("email address", email, _MAX_EMAIL_LENGTH)
+        _check_length("email address", email, MAX_EMAIL_LENGTH)
         return EntryRow(row, plan, name, rationale, self._timestamps.read(timestamp, row), email)
 
     def _with_mark(self, values: Sequence[object], mark: str) -> Plan:

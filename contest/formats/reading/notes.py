@@ -19,6 +19,10 @@ class Notes:
             if len(rows) < _ROWS_NAMED:
                 rows.append(row)
 
+    def extend(self, other: "Notes") -> None:
+        self._rows |= other._rows
+        self._counts += other._counts
+
     def sentences(self) -> list[str]:
         return [f"{clean_line(text)}{self._where(text)}." for text in self._rows]
 

@@ -11,8 +11,8 @@ from contest.formats.reading.cells.timestamps import Timestamps
 from contest.formats.reading.entries import BadRow, EntryBuilder, reject
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import ReadOptions
-from contest.formats.reading.sources.json_stream import DuplicateKeyObject, InvalidRecord
-from contest.formats.reading.sources.source import SourceRow, StoredNumber
+from contest.formats.reading.sources.json_stream import DuplicateKeyObject, InvalidRecord, flat
+from contest.formats.reading.sources.source import SourceRow, StoredNumber, is_blank
 from contest.formats.reading.tables.headers import castle_numbers
 from contest.formats.reading.tables.layout import Layout, roles_from_headers
 from contest.formats.rows import ColumnsError, EntryRow, Rejection
@@ -85,7 +85,7 @@ class RecordReader:
             allocation = split_list(allocation, self._rules.castle_count)
         if not isinstance(allocation, list):
             raise BadRow("The allocation must be a list of numbers, one for each castle")
-        return self._builder.plan(number, allocation)
+        return self._builder.plan(number, flat(allocation))
 
     def _times(self) -> Iterator[str]:
         for _, record in self._records(no_progress):
@@ -101,7 +101,9 @@ def table_rows(records: Records, progress: Progress) -> Iterator[SourceRow]:
         fault = record.reason if isinstance(record, InvalidRecord) else ""
         if not fault and not isinstance(record, list):
             fault = "The entry is not a list, as the first one is"
-        yield SourceRow(number, cells_of(record), fault)
+        is_nested = isinstance(record, list) and flat(record) not in (record, [])
+        cells = cells_of([record] if is_nested else record)
+        yield SourceRow(number, cells, "An empty record was skipped" if is_blank(cells) else fault)
 
 
 def cells_of(record: object) -> list[str]:

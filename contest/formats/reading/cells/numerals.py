@@ -20,6 +20,7 @@ _GROUPED = re.compile(
 )
 _EXPONENT = re.compile(r"[+-]?\d+(?:[.,]\d+)?[eE][+-]?\d{1,2}", re.ASCII)
 _PLAIN_LIST = re.compile(r"\d+(?:(?:, ?| )\d+)+")
+_NESTED = re.compile(r"[\[({]\s*(?:[\[({][^][(){}]*[\])}][\s,;]*)+[\])}]")
 _HYPHENATED = re.compile(r"[\d.]+(?:(?:[-–]| [-–] )[\d.]+)+")
 _SEPARATORS = tuple(
     map(re.compile, (r"\s*[;|/]\s*", r",\s+", r"(?<![,;\s])\s+(?![,;\s])", r"\s*[,;|/]\s*|\s+"))
@@ -53,9 +54,18 @@ def plain_number(cell: object, decimal_mark: str) -> object:
     return text
 
 
+def flattened(text: str) -> str:
+    """Text with each list of lists, such as [[1, 2], [3, 4]], as one list."""
+
+    def flat(nested: re.Match[str]) -> str:
+        return f"[{', '.join(filter(None, re.split(r'[][(){}, ;]+', nested[0])))}]"
+
+    return _NESTED.sub(flat, text) if len(text) <= _MAX_LIST_LENGTH else text
+
+
 def split_list(text: str, count: int) -> list[str]:
     """The items of a plan in one cell. A comma may be inside a number if that gives ``count``."""
-    text = text.strip()
+    text = flattened(text).strip()
     if text[:1] + text[-1:] in ("[]", "()", "{}"):
         text = text[1:-1].strip()
     text = text.rstrip(",;")

@@ -6,25 +6,32 @@ dateutil is not used: it inverts GMT+2, swaps day and month row by row, and take
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from email.utils import parsedate_tz
 from zoneinfo import ZoneInfo
 
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import OptionsError, ReadOptions
 
+_TIME = (
+    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?P<zone>[a-z]{1,5})? ?"
+    r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+)
 _STAMP = re.compile(
     r"(?P<a>\d{1,4})(?P<mark>[./-]) ?(?P<b>\d\d?)(?P=mark) ?(?P<c>\d{4}|\d\d?)\.?"
-    r"(?:(?:T|,? (?:at )?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
-    r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
-    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?P<zone>[a-z]{1,5})? ?"
-    r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?",
+    rf"(?:(?:T|,? (?:at )?){_TIME})?(?: ?\([a-z ]+\))?",
     re.ASCII | re.IGNORECASE,
 )
-_NAMED_MONTH = re.compile(r"(?=.*\b\d{4}\b)(?=.*[a-z]{3})[\w ,:+-]{10,50}", re.IGNORECASE)
-_CLOCK = re.compile(r"(\d\d?)(:\d\d(?::\d\d)?) ?([ap])m\b", re.IGNORECASE)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
+_DAY = r"(\d\d?)(?:st|nd|rd|th|\.)?"
+# The year follows the date or, as in C's ctime, the time.
+_NAMED_MONTH = re.compile(
+    rf"(?:[a-z]+,? )??(?:{_DAY}[ -]{_MONTH}|{_MONTH} {_DAY}),?[ -](?:(\d{{4}})(.*)|(.*) (\d{{4}}))",
+    re.ASCII | re.IGNORECASE,
+)
 # Only abbreviations with one meaning. For the rest, such as CST and IST, the option decides.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "est": -5}
-_ZONE_HOURS |= {"edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_ZONE_HOURS |= {"edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "ut": 0, "pst": -8, "pdt": -7}
 _YEARS = range(1970, 2200)
 
 
@@ -52,7 +59,7 @@ class Timestamps:
         if match and len(match["a"]) < 3 and not self._order:
             self._order = self._find_order(match)
         try:
-            moment = self._numeric(match) if match else self._with_named_month(text)
+            moment = self._moment(match) if match else None
         except (ValueError, OverflowError, IndexError):
             moment = None
         if moment is None or moment.year not in _YEARS:
@@ -60,7 +67,7 @@ class Timestamps:
             return None
         return moment.astimezone(UTC)
 
-    def _numeric(self, match: re.Match[str]) -> datetime:
+    def _moment(self, match: re.Match[str]) -> datetime:
         a, b, c = int(match["a"]), int(match["b"]), int(match["c"])
         if len(match["a"]) > 2:
             year, month, day = a, b, c
@@ -78,17 +85,6 @@ class Timestamps:
             return timezone(offset if match["sign"] == "+" else -offset)
         hours = _ZONE_HOURS.get((match["zone"] or "").lower())
         return self._local_zone() if hours is None else timezone(timedelta(hours=hours))
-
-    def _with_named_month(self, text: str) -> datetime | None:
-        if len(text) > 60 or not _NAMED_MONTH.fullmatch(text := " ".join(text.split())):
-            return None
-        text = _CLOCK.sub(lambda m: f"{_hour(int(m[1]), m[3])}{m[2]}", text.replace(" at ", " "))
-        parts = parsedate_tz(text if ":" in text else f"{text} 00:00")
-        if parts is None:
-            return None
-        names_zone = parts[9] or re.search(r"GMT|UTC|\+0000", text)
-        zone = timezone(timedelta(seconds=parts[9] or 0)) if names_zone else self._local_zone()
-        return datetime(*parts[:6], tzinfo=zone)
 
     def _local_zone(self) -> tzinfo:
         self._notes.add(f"Timestamps without a clear time zone were read as {self._zone.key}")
@@ -118,7 +114,14 @@ class Timestamps:
 
 
 def _match(text: str) -> re.Match[str] | None:
-    return _STAMP.fullmatch(" ".join(text.split())) if len(text) < 80 else None
+    if len(text) > 120:
+        return None
+    text = " ".join(text.replace("−", "-").split())
+    if named := _NAMED_MONTH.fullmatch(text):
+        month = _MONTHS.index((named[2] or named[3]).lower()) + 1
+        time = named[6] if named[5] else f" {named[7]}"
+        text = f"{named[5] or named[8]}-{month}-{named[1] or named[4]}{time}"
+    return _STAMP.fullmatch(text)
 
 
 def _hour(hour: int, half: str | None) -> int:

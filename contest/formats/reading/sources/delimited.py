@@ -1,12 +1,15 @@
 """Separated text to rows.
 
-The csv module cannot do this job: after a stray quote it swallows the rows that follow, and it
-cannot go back for them. Well-formed CSV is read exactly as that module reads it.
+The csv module splits the stretches that are well formed. It cannot do the rest: after a stray quote
+it swallows the rows that follow, and it cannot go back for them.
 """
 
+import csv
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count, repeat
 
 from contest.formats import limits
 from contest.formats.reading.sources.source import SourceRow
@@ -18,12 +21,24 @@ _INSIDE_QUOTES = re.compile(r'[^"]*(?:""[^"]*)*')
 # A code fence, Excel's separator hint, or the rule under the header of a Markdown table.
 DECORATION = re.compile(r"\s*(?:(?:```\w*|sep=.)\s*|[|+:=-][|+:=\s-]{3,})")
 _UNCLOSED = "A quotation mark opens a cell and never closes it"
+# A line that may be empty or a decoration.
+_ODD_LINE = re.compile(r"\n(?:[\s`|+:=-]|sep=)")
+_STRETCH_CHARACTERS = 16_000
 
 
 def split_rows(lines: Iterator[str], delimiter: str) -> Iterator[SourceRow]:
     splitter = _Splitter(lines, delimiter)
     number = 0
-    while line := splitter.next_line():
+    while True:
+        if rows := splitter.well_formed_rows():
+            if number + len(rows) > limits.MAX_ROWS:
+                raise limits.too_many_rows()
+            values = zip(count(number + 1), rows, repeat(""), repeat(False))
+            yield from map(tuple.__new__, repeat(SourceRow), values)  # Twice as fast as calling it.
+            number += len(rows)
+            continue
+        if not (line := splitter.next_line()):
+            return
         number += 1
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
@@ -44,9 +59,27 @@ class _Splitter:
         self._returned: deque[str] = deque()
         self._delimiter = delimiter
         self._closing = re.compile(rf'" *(?:({re.escape(delimiter)})|$)')
+        # After a space, the csv module takes an opening quotation mark for text.
+        self._spaced_quote = re.compile(rf'"(?<=[^\S\n{re.escape(delimiter)}]")')
 
     def next_line(self) -> str:
         return self._returned.popleft() if self._returned else next(self._lines, "")
+
+    def well_formed_rows(self) -> list[list[str]]:
+        """The next stretch of rows. If there are none, its lines are left to ``next_line``."""
+        if self._returned:
+            return []
+        lines, length = [], 0
+        for line in self._lines:
+            lines.append(line)
+            if (length := length + len(line)) > _STRETCH_CHARACTERS:
+                break
+        text = "".join(["\n", *lines])
+        if text[-1] == "\n" and not (_ODD_LINE.search(text) or self._spaced_quote.search(text)):
+            with suppress(csv.Error):
+                return list(csv.reader(lines, delimiter=self._delimiter, strict=True))
+        self._returned.extend(lines)
+        return []
 
     def split(self, line: str, number: int) -> tuple[list[str], str]:
         """The cells of the row that starts on a line, and its fault if it has one."""

@@ -14,7 +14,9 @@ from engine.amounts import quote
 from engine.control import Progress
 
 _LIST_KEYS = ("entries", "results", "data", "rows", "records", "items")
-_OPENING = re.compile(r"""\{\s*["'}]|\[\s*[\[\]{"]""")
+_PLAN_KEYS = ("allocation", "plan", "deployment")
+_OPENING = re.compile(r"""\{\s*["'}]|\[\s*(?:[\[\]{"]|null\b)""")
+_LIST_OF_VALUES = re.compile(r'\[\s*[-\d"]')
 _SPACE = re.compile(r"\s*(?:(?:```\w*|//.*\n)\s*)*")  # With code fences and comment lines.
 
 
@@ -49,7 +51,13 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def json_format(text: TextFile) -> str | None:
+def flat(items: list[Any]) -> list[Any]:
+    """A list of lists as one list, for a plan that is written in groups or as a grid."""
+    is_nested = all(isinstance(item, list) for item in items)
+    return [value for item in items for value in item] if is_nested else items
+
+
+def json_format(text: TextFile, castle_count: int) -> str | None:
     """“JSON”, “JSON Lines”, or None for other text."""
     start = next(text.chunks())
     start = start[_after_space(start, 0) :]
@@ -62,8 +70,15 @@ def json_format(text: TextFile) -> str | None:
         unindented = len(lines) > 1 and lines[0][0] == lines[1][0] == "{"
         opens_list = re.search(r"\[\s*([\[{]|$)", lines[0])
         return "JSON Lines" if unindented and not opens_list else "JSON"
-    nests = isinstance(first, list) and all(isinstance(item, list | dict) for item in first[:1])
-    return "JSON" if nests or _is_wrapper(first) else "JSON Lines"
+    if not isinstance(first, list):
+        return "JSON" if _is_wrapper(first) else "JSON Lines"
+    filled = [item for item in first if item is not None]
+    in_groups = len(flat(first)) == castle_count and all(
+        isinstance(item, list) and 0 < len(item) < castle_count for item in first
+    )
+    in_groups &= not any(isinstance(value, list | dict) for value in flat(first))
+    nests = all(isinstance(item, list | dict) for item in filled[:1])
+    return "JSON" if nests and not in_groups else "JSON Lines"
 
 
 def line_records(text: TextFile, progress: Progress) -> Iterator[tuple[int, object]]:
@@ -101,14 +116,26 @@ def _parse_line(line: str) -> object:
 
 def _is_wrapper(value: object) -> bool:
     """Whether an object holds entries, under a key or by name, instead of being one."""
-    if not isinstance(value, dict) or "allocation" in value:
+    if not isinstance(value, dict) or any(key.lower() in _PLAN_KEYS for key in value):
         return False
-    listed = any(key.lower() in _LIST_KEYS and isinstance(value[key], list) for key in value)
+    listed = any(
+        isinstance(items, list) and _lists_entries(key, json.dumps(items[:1]))
+        for key, items in value.items()
+    )
     return listed or _is_by_name(value)
 
 
+def _lists_entries(key: str, start: str) -> bool:
+    """Whether a list that starts so holds the entries, unlike one entry's ``"results": [1, 2]``."""
+    key = key.lower()
+    return key == "entries" or (key in _LIST_KEYS and not _LIST_OF_VALUES.match(start))
+
+
 def _is_by_name(value: dict[str, Any]) -> bool:
-    return len(value) > 1 and all(isinstance(item, list) for item in value.values())
+    lists = (
+        isinstance(item, list) and key.lower() not in _PLAN_KEYS for key, item in value.items()
+    )
+    return len(value) > 1 and all(lists)
 
 
 def _too_deep() -> FormatError:
@@ -157,7 +184,9 @@ class _Document:
             if type(key) is not str:
                 raise self._error("a key needs double quotes", self._at)
             self._expect(":")
-            if self._peek() == "[" and key.lower() in _LIST_KEYS:
+            is_entry = key != "entries" and any(name.lower() in _PLAN_KEYS for name, _ in pairs)
+            opens_list = self._peek() == "[" and not is_entry
+            if opens_list and _lists_entries(key, self._text[self._at : self._at + 200]):
                 if listed:
                     raise FormatError(
                         f"The JSON has two lists of entries, {quote(listed)} and {quote(key)}"

@@ -19,7 +19,7 @@ class SourceRow(NamedTuple):
     number: int
     cells: list[str]
     fault: str = ""
-    """Why the row cannot be an entry, whatever its columns mean."""
+    """Why the row cannot be an entry, whatever its columns mean. For a blank row, a note."""
     unfinished: bool = False
     """The file ends here without a line break."""
 
@@ -43,3 +43,8 @@ def sample_of(rows: Iterable[SourceRow]) -> list[SourceRow]:
             if len(sample) == _SAMPLE_ROWS or characters > limits.MAX_ROW_CHARACTERS:
                 break
     return sample
+
+
+def is_whole_file(sample: list[SourceRow]) -> bool:
+    characters = sum(len(cell) for row in sample for cell in row.cells)
+    return len(sample) < _SAMPLE_ROWS and characters <= limits.MAX_ROW_CHARACTERS

@@ -1,5 +1,6 @@
 """Working out a table's layout from its first rows."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -12,7 +13,7 @@ from contest.formats.reading.sources.source import SourceRow
 from contest.formats.reading.tables.headers import (
     castle_numbers,
     in_numbered_order,
-    names_a_castle,
+    is_corner,
     role_of,
     words_of,
 )
@@ -23,6 +24,7 @@ from engine.plans import PlanError, parse_plan
 from engine.rules import Rules
 
 _MAX_USUAL_NAME_LENGTH = 25
+_CUT_LIST = re.compile(r"[\[({]\s*\d+$")
 _ASK = "say which column is which"
 
 
@@ -32,7 +34,9 @@ def header_castles(cells: Sequence[str], rules: Rules, *, first: bool) -> dict[i
     worded = [cell for cell in cells if cell.strip() and not is_number(cell)]
     enough = max(2, rules.castle_count // 2)
     if len(numeric) < enough:
-        if len(worded) < enough or any(map(is_timestamp, worded)):
+        if len(worded) < enough or any(
+            is_timestamp(c) or _CUT_LIST.search(c[-20:]) for c in worded
+        ):
             return {}
         numbers = castle_numbers(["" if is_number(cell) else cell for cell in cells], rules)
         lists = any(list_length(cells[index], rules.castle_count) > 2 for index in numbers)
@@ -48,7 +52,7 @@ def header_castles(cells: Sequence[str], rules: Rules, *, first: bool) -> dict[i
     if worded and len(known) == len(worded):
         return numbers
     in_order = list(numbers.values()) == sorted(numbers.values())
-    if first and (known or not _is_legal(numeric, rules) or (in_order and not worded)):
+    if first and (known or not is_legal(numeric, rules) or (in_order and not worded)):
         return numbers
     return {}
 
@@ -78,6 +82,14 @@ class LayoutDetector:
         if self._lists and (self.width > 1 or self._header):
             return 1, sum(length == self._rules.castle_count for length in self._lists.values())
         return 0, self.width
+
+    @property
+    def has_header(self) -> bool:
+        return bool(self._header)
+
+    @property
+    def list_lengths(self) -> set[int]:
+        return set(self._lists.values())
 
     def layout(self, columns: Sequence[str] | None = None) -> Layout:
         """The layout that the organiser gave, or else the one that the table shows."""
@@ -110,7 +122,8 @@ class LayoutDetector:
         for index, row in enumerate(rows):
             if found and index > first_data and self._is_data(row.cells):
                 break
-            if numbers := header_castles(row.cells, self._rules, first=index <= first_data):
+            numbers = header_castles(row.cells, self._rules, first=index <= first_data)
+            if numbers and not self._is_entry(row, numbers, rows[:index]):
                 found.append((row, numbers))
         if found:
             # A row of castle values can sit above or below the header, which has more words.
@@ -123,6 +136,18 @@ class LayoutDetector:
             if _filled(row.cells) >= max(2, filled - 1) or (known and _filled(row.cells) >= filled):
                 return row, {}
         return None, {}
+
+    def _is_entry(self, row: SourceRow, columns: dict[int, int], above: list[SourceRow]) -> bool:
+        """Whether bare numbers, such as “Player,3,2,1”, follow a legal plan or a worded header."""
+        if not above or not all(is_number(row.cells[index]) for index in columns):
+            return False
+        headings = above[-1].cells
+        has_name = any(_is_text(cell) and not role_of(cell) for cell in row.cells)
+        if has_name and len(headings) == len(row.cells) and all(map(_is_text, headings)):
+            return True
+        values = list(map(str, self._rules.castles))
+        plans = ([_cell(other, index) for index in columns] for other in above)
+        return any(all(p) and p != values and is_legal(p, self._rules) for p in plans)
 
     def _is_data(self, cells: Sequence[str]) -> bool:
         numbers = [cell.strip() for cell in cells if is_number(cell)]
@@ -168,17 +193,21 @@ class LayoutDetector:
             self._assign_plan(roles)
         for index, role in roles_from_headers(self._header, roles).items():
             roles[index] = "ignore" if role == "plan" else role
+        has_corner = self._header and is_corner(self._header[0]) and 0 not in self._numeric
+        if has_corner and roles.get(0, "ignore") == "ignore" and "name" not in roles.values():
+            roles[0] = "name"
         self._assign_text(roles)
 
     def _assign_plan(self, roles: dict[int, str]) -> None:
         count = self._rules.castle_count
-        if len(self._data) == count and all(map(names_a_castle, self._cells(0) or [""])):
-            raise ColumnsError("The castles run down the rows; transpose the table")
         worded = {
             i: wording[1] for i, text in enumerate(self._header) if (wording := role_of(text))
         }
         titled = [i for i, role in worded.items() if role == "plan" and i not in self._numeric]
         numeric = [index for index in self._numeric if index not in worded]
+        if len(numeric) == count + 1 and self._header and not self._header[0].strip():
+            # R and pandas give their row index no heading.
+            numeric = [index for index in numeric if index]
         lists = [index for index in titled if index in self._lists]
         if not lists and len(numeric) < count:
             fitting = [index for index, length in self._lists.items() if length == count]
@@ -210,7 +239,7 @@ class LayoutDetector:
         if len(rows) < 3:
             return
         counts_rows = [cells[0] for cells in rows] == [str(n + 1) for n in range(len(rows))]
-        spends_all = any(_is_legal(cells, self._rules, whole_army=True) for cells in rows)
+        spends_all = any(is_legal(cells, self._rules, whole_army=True) for cells in rows)
         if counts_rows and not spends_all:
             raise ColumnsError(f"Column {numeric[0] + 1} could be a castle or a row number; {_ASK}")
         digits = [cells for cells in rows if all(c.isdecimal() and len(c) < 12 for c in cells)]
@@ -263,7 +292,7 @@ def wrong_length(length: int, rules: Rules) -> ColumnsError:
     )
 
 
-def _is_legal(cells: Sequence[str], rules: Rules, *, whole_army: bool = False) -> bool:
+def is_legal(cells: Sequence[str], rules: Rules, *, whole_army: bool = False) -> bool:
     try:
         plan = parse_plan([plain_number(cell or "0", ".") for cell in cells], rules)
     except PlanError:

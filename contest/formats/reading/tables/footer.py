@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from operator import add
 
 from contest.formats.reading.cells.numerals import is_number
 from contest.formats.reading.entries import reject
@@ -21,24 +20,30 @@ _SUMMARY = re.compile(
 _MAX_FOOTER_ROWS = 10
 
 
-def without_footer(outcomes: Iterable[Outcome], notes: Notes) -> Iterator[EntryRow | Rejection]:
+def without_footer(blocks: Iterable[list[Outcome]], notes: Notes) -> Iterator[EntryRow | Rejection]:
+    named = _NamedEntries()
+    tail: list[Outcome] = []
+    for block in blocks:
+        tail += block
+        results = [result for _, result in tail[:-_MAX_FOOTER_ROWS]]
+        del tail[:-_MAX_FOOTER_ROWS]
+        named.add([r.plan for r in results if isinstance(r, EntryRow) and r.name])
+        yield from results
     # Possible footer rows are held back: they count as entries if other entries follow.
     footer: list[Outcome] = []
-    named = _NamedEntries()
-    for row, result in outcomes:
+    for row, result in tail:
         if isinstance(result, Rejection):
             waits = bool(footer) or _is_summary(row)
         else:
             waits = _is_summary(row) or (not result.name and named.average_to(result.plan))
             if result.name and not waits:
-                named.add(result.plan)
-        if waits and len(footer) < _MAX_FOOTER_ROWS:
+                named.add([result.plan])
+        if waits:
             footer.append((row, result))
-            continue
-        if footer:
+        else:
             yield from (held for _, held in footer)
             footer.clear()
-        yield result
+            yield result
     for row, result in footer:
         if isinstance(result, EntryRow):
             reason = "The row looks like a total or an average; if it is an entry, rename it"
@@ -57,10 +62,12 @@ class _NamedEntries:
         self._sums: Plan = ()
         self._last: Plan = ()
 
-    def add(self, plan: Plan) -> None:
-        self._sums = tuple(map(add, self._sums, plan)) if self._count else plan
-        self._count += 1
-        self._last = plan
+    def add(self, plans: list[Plan]) -> None:
+        if plans:
+            summed = [self._sums, *plans] if self._count else plans
+            self._sums = tuple(map(sum, zip(*summed, strict=True)))
+            self._count += len(plans)
+            self._last = plans[-1]
 
     def average_to(self, plan: Plan) -> bool:
         """Whether a plan is their rounded average, and not just a copy of what all of them sent."""

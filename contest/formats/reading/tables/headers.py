@@ -14,6 +14,8 @@ _CASTLE = (
 _NUMBERED = re.compile(rf"\b(?:{_CASTLE})s? (?:(?:no|nr|n|num|number) )?(\d+)\b")
 _ORDINAL = re.compile(rf"\b(\d+) (?:st |nd |rd |th )(?:{_CASTLE})\b")
 _LETTERED = re.compile(rf"(?:{_CASTLE}) ([a-z])")
+_VALUED = re.compile(r"\D*\b(?:(?:worth|value|wert) (\d+)|(\d+) (?:points?|pts?|punkte?)\b)\D*")
+_CORNER = re.compile(rf"(?:\w+ )?(?:{_CASTLE})s?(?: \w+)?|soldiers|troops")
 _SPELLINGS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth",
@@ -29,27 +31,45 @@ _NO_CASTLE = re.compile(r"(unnamed|column|col|spalte|q|question) \d+|\d+( \d+)+"
 
 _PERSON = "player|entrant|participant|student|author|team|spieler|teilnehmer|joueur|jugador"
 _NAME = "name|nom|nombre|nome|naam|namn|navn"
+_DISPLAY_NAME = "display ?name|nick ?name|public name|alias|pseudonym|pseudo|anzeigename"
+_NOT_THE_ENTRANT = (
+    "school|college|university|class|course|section|group|club|company|employer|department|"
+    "organi[sz]ation|teacher|tutor|parent|guardian|city|town|country|file|contest|round|event"
+)
+_PRIVATE = (
+    r"private(ly)?|confidential|internal|privat|vertraulich|prive|privado|unpublished|non ?public|"
+    r"(not|never|won t|don t) (\w+ ){0,2}(publi\w+|shown?|shared?)|"
+    r"(organi[sz]er|admin|teacher|staff|host|judge|moderator)s?( s)? (only|notes?|comments?)|"
+    r"(for|to) (the |your )?(organi[sz]er|admin|teacher|staff|host|judge|moderator)s?"
+)
+# Wordings that may well mean something else. A role that is taken from one gets a note.
+_LOOSE_NAME = rf"\b({_NAME})\b"
+_LOOSE_RATIONALE = r"\b(comments?|notes?|strategy|thoughts|description|kommentar|remarks?)\b"
 # The first pattern that a header matches gives its role, and earlier patterns outrank later ones.
 _ROLE_PATTERNS = tuple(
     (role, re.compile(pattern))
     for role, pattern in (
         ("email", r"^(your )?(e ?mail|courriel|correo)( \w+)?$"),
+        ("ignore", rf"^(?!.*\b({_DISPLAY_NAME}|e ?mail)\b).*\b({_PRIVATE})\b"),
         ("rationale", r"^(rationale|why|reason|reasoning|explanation|begrundung)$"),
         ("rationale", r"\b(rationale|why|reasons?|reasoning|expla\w+|justif\w+)\b"),
         ("rationale", r"\b(warum|begrundung|pourquoi|por que|waarom)\b"),
-        ("name", r"\b(display ?name|nick ?name|public name|alias|pseudonym|pseudo|anzeigename)\b"),
+        ("name", rf"\b({_DISPLAY_NAME})\b"),
         ("name", rf"^(your |full |dein |ihr |votre )?({_NAME})$"),
         ("name part", r"^(your )?((first|given|last|family) ?name|surname|(vor|nach)name|prenom)$"),
         ("name", rf"^({_PERSON})( ?name)?$"),
-        ("name", rf"\b({_NAME})\b"),
-        ("email", r"\be ?mail\b"),
+        ("name", rf"\b(your|full|dein|ihr|votre) ({_NAME})\b"),
+        ("ignore", rf"\b(({_NOT_THE_ENTRANT})( s)? name|name of (\w+ )?({_NOT_THE_ENTRANT}))\b"),
         ("name", r"^(user ?name|user|handle|who|who are you|entry|bot|person|benutzername)$"),
+        ("name", _LOOSE_NAME),
+        ("email", r"\be ?mail\b"),
         ("timestamp", r"\b(time ?stamp|submitted|completion time|zeitstempel|horodateur)\b"),
         ("timestamp", r"^(date|time|date ?time|when|created( at)?|datum|marca temporal)$"),
         ("plan", r"^(your )?(allocations?|plan|deployment|distribution|castles|soldiers|troops)$"),
-        ("rationale", r"\b(comments?|notes?|strategy|thoughts|description|kommentar|remarks?)\b"),
+        ("rationale", _LOOSE_RATIONALE),
         ("ignore", r"\b(rank|total|sum|wins?|ties?|draws?|loss(es)?|score|average|avg|mean|id)\b"),
         ("ignore", r"^(row|index|no|nr|place|position|points|w|t|l|summe|platz|unnamed 0)$"),
+        ("ignore", r"^(pos|won|lost|drawn|tied|played|pts)$"),
     )
 )
 
@@ -71,10 +91,22 @@ def role_of(header: str) -> tuple[int, str] | None:
     return None
 
 
+def is_plainly(header: str, role: str) -> bool:
+    """Whether a header leaves no doubt that its column has a role."""
+    rank, found = role_of(header) or (0, "")
+    is_loose = _ROLE_PATTERNS[rank][1].pattern in (_LOOSE_NAME, _LOOSE_RATIONALE)
+    return found.startswith(role) and not is_loose
+
+
+def is_corner(header: str) -> bool:
+    """Whether a first header describes the headers beside it, as “Castle” does."""
+    return bool(_CORNER.fullmatch(words_of(header))) or "\\" in header
+
+
 def castle_numbers(headers: Sequence[str], rules: Rules) -> dict[int, int]:
     """The castle that each column is numbered or named for. The caller checks that they fit."""
     words = [words_of(header) for header in headers]
-    if named := _by_name(words, rules):
+    if named := _by_name(words, rules) or _by_value(words, rules):
         return named
     letters = {i: ord(m[1]) - 96 for i, w in enumerate(words) if (m := _LETTERED.fullmatch(w))}
     if 1 in letters.values():
@@ -94,7 +126,7 @@ def castle_numbers(headers: Sequence[str], rules: Rules) -> dict[int, int]:
             if taken.count(number) == 1 or role_of(headers[index]) is None
         }
     if len(set(numbers.values())) < 2:
-        numbers = _largest_family(words)
+        numbers = _bare_letters(words, rules) or _largest_family(words)
     return _counted_from_one(numbers, rules)
 
 
@@ -123,6 +155,27 @@ def _by_name(words: list[str], rules: Rules) -> dict[int, int]:
         ):
             return found
     return {}
+
+
+def _by_value(words: list[str], rules: Rules) -> dict[int, int]:
+    """Headers such as “3 points”. Castles of equal value are taken from left to right."""
+    values = {i: int(m[1] or m[2]) for i, w in enumerate(words) if (m := _VALUED.fullmatch(w))}
+    if not values:
+        # Bare numbers that list the values in the rules' order do not count the castles.
+        values = {index: int(text) for index, text in enumerate(words) if text.isdecimal()}
+        if tuple(values.values()) != rules.castles or any(map(_NUMBERED.search, words)):
+            return {}
+    if sorted(values.values()) != sorted(rules.castles):
+        return {}
+    castles = sorted(range(rules.castle_count), key=rules.castles.__getitem__)
+    columns = sorted(values, key=values.__getitem__)
+    return {index: castle + 1 for index, castle in sorted(zip(columns, castles, strict=True))}
+
+
+def _bare_letters(words: list[str], rules: Rules) -> dict[int, int]:
+    letters = {i: ord(w) - 96 for i, w in enumerate(words) if len(w) == 1 and "a" <= w <= "z"}
+    letters = {index: n for index, n in letters.items() if n <= rules.castle_count + 1}
+    return letters if sorted(letters.values()) == list(range(1, rules.castle_count + 1)) else {}
 
 
 def _largest_family(words: list[str]) -> dict[int, int]:

@@ -1,10 +1,12 @@
 """Lines from a chat or a script, such as “Ann: 1 3 5 …” and “[1, 3, 5, …]”, as table rows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from contest.formats import limits
-from contest.formats.reading.cells.numerals import is_number, split_list
+from contest.formats.reading.cells.numerals import flattened, is_number, split_list
+from contest.formats.reading.notes import Notes
 from contest.formats.reading.sources.delimited import DECORATION
 from contest.formats.reading.sources.source import SourceRow
 from contest.formats.reading.tables.detection import header_castles
@@ -24,6 +26,10 @@ _RUN = re.compile(
     rf"(?<![\w.])(?:\d+(?:(?:-| - )\d+){{2,}}(?![\w,]| \d)"
     rf"|{_ITEM}(?:(?:[ \t]*[,;/|][ \t,]*|[ \t]+){_ITEM})+)"
 )
+# What chats put above a message: “Ann — Today at 9:05”, “Ann, [20.03.2026 18:22]” or “Ann:”.
+_SPEAKER = re.compile(rf"([^:]+?)(?::|[\s,–—-]+{_WHEN_AFTER_NAME.pattern}:?)")
+_MAX_SPEAKER_LINE, _MAX_BARE_NAME = 100, 40
+_SCORE = re.compile(r"[(=]? ?-?[\d.,]*\d ?(?:%|pts|points|wins)?\)?")
 _NAME_EDGES = ' \t:,;=-–—|"[({'
 _RATIONALE_START = re.compile(r"[\])}]*[\s,;:.|]*(?:(?:[-–—#]|//)\s+)?")
 
@@ -43,14 +49,66 @@ def pasted_layout(first: SourceRow, rules: Rules, columns: Sequence[str] | None)
     return layout
 
 
-def split_lines(lines: Iterator[str], rules: Rules) -> Iterator[SourceRow]:
+def split_lines(lines: Iterable[str], rules: Rules) -> Iterator[SourceRow]:
     """Each line as a name, the castles and a rationale. A line without a plan is a single cell."""
     for number, line in enumerate(lines, start=1):
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
-        if line.strip() and not DECORATION.fullmatch(line):
-            cells, fault = _split(line.strip(), rules.castle_count)
+        if (text := line.strip()) and not DECORATION.fullmatch(line):
+            cells, fault = ([text], "") if _speaker(text) else _split(text, rules.castle_count)
             yield SourceRow(number, cells, fault, line[-1] != "\n")
+
+
+def has_names_above(rows: Sequence[SourceRow]) -> bool:
+    """Whether most plans have their author on a line above. One title does not make it so."""
+    speakers = sum(len(row.cells) == 1 and bool(_speaker(row.cells[0])) for row in rows)
+    bare = sum(
+        len(above.cells) == 1 and len(row.cells) > 1 and not row.cells[0]
+        for above, row in pairwise(rows)
+    )
+    plans = sum(len(row.cells) > 1 for row in rows)
+    return 2 * max(speakers, bare) > max(plans, 2)
+
+
+def plan_rows(rows: Iterable[SourceRow], notes: Notes, *, names_above: bool) -> Iterator[SourceRow]:
+    """The rows of ``split_lines`` that hold a plan, or an attempt at one."""
+    above: SourceRow | None = None
+    speaker = ""
+    for row in rows:
+        if len(row.cells) == 1:
+            named = _speaker(row.cells[0])
+            if names_above and (named or (not speaker and len(row.cells[0]) <= _MAX_BARE_NAME)):
+                _skip(above, notes)
+                above, speaker = row, named
+            else:
+                _skip(row, notes)
+            continue
+        name, *castles, rationale = row.cells
+        if _SCORE.fullmatch(rationale):
+            notes.add("A number after the plan was taken for a score, and ignored", row.number)
+            rationale = ""
+        if above and (speaker or not name):
+            notes.add("The name was taken from a line above the plan", row.number)
+            name, rationale = speaker or above.cells[0], f"{name} {rationale}".strip()
+        else:
+            _skip(above, notes)
+        above, speaker = None, ""
+        yield SourceRow(row.number, [name, *castles, rationale], row.fault, row.unfinished)
+    _skip(above, notes)
+
+
+def _skip(row: SourceRow | None, notes: Notes) -> None:
+    if row:
+        notes.add("A line without a plan was skipped", row.number)
+
+
+def _speaker(line: str) -> str:
+    """The name, if a line only says who speaks next."""
+    if ":" not in line[-25:] or len(line) > _MAX_SPEAKER_LINE:
+        return ""
+    preamble = _PREAMBLE.match(line)
+    found = _SPEAKER.fullmatch(line, preamble.end() if preamble else 0)
+    return found[1].strip(_NAME_EDGES) if found and not _RUN.search(found[1]) else ""
 
 
 def longest_list(line: str, count: int) -> int:
@@ -60,7 +118,7 @@ def longest_list(line: str, count: int) -> int:
 def _split(line: str, count: int) -> tuple[list[str], str]:
     preamble = _PREAMBLE.match(line)
     assert preamble
-    text = line[preamble.end() :]
+    text = flattened(line[preamble.end() :])
     if ":" in text:
         # The minutes of a time would otherwise be read as the plan's first number.
         first = _RUN.search(text)
@@ -69,14 +127,8 @@ def _split(line: str, count: int) -> tuple[list[str], str]:
     runs = [(run, split_list(run[0], count)) for run in _RUN.finditer(text)]
     runs = [(run, items) for run, items in runs if not _ANY_DATE.match(run[0])]
     plans = [(run, items) for run, items in runs if len(items) == count]
-    if len(plans) > 1:
-        return [line], "The line holds more than one plan"
     if plans:
-        run, items = plans[0]
-        after = _RATIONALE_START.sub("", text[run.end() :], count=1)
-        name, _, before = text[: run.start()].partition(": ")
-        rationale = f"{before.strip(_NAME_EDGES)} {after}".strip()
-        return [name.strip(_NAME_EDGES), *items, rationale], ""
+        return _cells(text, *plans[0]), "The line holds more than one plan" if plans[1:] else ""
     numbers = re.findall(r"\d+", _ANY_DATE.sub("", text))
     counts_castles = sorted(n.lstrip("0") for n in numbers) == sorted(
         str(n + 1) for n in range(count)
@@ -86,5 +138,18 @@ def _split(line: str, count: int) -> tuple[list[str], str]:
     longest = max((len(items) for _, items in runs), default=0)
     if longest > 2 or len(numbers) >= max(3, count - 2) or (longest and count < 5):
         found = f"{longest} numbers in a row" if longest else "no list of numbers"
-        return [line], f"The line has {found}, but there are {count} castles"
+        fault = f"The line has {found}, but there are {count} castles"
+        # A cell for each castle lets the row be mended in a spreadsheet, and not pass unmended.
+        if not runs:
+            name, _, rest = text.partition(": ") if ": " in text else ("", "", text)
+            return [name, *["?"] * count, rest], fault
+        run, items = max(runs, key=lambda found: len(found[1]))
+        items = items + ["?"] * (count - len(items))
+        return _cells(text, run, [*items[: count - 1], " ".join(items[count - 1 :])]), fault
     return [line], ""
+
+
+def _cells(text: str, run: re.Match[str], castles: list[str]) -> list[str]:
+    after = _RATIONALE_START.sub("", text[run.end() :], count=1)
+    name, _, before = text[: run.start()].partition(": ")
+    return [name.strip(_NAME_EDGES), *castles, f"{before.strip(_NAME_EDGES)} {after}".strip()]

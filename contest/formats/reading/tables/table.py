@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from contest.formats import limits
 from contest.formats.escaping import unescape
@@ -12,9 +13,10 @@ from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import ReadOptions
 from contest.formats.reading.sources.source import Rows, SourceRow, is_blank
 from contest.formats.reading.tables.detection import LayoutDetector, header_castles
-from contest.formats.reading.tables.footer import without_footer
+from contest.formats.reading.tables.footer import Outcome, without_footer
 from contest.formats.reading.tables.headers import words_of
 from contest.formats.reading.tables.layout import Layout
+from contest.formats.reading.tables.ordinary import ordinary_rows
 from contest.formats.rows import ColumnsError, EntryRow, Rejection
 from engine.control import Progress, no_progress
 from engine.plans import Plan
@@ -22,6 +24,7 @@ from engine.rules import Rules
 
 _VALUES = re.compile(r"(castle )?(values?|points?|worth|punkte|wert)")
 _REPEATED_HEADER = "A repeated header was skipped"
+_BLOCK_ROWS = 256
 
 
 class TableReader:
@@ -44,20 +47,36 @@ class TableReader:
         self._numeric_header = any(map(is_number, layout.header))
         self._notes = notes
         self._ragged = ragged
-        self._builder = EntryBuilder(rules, options, notes, Timestamps(options, notes, self._times))
+        self._timestamps = Timestamps(options, notes, self._times)
+        self._builder = EntryBuilder(rules, options, notes, self._timestamps)
         self._swallowed_row = re.compile(
             rf"\n(?:[^\n]{{0,300}}?[,;\t])?(?:[\d.]{{1,12}}[,;\t]){{{rules.castle_count}}}"
         )
 
     def read(self, progress: Progress) -> Iterator[EntryRow | Rejection]:
-        outcomes = ((row, self._read_row(row)) for row in self._rows(progress))
-        return without_footer(((row, o) for row, o in outcomes if o is not None), self._notes)
+        rows = self._rows(progress)
+        blocks = iter(lambda: list(islice(rows, _BLOCK_ROWS)), [])
+        return without_footer(map(self._read_block, blocks), self._notes)
+
+    def _read_block(self, rows: list[SourceRow]) -> list[Outcome]:
+        layout = self._layout
+        outcomes: list[Outcome] = []
+        checked = ordinary_rows(rows, layout, self._rules)
+        for row, is_ordinary, plan, name, rationale, email, stamp in checked:
+            if is_ordinary and self._layout is layout:
+                time = self._timestamps.read(stamp, row.number) if stamp else None
+                outcomes.append((row, EntryRow(row.number, plan, name, rationale, time, email)))
+            elif result := self._read_row(row):
+                outcomes.append((row, result))
+        return outcomes
 
     def _read_row(self, row: SourceRow) -> EntryRow | Rejection | None:
         number, cells, layout = row.number, row.cells, self._layout
         if len(cells) > limits.MAX_COLUMNS and not is_blank(cells[limits.MAX_COLUMNS :]):
             raise limits.too_many_columns(number)
         if is_blank(cells):
+            if row.fault:
+                self._notes.add(row.fault, number)
             return None
         if number < layout.start:
             return self._above_table(row)

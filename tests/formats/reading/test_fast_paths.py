@@ -1,0 +1,85 @@
+"""Each fast path gives exactly what the careful path beside it gives."""
+
+import csv
+import io
+import random
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from contest.formats.escaping import ESCAPE
+from contest.formats.reading.sources import delimited
+from contest.formats.reading.tables import table
+from contest.formats.reading.tables.ordinary import ordinary_rows
+from contest.formats.rows import FormatError
+from engine.rules import Rules
+from tests.formats.samples import HEADER, LOOSE, RULES, read
+
+TENTHS = Rules(castles=(1, 2, 3, 4), soldiers=20, step=0.1, budget="at_most")
+NUMBERS = ["", "0", "2.5", "05", " 5", "5.0", "1.000", "5,0", "-1", "21", "x", "\uff15", "1e1"]
+TEXTS = ["", " a  b ", "Zoe\u0308", "a@example.org", "n/a", f"{ESCAPE}=1", "a\nb", "a\tb", "\x00"]
+TEXTS += ["Total", "Name", "7", "n" * 201, "2026-03-20 10:00", "a\u00a0b", 'a "b"', "\n1,2,3,4,"]
+LAYOUTS = [
+    (HEADER.strip(), "t####t"),
+    ("", "t####"),
+    ("", "t####t"),
+    ("Name,1,2,3,4", "t####"),
+    ("Timestamp,Email,First name,Last name,c4,c3,c2,c1,Notes", "tttt####t"),
+]
+
+
+def random_table(rng):
+    header, shape = rng.choice(LAYOUTS)
+    rows = [header.split(",")] * bool(header)
+    for _ in range(rng.randrange(30)):
+        plan = iter(rng.choice(["2378", "5555", "1234", "1111"]))
+        row = [next(plan) if kind == "#" else "Ann" for kind in shape]
+        for index in rng.choices(range(len(row)), k=rng.randrange(3)):
+            row[index] = rng.choice(NUMBERS if shape[index] == "#" else TEXTS)
+        odd = [row[:-1], [*row, "1"], header.split(","), ["c4", "c3", "c2", "c1", "Name"]]
+        rows.append(rng.choice(odd) if rng.random() < 0.1 else row)
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().rstrip(rng.choice(["", "\r\n"]))
+
+
+def outcome(text, rules):
+    try:
+        found = read(text, rules)
+    except FormatError as error:
+        return str(error)
+    return found.rows, found.notes
+
+
+@pytest.mark.parametrize("rules", [RULES, LOOSE, TENTHS])
+def test_ordinary_rows_read_as_they_would_one_by_one(rules, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK_ROWS", 7)
+    rng, verdicts = random.Random(0), []
+
+    def none_ordinary(*arguments):
+        for row, is_ordinary, *values in ordinary_rows(*arguments):
+            verdicts.append(is_ordinary)
+            yield row, False, *values
+
+    for _ in range(80):
+        text = random_table(rng)
+        with patch.object(table, "ordinary_rows", none_ordinary):
+            careful = outcome(text, rules)
+        assert outcome(text, rules) == careful, text
+    assert 100 < sum(verdicts) < len(verdicts) - 100
+
+
+pieces = st.sampled_from(["a", ",", "\t", '"', '""', ',"a,b"', "\n", " ", "\x00", "----", "sep=,"])
+
+
+@given(st.lists(pieces, max_size=25).map("".join), st.sampled_from(",\t"), st.integers(1, 40))
+def test_stretches_split_as_they_would_line_by_line(text, delimiter, stretch):
+    def rows():
+        return list(delimited.split_rows(io.StringIO(text + "\n"), delimiter))
+
+    with patch.object(delimited._Splitter, "well_formed_rows", lambda _: []):
+        careful = rows()
+    with patch.object(delimited, "_STRETCH_CHARACTERS", stretch):
+        assert rows() == careful

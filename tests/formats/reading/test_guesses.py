@@ -1,0 +1,155 @@
+"""Whenever the reader reorders castles, merges people or makes text public, it says so."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from contest.formats.rows import FormatError
+from engine.rules import Rules
+from tests.formats.samples import ELM, OAK, SMALL, YEW, fault, read
+
+FALLING = Rules(castles=(3, 2, 1), soldiers=9)
+
+
+def test_headers_that_give_values_are_matched_by_value():
+    assert read(fault("headers-are-values.csv"), FALLING).plans == [(6, 2, 1), ELM]
+
+
+@pytest.mark.parametrize(
+    ("header", "plan", "noted"),
+    [
+        ("3,2,1", (6, 2, 1), False),
+        ("Castle worth 3,Castle worth 2,Castle worth 1", (6, 2, 1), False),
+        ("Tower (3 pts),Tower (2 pts),Tower (1 pt)", (6, 2, 1), False),
+        ("Castle 1 (3 points),Castle 2 (2 points),Castle 3 (1 point)", (6, 2, 1), False),
+        ("1 point,2 points,3 points", (1, 2, 6), True),
+        ("Castle 3,Castle 2,Castle 1", (1, 2, 6), True),
+        ("c3,c2,c1", (1, 2, 6), True),
+    ],
+)
+def test_moving_a_castle_gets_a_note(header, plan, noted):
+    found = read(f"Name,{header}\nOak,6,2,1\n", FALLING)
+    assert (found.plans, "taken to be, in order" in found.notes) == ([plan], noted)
+
+
+def test_castles_of_equal_value_stay_in_order():
+    rules = Rules(castles=(1, 1, 2), soldiers=9)
+    assert read("2 points,1 point,1 point\n5,0,4\n", rules).plans == [OAK]
+
+
+def test_an_entry_among_others_is_no_header():
+    found = read(fault("entry-like-a-header.csv"), Rules(castles=(2, 3, 4), soldiers=6))
+    assert found.names == ["Oak", "Elm", "Player", "Yew"]
+    assert found.plans == [(6, 0, 0), (5, 1, 0), (3, 2, 1), (4, 2, 0)]
+
+
+def test_a_first_row_that_could_be_either_gets_notes():
+    found = read("Player,3,2,1\nOak,6,0,0\n", Rules(castles=(2, 3, 4), soldiers=6))
+    assert "in order, “1”, “2”, “3”" in found.notes
+    assert "was the header (row 1)" in found.notes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        fault("private-column.csv"),
+        "C1,C2,C3,Why? (will not be published)\n0,4,5,ring me\n",
+        "C1,C2,C3,Comments for the teacher\n0,4,5,ring me\n",
+        "C1,C2,C3,Your name (confidential)\n0,4,5,Oak Ng\n",
+        '[{"plan": [0, 4, 5], "internal_notes": "ring me"}]',
+    ],
+)
+def test_a_private_column_is_ignored(content):
+    found = read(content, SMALL)
+    assert not any(found.rationales)
+    assert "Oak Ng" not in found.names
+    assert "These columns were ignored" in found.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("C1,C2,C3,Notes\n0,4,5,\n0,4,5,so\n", "public, were taken from “Notes”"),
+        ("Oak,0,4,5,so\n", "public, were taken from the text beside"),
+        ("Oak: 0 4 5 so\n", "public, were taken from the text beside"),
+        ("Name of plan,C1,C2,C3\nOak,0,4,5\n", "public, were taken from “Name of plan”"),
+    ],
+)
+def test_making_text_public_on_a_guess_gets_a_note(text, note):
+    assert note in read(text, SMALL).notes
+    assert read("Your name,C1,C2,C3,Why?\nOak,0,4,5,so\n", SMALL).notes == ""
+
+
+def test_a_placeholder_is_nobody():
+    found = read(fault("no-address.csv"), SMALL, last_only=True)
+    assert [(entry.name, entry.email) for entry in found.rows] == [
+        ("Oak", ""),
+        ("Elm", ""),
+        ("Yew", ""),
+    ]
+    assert "no email address was left out" in found.notes
+    unnamed = "Anonymous,0,4,5\nanonymous,3,3,3\n-,9,0,0\n-,9,0,0\n"
+    assert read(unnamed, SMALL, last_only=True).plans == [OAK, ELM, YEW, YEW]
+
+
+def test_a_school_is_not_the_entrant():
+    assert read(fault("school-name.csv"), SMALL, last_only=True).names == ["oak", "elm"]
+    text = "Name of your class,C1,C2,C3\n4B,0,4,5\n4B,3,3,3\n"
+    assert read(text, SMALL, last_only=True).plans == [OAK, ELM]
+
+
+def test_a_shared_address_names_both_people():
+    found = read(fault("shared-email.csv"), SMALL, last_only=True)
+    assert found.names == ["Elm", "Yew"]
+    assert "“Oak” (row 2) was left out as an earlier answer of “Elm” (row 3)" in found.notes
+    many = "Name,Email,C1,C2,C3\n" + "".join(f"P{n},a@example.org,0,4,5\n" for n in range(30))
+    assert "The same goes for 9 more" in read(many, SMALL, last_only=True).notes
+
+
+def test_offsets_decide_the_last_answer():
+    assert read(fault("zones.csv"), SMALL, last_only=True).plans == [OAK, ELM]
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "Tue Mar 05 2024 14:07:09 GMT+0200",
+        "Tue Mar 05 2024 14:07:09 GMT+0200 (Eastern European Standard Time)",
+        "Tue, 5 Mar 2024 14:07:09 +02:00",
+        "Tue Mar  5 12:07:09 UTC 2024",
+        "Tuesday, March 5th, 2024 at 7:07:09 AM EST",
+        "05-Mar-2024 13:07:09 CET",
+        "5 March 2024 08:37:09 UTC−3:30",
+    ],
+)
+def test_a_named_month_keeps_its_zone(stamp):
+    found = read(f'Timestamp,C1,C2,C3\n"{stamp}",0,4,5\n', SMALL, time_zone="Asia/Tokyo")
+    assert found.entries[0].submitted_at == datetime(2024, 3, 5, 12, 7, 9, tzinfo=UTC)
+    assert found.notes == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [(fault("empty-records.json"), "2, 3"), ("[null, [], [0, 4, 5], [3, 3, 3]]", "1, 2")],
+)
+def test_empty_records_get_a_note(content, rows):
+    found = read(content, SMALL)
+    assert (found.plans, found.reasons) == ([OAK, ELM], {})
+    assert found.notes == f"An empty record was skipped (rows {rows})."
+
+
+@pytest.mark.parametrize("header", ["", "x," * 1000 + "x\n", "C1,C2,C3" + ",x" * 998 + "\n"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_column_too_many_is_refused(header, separator):
+    with pytest.raises(FormatError, match="Row 1 has more than 1,000 columns"):
+        read((header + "0,4,5" + ",1" * 998 + "\n").replace(",", separator), SMALL)
+
+
+def test_the_last_column_within_the_limit_is_read():
+    assert read("x," * 997 + "C1,C2,C3\n" + "y," * 997 + "0,4,5\n", SMALL).plans == [OAK]
+
+
+def test_a_file_without_one_legal_row_says_why():
+    found = read("C1,C2,C3\nx,1,1\n1,1,1\n2,2,2\n", SMALL)
+    assert "No row could be read" in found.notes
+    assert "as in row 3: 6 soldiers are left to place" in found.notes
