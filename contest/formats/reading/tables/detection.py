@@ -168,7 +168,7 @@ class LayoutDetector:
 
     @cached_property
     def _numeric(self) -> list[int]:
-        return [index for index in range(self.width) if self._mostly(index, is_number)]
+        return [index for index in range(self.width) if self._mostly(index, _is_one_number)]
 
     @cached_property
     def _lists(self) -> dict[int, int]:
@@ -274,9 +274,9 @@ class LayoutDetector:
                         f"Columns {indexes[0] + 1} and {indexes[1] + 1} both hold text, and no "
                         f"header says which is the {role}; {_ASK}"
                     )
-        if not self._header and "rationale" not in roles.values():
-            # Rationales may begin further down.
-            roles[max(roles) + 1] = "rationale"
+        following = max(roles) + 1
+        if not (self._header or "rationale" in roles.values() or following in self._numeric):
+            roles[following] = "rationale"  # Rationales may begin further down.
 
 
 def no_plans(rules: Rules) -> ColumnsError:
@@ -302,6 +302,11 @@ def is_legal(cells: Sequence[str], rules: Rules, *, whole_army: bool = False) ->
 
 def _cell(row: SourceRow, index: int) -> str:
     return row.cells[index].strip() if index < len(row.cells) else ""
+
+
+def _is_one_number(cell: str) -> bool:
+    """Like 1,000,000, and unlike 0,4,5."""
+    return is_number(cell) and (cell.count(",") < 2 or plain_number(cell, ".") != cell)
 
 
 def _is_text(cell: str) -> bool:
