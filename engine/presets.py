@@ -103,6 +103,12 @@ PRESETS: Mapping[str, Preset] = MappingProxyType(
             budget="at_most",
             formula="sum(value * won) + (soldiers - sum(mine)) / 2",
         ),
+        "carry-over": _variant(
+            "Castles are fought in order, and half of the winner’s lead, rounded up, joins that "
+            "side at the next castle; castles that you take give their value",
+            formula="sum(value * (running(lead + "
+            "where(carried > 0, ceil(carried / 2), floor(carried / 2))) > 0))",
+        ),
         "six-fields": _variant(
             "120 soldiers over six castles worth 1 each", castles=(1,) * 6, soldiers=120
         ),

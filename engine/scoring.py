@@ -4,13 +4,13 @@ Importing this module does not import numba; the first scoring under plain rules
 """
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from engine import _blocks
 from engine._blocks import Counts
+from engine._scorers import scorer_for
 from engine.control import CancelCheck, Control, Progress, thread_count
 from engine.plans import Plans, checked_plans, merge_identical
 from engine.rules import Rules
@@ -68,7 +68,8 @@ def play_field(
     control = _control(len(challengers) * len(field), threads, progress, cancelled)
     if not len(challengers) or not len(field):
         return _no_battles(len(challengers), rules, control)
-    totals = _scorer(rules).play_against(challengers, field, counts, rules, control)
+    scorer = scorer_for(rules, len(challengers) * len(field))
+    totals = scorer.play_against(challengers, field, counts, control)
     return _tally(totals, int(counts.sum()), rules)
 
 
@@ -106,7 +107,8 @@ class Pairs:
             control.report(1.0)
             return totals
         rules = self._rules
-        totals[:, start:] = _scorer(rules).play_each_other(plans, weights, leading, rules, control)
+        scorer = scorer_for(rules, leading * (2 * len(plans) - leading) // 2)
+        totals[:, start:] = scorer.play_each_other(plans, weights, leading, control)
         # Each plan has also met itself. That battle is always a tie, but it has points.
         totals[2, start:stop] -= _blocks.points_against_self(plans[:leading], rules)
         return totals
@@ -114,24 +116,6 @@ class Pairs:
     def tally(self, totals: Counts) -> Tally:
         """The entries' records, from the sum of every range's totals."""
         return _tally(totals.take(self._places, axis=1), len(self._places) - 1, self._rules)
-
-
-class _Scorer(Protocol):
-    def play_each_other(
-        self, plans: Plans, weights: Counts, leading: int, rules: Rules, control: Control
-    ) -> Counts: ...
-
-    def play_against(
-        self, challengers: Plans, field: Plans, weights: Counts, rules: Rules, control: Control
-    ) -> Counts: ...
-
-
-def _scorer(rules: Rules) -> _Scorer:
-    if not rules.is_plain:
-        return _blocks
-    from engine import _lookup  # Imports numba, which is slow.
-
-    return _lookup
 
 
 def _control(

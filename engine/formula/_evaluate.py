@@ -1,14 +1,15 @@
 """A tree's value over a block of battles."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine._view import View, narrowest_integer
-from engine.formula._arithmetic import Array, choose, divide
-from engine.formula._tree import LARGEST_NUMBER, Node, takes_only_tests
-from engine.formula._vocabulary import VARIABLES, Board, Operation
+from engine.formula._arithmetic import LARGEST_NUMBER, Array, choose, divide
+from engine.formula._tree import Node, takes_only_tests
+from engine.formula._vocabulary import CARRIED, RUNNING, VARIABLES, Board, Operation
 
 POINT_SCALE = 10**6
 MOST_POINTS = 10**6
@@ -30,7 +31,7 @@ def battle_points(tree: Node, board: Board, view: View) -> NDArray[np.int64]:
 @np.errstate(all="ignore")
 def points_by_castle(node: Node, board: Board, view: View) -> Array | None:
     """The part of a value that comes from sums over castles, by castle, if there is any."""
-    if not isinstance(node.source, Operation):
+    if not isinstance(node.source, Operation) or node.carries:
         return None
 
     def value(index: int) -> Array:
@@ -59,21 +60,51 @@ def points_by_castle(node: Node, board: Board, view: View) -> Array | None:
     return None
 
 
+def plans_value(node: Node, board: Board, troops: Array) -> Array:
+    """A part of a formula that looks at no more than one side, for each column of troops."""
+    troops = troops[:, None, :]
+    unknown = np.zeros((0, 0, 0), bool)
+    return _value(node, board, View(troops, troops, unknown, unknown, unknown))[:, 0]
+
+
+def operate(node: Node, *operands: Array) -> Array:
+    """A node's operation on its operands' values."""
+    assert isinstance(node.source, Operation)
+    dtype = _working_type(node)
+    typed = [
+        operand.astype(bool if takes_only_tests(name) else dtype, copy=False)
+        for name, operand in zip(node.source.parameters, operands, strict=True)
+    ]
+    with np.errstate(all="ignore"):
+        result = node.source.apply(*typed)
+    if node.reach > LARGEST_NUMBER:
+        result = np.where(np.isnan(result), 0.0, result).clip(-LARGEST_NUMBER, LARGEST_NUMBER)
+    return result
+
+
 def _value(node: Node, board: Board, view: View) -> Array:
     if isinstance(node.source, str):
         return VARIABLES[node.source].read(view, board)
     if not isinstance(node.source, Operation):
         return np.full((1, 1, 1), node.source)
-    dtype = _working_type(node)
-    operands = [
-        _value(operand, board, view).astype(bool if takes_only_tests(name) else dtype, copy=False)
-        for name, operand in zip(node.source.parameters, node.operands, strict=True)
-    ]
-    with np.errstate(all="ignore"):
-        result = node.source.apply(*operands)
-    if node.reach > LARGEST_NUMBER:
-        result = np.where(np.isnan(result), 0.0, result).clip(-LARGEST_NUMBER, LARGEST_NUMBER)
-    return result
+    if node.source is RUNNING:
+        step = _step(node.operands[0], board, view)
+        results = [np.zeros((1, 1, 1))]
+        for castle in range(len(board.castles)):
+            results.append(step(castle, results[-1]))
+        return np.concatenate(np.broadcast_arrays(*results[1:]))
+    return operate(node, *(_value(operand, board, view) for operand in node.operands))
+
+
+def _step(node: Node, board: Board, view: View) -> Callable[[int, Array], Array]:
+    """A node's value at one castle, as a function of the castle and of what was carried there."""
+    if node.source == CARRIED:
+        return lambda castle, carried: carried
+    if not node.carries:
+        whole = _value(node, board, view)
+        return lambda castle, carried: whole[castle : castle + 1] if node.per_castle else whole
+    steps = [_step(operand, board, view) for operand in node.operands]
+    return lambda castle, carried: operate(node, *(step(castle, carried) for step in steps))
 
 
 def _working_type(node: Node) -> type[Any]:

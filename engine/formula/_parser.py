@@ -48,6 +48,8 @@ def parse(text: str, board: Board) -> Node:
     parser = _Parser(text, board)
     tree = parser.expression(_OR, depth=1)
     parser.expect("", "an operator or the end of the formula")
+    if tree.carries:
+        raise FormulaError("expected running(…) around the part that uses “carried”", 0)
     if tree.per_castle:
         raise FormulaError(
             "expected one number for the battle, but this gives one for each castle; "

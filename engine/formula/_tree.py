@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import get_args
 
-from engine.formula._vocabulary import REDUCTIONS, SCANS, VARIABLES, Board, Kind, Operation
+from engine.formula._arithmetic import LARGEST_NUMBER
+from engine.formula._vocabulary import (
+    CARRIED,
+    REDUCTIONS,
+    RUNNING,
+    SCANS,
+    VARIABLES,
+    Board,
+    Kind,
+    Operation,
+)
 
 MAX_DEPTH = 50
 MAX_COST = 5_000
-LARGEST_NUMBER = 10**15
-"""Every step's result is held within this, where floats still count in whole numbers exactly."""
 
 
 class FormulaError(ValueError):
@@ -42,8 +51,19 @@ class Node:
     def bound(self) -> float:
         return float(min(self.reach, LARGEST_NUMBER))
 
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        own = [self.source] if isinstance(self.source, str) else []
+        return frozenset(own).union(*(operand.variables for operand in self.operands))
+
+    @cached_property
+    def carries(self) -> bool:
+        """Whether it needs the carried value of a ``running`` around it."""
+        inside = self.source is not RUNNING and any(operand.carries for operand in self.operands)
+        return inside or self.source == CARRIED
+
     def uses(self, variable_name: str) -> bool:
-        return self.source == variable_name or any(o.uses(variable_name) for o in self.operands)
+        return variable_name in self.variables
 
 
 def constant(text: str, position: int) -> Node:
@@ -93,6 +113,12 @@ def _check_operands(operation: Operation, operands: Sequence[Node], *, need_cast
         if takes_only_tests(parameter) and operand.kind != "test":
             raise FormulaError(
                 f"“{operation.name}” expected a test, such as mine > 5, but this is a number",
+                operand.position,
+            )
+        if need_castles and operand.carries and operation is not RUNNING:
+            raise FormulaError(
+                f"“{operation.name}” needs every castle at once, but “carried” is known only "
+                "one castle at a time, inside running(…)",
                 operand.position,
             )
         if need_castles and not operand.per_castle:

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine._view import View
 from engine.formula import _arithmetic as do
-from engine.formula._arithmetic import TOLERANCE, Array
+from engine.formula._arithmetic import LARGEST_NUMBER, TOLERANCE, Array
 
 Group = Literal["Values", "Operators", "Arithmetic", "Over all castles", "Along the board"]
 Kind = Literal["test", "whole", "fraction"]
@@ -91,6 +91,12 @@ def _fixed(help_: str, read: Callable[[Board], object], *, per_castle: bool) -> 
     )
 
 
+def _not_on_its_own(*operands: object) -> Array:
+    raise AssertionError("The evaluator itself carries a value from castle to castle")
+
+
+CARRIED = "carried"
+
 VARIABLES = {
     "value": _fixed("Each castle’s value", lambda board: board.castles, per_castle=True),
     "number": _fixed(
@@ -111,6 +117,12 @@ VARIABLES = {
     ),
     "castles": _fixed("How many castles there are", lambda b: len(b.castles), per_castle=False),
     "soldiers": _fixed("The size of each army", lambda board: board.soldiers, per_castle=False),
+    CARRIED: Variable(
+        "Inside running(x), what x came to at the castle before; 0 at the first",
+        _not_on_its_own,
+        kind=lambda board: "fraction",
+        bound=lambda board: LARGEST_NUMBER,
+    ),
 }
 
 _X, _AB, _TEST, _TESTS = ("x",), ("a", "b"), ("test",), ("test", "other_test")
@@ -188,6 +200,9 @@ REDUCTIONS = (
               partial(do.extreme_where, np.maximum), "number", cost=lambda castles: 4),
 )
 
+RUNNING = Operation("running", _X, "x at each castle in turn, where x may use carried",
+                    _not_on_its_own, "number")
+
 SCANS = (
     Operation("previous", _X, "x at the castle before; 0 at the first", do.previous, "widest"),
     Operation("next", _X, "x at the castle after; 0 at the last",
@@ -196,6 +211,7 @@ SCANS = (
               "widest"),
     Operation("running_sum", _X, "The total up to and including each castle",
               partial(do.running, np.add), "number", _total),
+    RUNNING,
     Operation("first", _TEST, "Holds only at the first castle that passes", do.first, "test"),
     Operation("last", _TEST, "Holds only at the last castle that passes",
               lambda test: do.first(test[::-1])[::-1], "test"),

@@ -82,6 +82,7 @@ def test_preset_totals(name):
     ("name", "mine", "theirs", "points"),
     [
         ("reserve", [5] * 10, [0] * 9 + [100], (70, 10)),
+        ("carry-over", [100] + [0] * 9, [10] * 10, (6, 49)),
         ("six-fields", [20] * 6, [31, 31, 31, 20, 7, 0], (2, 3)),
     ],
 )
@@ -91,4 +92,5 @@ def test_single_battles(name, mine, theirs, points):
 
 
 def test_every_preset_has_a_known_answer():
-    assert set(PRESETS) == {*TOTALS, "six-fields", "riddler", "riddler-13", "riddler-open"}
+    others = {"carry-over", "six-fields", "riddler", "riddler-13", "riddler-open"}
+    assert set(PRESETS) == {*TOTALS, *others}

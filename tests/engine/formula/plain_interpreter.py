@@ -81,6 +81,7 @@ SCANNING = {
     **{("next", kind, kind): lambda xs: [*xs[1:], 0] for kind in "nt"},
     **{("reverse", kind, kind): lambda xs: xs[::-1] for kind in "nt"},
     ("running_sum", "n", "n"): lambda xs: list(itertools.accumulate(xs)),
+    ("running", "n", "n"): None,  # See ``evaluate``.
     ("first", "t", "t"): lambda ts: [t and not any(ts[:i]) for i, t in enumerate(ts)],
     ("last", "t", "t"): lambda ts: [t and not any(ts[i + 1 :]) for i, t in enumerate(ts)],
     ("streak", "t", "n"): streaks,
@@ -123,6 +124,12 @@ def evaluate(tree, names):
     if not isinstance(tree, tuple):
         return held(names.get(tree, tree))
     key, *operands = tree
+    if key[0] == "running":
+        results = [0]
+        for castle in range(names["castles"]):
+            step = evaluate(operands[0], {**names, "carried": [results[-1]] * names["castles"]})
+            results.append(step[castle])
+        return results[1:]
     values = [evaluate(operand, names) for operand in operands]
     if key in ELEMENTWISE and any(isinstance(value, list) for value in values):
         columns = [v if isinstance(v, list) else [v] * names["castles"] for v in values]
@@ -135,21 +142,29 @@ def points(tree, mine, theirs, rules):
     return Fraction(round(held(exact, 1e6) * 1e6), 10**6)
 
 
-def random_tree(rng, kind, per_castle, depth):
+def random_tree(rng, kind, per_castle, depth, *, carrying=False):
+    if carrying and kind == "n" and per_castle and rng.random() < 0.4:
+        return "carried"
     if kind == "n" and rng.random() < 0.15:
         kind = "t"
     if depth <= 0 and (kind, per_castle) in LEAVES:
         return rng.choice(LEAVES[kind, per_castle])
     changing_shape = SCANNING if per_castle else REDUCING
     table = ELEMENTWISE if depth > 0 and rng.random() < 0.6 else changing_shape
-    return random_use(rng, rng.choice([k for k in table if k[2] == kind]), per_castle, depth)
+    key = rng.choice([k for k in table if k[2] == kind])
+    return random_use(rng, key, per_castle, depth, carrying=carrying)
 
 
-def random_use(rng, key, per_castle, depth):
+def random_use(rng, key, per_castle, depth, *, carrying=False):
+    carrying = key[0] == "running" or (carrying and key in ELEMENTWISE)
+    depth += key[0] == "running"
     shapes = [key not in ELEMENTWISE or (per_castle and rng.random() < 0.5) for _ in key[1]]
     shapes[rng.randrange(len(shapes))] |= per_castle
     operands = zip(key[1], shapes, strict=True)
-    return key, *(random_tree(rng, k, shape, depth - rng.randint(1, 2)) for k, shape in operands)
+    return key, *(
+        random_tree(rng, k, shape, depth - rng.randint(1, 2), carrying=carrying)
+        for k, shape in operands
+    )
 
 
 def text(tree):

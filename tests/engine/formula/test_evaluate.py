@@ -8,7 +8,7 @@ from engine.battle import battle_field, explain_battle
 from engine.fields import human_like_field
 from engine.formula import VOCABULARY
 from engine.presets import preset
-from engine.rules import Rules
+from engine.rules import Rules, RulesError
 from engine.scoring import play_field, round_robin
 from tests.engine import plain_blotto as plain
 from tests.engine.formula import plain_interpreter as interpreter
@@ -56,7 +56,7 @@ def test_each_operation_matches_a_plain_interpreter(key, rounds):
 def test_the_interpreter_covers_the_whole_vocabulary():
     leaves = {leaf for leaves in interpreter.LEAVES.values() for leaf in leaves}
     names = {key[0] for key in interpreter.OPERATIONS} | {n for n in leaves if isinstance(n, str)}
-    assert names == {word.name for word in VOCABULARY}
+    assert names | {"carried"} == {word.name for word in VOCABULARY}
 
 
 @pytest.mark.parametrize(
@@ -158,3 +158,50 @@ def test_a_hundred_castles():
     rules = dataclasses.replace(preset("streak-bonus"), castles=(1,) * 100, budget="at_most")
     battles = battle_field([1] * 100, [[0] * 100], rules)
     assert battles.tally.mean_points[0] == 100 + 3 * sum(range(100))
+
+
+def carry_over(mine, theirs, rules):
+    points, carried = [0, 0], 0
+    for value, a, b in zip(rules.castles, mine, theirs, strict=True):
+        lead = a - b + carried
+        if lead:
+            points[lead < 0] += value
+        carried = (abs(lead) + 1) // 2 * (1 if lead > 0 else -1)
+    return points
+
+
+def test_carry_over():
+    rules = dataclasses.replace(preset("carry-over"), castles=(1, 2, 3, 4), soldiers=9)
+    battle = explain_battle([9, 0, 0, 0], [0, 1, 1, 7], rules)
+    assert (battle.my_points, battle.their_points) == (6, 4)
+    assert [castle.my_points for castle in battle.castles] == [1, 2, 3, 0]
+    rules = preset("carry-over")
+    plans = human_like_field(rules, 40, seed=0)
+    assert records_of(round_robin(plans, rules)) == plain.round_robin(plans, rules, carry_over)
+
+
+@pytest.mark.parametrize(
+    ("formula", "points"),
+    [
+        ("sum(running(carried + lead) == running_sum(lead))", 10),
+        ("sum(running(max(carried, lead)))", 162),
+        ("max(running(carried + running(carried + 1)))", 55),
+        ("max(running(carried * count(won) + 1)) + sum(won)", 349_529),
+    ],
+)
+def test_running_values(formula, points):
+    assert explain_battle(UNEVEN, EVEN, Rules(formula=formula)).my_points == points
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("sum(carried)", "character 5 .* “sum” needs every castle at once"),
+        ("sum(running(previous(carried + 1)))", "character 22 .* “previous” needs every castle"),
+        ("carried + 1", r"expected running\(…\) around"),
+        ("sum(running(1))", "expected something for each castle"),
+    ],
+)
+def test_a_carried_value_is_refused_where_it_is_not_known(formula, message):
+    with pytest.raises(RulesError, match=message):
+        Rules(formula=formula)

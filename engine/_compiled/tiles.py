@@ -1,0 +1,128 @@
+"""Plans as the general kernels read them, and the code of one plan's battles with a tile.
+
+A *tile* holds as many plans as there are lanes: one vector for each of the battle's columns.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine._compiled import machine
+from engine._compiled.battle import LANE, Battle
+from engine._compiled.code import BYTES, FLOAT, TEST
+from engine._fight import by_castle
+from engine.formula._evaluate import plans_value
+from engine.plans import Plans
+from engine.rules import Rules, parsed_formula
+
+_CALL = re.compile(r"call (\S+(?: x \w+>)?) (@llvm\.[\w.]+)\((.*)\)")
+_TYPE = re.compile(r"(?:^|, )(<\d+ x \w+>|\w+)")
+
+
+class Tiling:
+    """``body`` plays the plan ``%row`` of ``%row_tiles`` against ``%tile``, and sets ``%won`` and
+    ``%lost`` for the plans in the lanes. ``points`` are the operands of theirs and of the row's.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._battle = battle = Battle(rules)
+        self.points, self.unit = battle.points, battle.unit
+        needed = battle.code.needed_for(x.name for x in battle.points)
+        # Wide values get fewer lanes, so that most of them fit in a register or two.
+        mean_bytes = sum(BYTES[kind] for _, kind, _ in needed) / max(1, len(needed))
+        self.lanes = max(8, machine.register_bytes() // (1 if mean_bytes < 2 else 2))
+        if mean_bytes >= 4:
+            self.lanes = max(8, self.lanes // 2)
+
+        used = {name: battle.inputs[name] for name, _, _ in needed if name in battle.inputs}
+        columns = {(id(column.node), column.castle): column for _, column in used.values()}
+        self._columns, offsets, self.tile_bytes = list(columns.values()), {}, 0
+        for key, column in columns.items():
+            offsets[key] = self.tile_bytes
+            self.tile_bytes += self.lanes * BYTES[column.kind]
+        lines = [
+            f"%row.tile = udiv i64 %row, {self.lanes}",
+            f"%row.lane = urem i64 %row, {self.lanes}",
+            f"%row.base = getelementptr [{self.tile_bytes} x i8], ptr %row_tiles, i64 %row.tile",
+        ]
+        for name, kind, instruction in needed:
+            if name in used:
+                side, column = used[name]
+                lines.append(self._load(name, kind, side, offsets[id(column.node), column.castle]))
+            else:
+                lines.append(f"{name} = {instruction}")
+        ours, theirs = battle.points
+        for name, comparison in ("won", "sgt"), ("lost", "slt"):
+            operands = f"<LANES x {ours.kind}> {ours.name}, {theirs.name}"
+            lines.append(f"%{name} = icmp {comparison} {operands}")
+        self.body = "\n".join(lines).replace("LANES", str(self.lanes))
+
+    def compile(self, function: str, argument_count: int) -> machine.Function:
+        """A function that contains ``body``. It may be called only while this object lives."""
+        declarations = {
+            f"declare {result} {name}({', '.join(_TYPE.findall(arguments))})"
+            for result, name, arguments in _CALL.findall(function)
+        }
+        source = "\n".join([function, *sorted(declarations)])
+        return machine.Function(
+            source + (self._power() if "@power" in source else ""), argument_count
+        )
+
+    def tiles(self, plans: Plans) -> NDArray[np.uint8]:
+        """One row for each tile. Copies of the last plan fill the last one."""
+        count = -(-len(plans) // self.lanes)
+        troops = by_castle(plans, self._rules)
+        spare = troops[:, -1:].repeat(count * self.lanes - len(plans), axis=1)
+        troops = np.concatenate([troops, spare], axis=1)
+        tiles = machine.aligned(count * self.tile_bytes, np.uint8).reshape(count, self.tile_bytes)
+        parts: dict[int, NDArray[Any]] = {id(None): troops}
+        formula, offset = parsed_formula(self._rules), 0
+        for column in self._columns:
+            if formula and column.node and id(column.node) not in parts:
+                parts[id(column.node)] = plans_value(column.node, formula[1], troops)
+            values = parts[id(column.node)][column.castle]
+            if column.shift:
+                values = values * float(2**column.shift)
+            size = BYTES[column.kind]
+            place = tiles[:, offset : offset + size * self.lanes]
+            place.view("f8" if column.kind == FLOAT else f"i{size}")[:] = values.reshape(count, -1)
+            offset += size * self.lanes
+        return tiles
+
+    def _load(self, name: str, kind: str, side: str, offset: int) -> str:
+        stored = "i8" if kind == TEST else kind
+        loaded, vector = f"{name}.byte" if kind == TEST else name, f"<{self.lanes} x {stored}>"
+        if side == LANE:
+            code = f"""
+                {name}.at = getelementptr i8, ptr %tile, i64 {offset}
+                {loaded} = load {vector}, ptr {name}.at, align 1"""
+        else:
+            code = f"""
+                {name}.column = getelementptr i8, ptr %row.base, i64 {offset}
+                {name}.at = getelementptr {stored}, ptr {name}.column, i64 %row.lane
+                {name}.scalar = load {stored}, ptr {name}.at, align 1
+                {machine.spread(loaded[1:], stored, f"{name}.scalar", self.lanes)}"""
+        if kind == TEST:
+            code += f"\n{name} = icmp ne {vector} {loaded}, zeroinitializer"
+        return code
+
+    def _power(self) -> str:
+        """The C library's pow, which numpy calls too. LLVM's own shortcuts may round otherwise."""
+        vector = f"<{self.lanes} x double>"
+        each_lane = """
+            %x = extractelement VECTOR %a, i64 %lane
+            %y = extractelement VECTOR %b, i64 %lane
+            %z = call double @pow(double %x, double %y) nobuiltin
+            %at = getelementptr double, ptr %results, i64 %lane
+            store double %z, ptr %at""".replace("VECTOR", vector)
+        return f"""
+            declare double @pow(double, double)
+            define internal {vector} @power({vector} %a, {vector} %b) noinline #0 {{
+                %results = alloca {vector}
+                {machine.loop("lane", 0, self.lanes, each_lane)}
+                %all = load {vector}, ptr %results
+                ret {vector} %all
+            }}"""
