@@ -15,7 +15,7 @@ def assert_stored_once(site, route, acknowledged):
     assert sorted((e["name"], e["allocation"], e["revision"]) for e in stored) == sorted(
         (name, allocation, 1) for name, allocation in acknowledged.items()
     )
-    ends = site.db.times_of("closed the round", route)
+    ends = site.db.times_of("round.closed", route)
     if deadline := site.api("GET", route)["closes_at"]:
         ends.append(datetime.fromisoformat(deadline))
     times = [datetime.fromisoformat(e["stored_at"]) for e in stored if e["source"] == "guest"]

@@ -44,9 +44,9 @@ class Database:
         now = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}{self.utc}"
         self.rows("UPDATE contest_round SET closes_at = ? WHERE id = ?", now, self.round_id(route))
 
-    def times_of(self, action, route):
-        query = "SELECT at FROM contest_auditevent WHERE action = ? AND round_id = ?"
-        return [self.moment(at) for (at,) in self.rows(query, action, self.round_id(route))]
+    def times_of(self, code, route):
+        query = "SELECT at FROM contest_auditevent WHERE code = ? AND round_id = ?"
+        return [self.moment(at) for (at,) in self.rows(query, code, self.round_id(route))]
 
 
 class PostgresDatabase(Database):

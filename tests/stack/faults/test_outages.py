@@ -94,8 +94,8 @@ def test_a_job_that_always_fails_says_so_and_its_retry_button_works(either):
 BREAK_CELERY_ONCE = """
 import time
 from celery.worker import loops
-from contest.domain import jobs
-from contest.embedded import background_work
+from contest.domain.jobs import queue
+from contest.cli.servers.embedded import background_work
 
 real, faults = loops.synloop, [RuntimeError("A fault inside Celery")]
 
@@ -106,7 +106,7 @@ def loop(*arguments):
 
 loops.synloop = loop
 with background_work():
-    job = jobs.enqueue("anything")
+    job = queue.enqueue("anything")
     while not job.attempts:
         time.sleep(0.1)
         job.refresh_from_db()

@@ -29,7 +29,7 @@ pytestmark = pytest.mark.slow
 
 
 SECOND_ORGANISER = """
-from contest.domain.tokens import issue_token
+from contest.domain.accounts.tokens import issue_token
 from contest.models import Contest, Organiser, User
 user = User.objects.create_user("second")
 Organiser.objects.create(contest=Contest.objects.get(slug={slug!r}), user=user)
@@ -60,8 +60,8 @@ def test_two_organisers_press_every_button_at_once(either):
         wait_for_shards()
     assert_finishes(either, job)
     both_press("publish")
-    for action in ("opened the round", "closed the round", "published the results"):
-        assert len(either.db.times_of(action, route)) == 1
+    for code in ("round.opened", "round.closed", "round.published"):
+        assert len(either.db.times_of(code, route)) == 1
     assert_sound(either, route, entries)
 
 

@@ -101,7 +101,7 @@ def test_a_message_is_delivered_again_during_its_job_and_after_it(production):
     assert_finishes(site, job)
     deliver_again()
     assert site.db.job(job) == ("done", 1)
-    assert len(site.db.times_of("scored the round", route)) == 1
+    assert len(site.db.times_of("round.scored", route)) == 1
     assert_sound(site, route, entries)
 
 
