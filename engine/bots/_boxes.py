@@ -31,7 +31,7 @@ TIE_START, TIE_END, WIN_START, WIN_END, TIE_RUNG = range(5)
 _NEED, _RATE, _PULL = range(3)
 _GAIN, _WEIGHT, _SECOND_GAIN, _SECOND_WEIGHT = range(4)
 
-_CELLS = 128  # A larger slack is measured in coarser units, rounded in the plans' favour.
+CELLS = 128  # A larger slack is measured in coarser units, rounded in the plans' favour.
 _STEP = 0.3
 _FINE = 2.0**37  # Sums of integers vectorise, and come out the same on every machine.
 _ROUNDING = 1e-9  # Much larger than the rounding error of these sums.
@@ -82,13 +82,13 @@ def explore(
         for j in range(opponents):
             points[corner, j] = ladders.bottom_points[j]
     terms, gains = np.empty((3, opponents)), np.empty((4, len(costs)))
-    before, after = np.empty((castles + 1, _CELLS)), np.empty((castles + 1, _CELLS))
+    before, after = np.empty((castles + 1, CELLS)), np.empty((castles + 1, CELLS))
     trial = np.empty(castles, np.int64)
 
     while work > 0 and 0 < height < len(boxes):
         height -= 1
         low, high = boxes[height, LOW], boxes[height, HIGH]
-        slack = _tighten(costs, low, high, ladders.army)
+        slack = tighten(costs, low, high, ladders.army)
         if slack < 0 or bounds[height] <= best:
             continue
         work -= opponents * castles
@@ -96,53 +96,60 @@ def explore(
         corner_score = _score(points[HIGH], ladders)
         if corner_score <= best:
             continue
-        if _cost(costs, high) <= ladders.army:
+        if cost_of(costs, high) <= ladders.army:
             best = corner_score
-            _copy(high, best_rungs)
+            copy_rungs(high, best_rungs)
             continue
 
         _move(spans, members, values, at[LOW], low, points[LOW])
         weighted = _set_terms(points, ladders, multipliers, terms)
         base = corner_score * (1 + _ROUNDING) - weighted
-        work -= _CELLS * _sum_gains(spans, members, values, low, high, terms, gains)
-        unit = slack // _CELLS + 1
+        work -= CELLS * _sum_gains(spans, members, values, low, high, terms, gains)
+        unit = slack // CELLS + 1
         room = slack // unit
-        bound = base + _solve_knapsack(costs, gains[_GAIN], low, high, unit, room, before)
+        bound = base + solve_knapsack(costs, gains[_GAIN], low, high, unit, room, before)
         if bound < best + 1:
             continue
 
-        _trace_back(costs, gains[_GAIN], low, high, unit, room, before, trial)
+        trace_back(costs, gains[_GAIN], low, high, unit, room, before, trial)
         _move(spans, members, values, at[TRIAL], trial, points[TRIAL])
         _update_multipliers(points, terms[_NEED], multipliers)
         trial_score = _score(points[TRIAL], ladders)
-        if trial_score > best and _cost(costs, trial) <= ladders.army:
+        if trial_score > best and cost_of(costs, trial) <= ladders.army:
             best = trial_score
-            _copy(trial, best_rungs)
-        _prune_rungs(costs, gains[_GAIN], low, high, unit, room, before, after, best + 1 - base)
-        if _tighten(costs, low, high, ladders.army) < 0:
+            copy_rungs(trial, best_rungs)
+        prune_rungs(costs, gains[_GAIN], low, high, unit, room, before, after, best + 1 - base)
+        if tighten(costs, low, high, ladders.army) < 0:
             continue
 
         bounds[height] = min(bounds[height], int(bound), corner_score)
-        castle, rung = _choose_split(costs, gains[_WEIGHT], low, high)
-        height += 1
-        if castle >= 0:
-            _copy(low, boxes[height, LOW])
-            _copy(high, boxes[height, HIGH])
-            bounds[height] = bounds[height - 1]
-            high[castle] = rung - 1
-            boxes[height, LOW, castle] = rung
-            height += 1
+        height = split(costs, gains[_WEIGHT], boxes, bounds, height)
     return height, best
 
 
 @kernel_part
-def _copy(source: Ints, target: Ints) -> None:
+def split(costs: Ints, weight: Floats, boxes: Ints, bounds: Ints, at: int) -> int:
+    """Put the box that was just taken back on the stack, in halves. Returns the stack's height."""
+    low, high = boxes[at, LOW], boxes[at, HIGH]
+    castle, rung = _choose_split(costs, weight, low, high)
+    if castle < 0:
+        return at + 1
+    copy_rungs(low, boxes[at + 1, LOW])
+    copy_rungs(high, boxes[at + 1, HIGH])
+    bounds[at + 1] = bounds[at]
+    high[castle] = rung - 1
+    boxes[at + 1, LOW, castle] = rung
+    return at + 2
+
+
+@kernel_part
+def copy_rungs(source: Ints, target: Ints) -> None:
     for i in range(len(source)):
         target[i] = source[i]
 
 
 @kernel_part
-def _cost(costs: Ints, rungs: Ints) -> int:
+def cost_of(costs: Ints, rungs: Ints) -> int:
     total = 0
     for castle in range(len(rungs)):
         total += costs[rungs[castle]]
@@ -150,9 +157,9 @@ def _cost(costs: Ints, rungs: Ints) -> int:
 
 
 @kernel_part
-def _tighten(costs: Ints, low: Ints, high: Ints, army: int) -> int:
+def tighten(costs: Ints, low: Ints, high: Ints, army: int) -> int:
     """Drop rungs out of reach. Returns the steps that the bottom corner leaves; < 0 if empty."""
-    slack = army - _cost(costs, low)
+    slack = army - cost_of(costs, low)
     for castle in range(len(low)):
         if slack < 0 or low[castle] > high[castle]:
             return -1
@@ -249,7 +256,7 @@ def _sum_gains(
 
 
 @kernel_part
-def _solve_knapsack(
+def solve_knapsack(
     costs: Ints, gain: Floats, low: Ints, high: Ints, unit: int, room: int, before: Floats
 ) -> float:
     """Solve the knapsack. ``before[c, s]`` is the most that castles before c gain from s units."""
@@ -268,7 +275,7 @@ def _solve_knapsack(
 
 
 @kernel_part
-def _trace_back(
+def trace_back(
     costs: Ints,
     gain: Floats,
     low: Ints,
@@ -297,7 +304,7 @@ def _update_multipliers(points: Floats, need: Floats, multipliers: Floats) -> No
 
 
 @kernel_part
-def _prune_rungs(
+def prune_rungs(
     costs: Ints,
     gain: Floats,
     low: Ints,

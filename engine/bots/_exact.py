@@ -1,22 +1,26 @@
-"""The exact search under plain rules: setting up the boxes, and sharing them among threads.
+"""The exact search: setting up the boxes, and sharing them among threads.
 
 The work is split among a fixed number of stacks, which advance in turns of fixed length and learn
 of each other's finds only between turns. So the threads and the clock decide how far the search
 gets, and nothing else.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from engine.bots import _boxes
+from engine.bots import _boxes, _outcome_bounds
 from engine.bots._boxes import Ints, Ladders
 from engine.bots._knapsack import best_by_points, useful_counts
+from engine.bots._outcomes import outcomes_of
 from engine.bots._run import Run
 from engine.plans import Plans, merge_identical
 from engine.ranking import ranking_scores, ranking_weights
 from engine.rules import Rules
 from engine.scoring import play_field
+
+_Explore = Callable[..., tuple[int, int]]
 
 _STACKS = 32
 _WORK_PER_TURN = 20_000_000
@@ -35,29 +39,30 @@ def prove(run: Run, field: Plans, plan: Plans, weights: Ints | None = None) -> t
     """
     rules = run.rules
     weights = np.ones(len(field), np.int64) if weights is None else weights
-    if rules.ranking == "mean_points":
+    if rules.is_plain and rules.ranking == "mean_points":
         plan, bound = best_by_points(run, field, weights, plan)
     else:
         tally = play_field(plan[None], field, rules, weights=weights)
         score = int(ranking_scores(tally, rules)[0])
-        plan, bound = _Search(run, _ladders(field, weights, rules), plan, score).finish()
+        plan, bound = _Search(run, field, weights, plan, score).finish()
     # Soldiers left over cannot hurt, and the most valuable castle is as good a place as any.
     plan = plan.copy()
     plan[np.argmax(rules.castles)] += rules.army - plan.sum()
     return plan, bound
 
 
-def compile_kernel() -> None:
-    """Every game shares one compiled kernel, so an empty search of the smallest will do."""
-    ladders = _ladders(np.array([[0, 1]]), np.array([1]), Rules(castles=(1, 1), soldiers=1))
-    _Stack(ladders, np.empty((0, 2, 2), np.int64), np.empty(0, np.int64)).explore(0)
+def compile_kernel(*, plain: bool = True) -> None:
+    """All games of a kind share one compiled kernel, so an empty search of the smallest will do."""
+    least = Rules(castles=(1, 1), soldiers=1, streak_takes_rest=None if plain else 1)
+    ladders, kernel, _ = _set_up(np.array([[0, 1]]), np.array([1]), least)
+    _Stack(kernel, ladders, np.empty((0, 2, 2), np.int64), np.empty(0, np.int64)).explore(0)
 
 
 class _Stack:
     """Open boxes with their bounds, and the multipliers that their search carries along."""
 
-    def __init__(self, ladders: Ladders, boxes: Ints, bounds: Ints) -> None:
-        self.ladders = ladders
+    def __init__(self, kernel: _Explore, ladders: Ladders, boxes: Ints, bounds: Ints) -> None:
+        self.kernel, self.ladders = kernel, ladders
         self.boxes, self.bounds = boxes, bounds
         self.multipliers = np.full(len(ladders.copies), 0.3)
 
@@ -68,7 +73,7 @@ class _Stack:
         bounds = np.empty(height + _SPARE_HEIGHT, np.int64)
         boxes[:height], bounds[:height] = self.boxes, self.bounds
         rungs = np.empty(len(self.ladders.values), np.int64)
-        height, best = _boxes.explore(
+        height, best = self.kernel(
             self.ladders, boxes, bounds, height, self.multipliers, bar, rungs, _WORK_PER_TURN
         )
         self.boxes, self.bounds = boxes[:height], bounds[:height]
@@ -76,11 +81,11 @@ class _Stack:
 
 
 class _Search:
-    def __init__(self, run: Run, ladders: Ladders, plan: Plans, score: int) -> None:
+    def __init__(self, run: Run, field: Plans, weights: Ints, plan: Plans, score: int) -> None:
         self.run = run
-        self.ladders = ladders
+        self.ladders, self.kernel, perfect = _set_up(field, weights, run.rules)
         self.plan, self.score = plan, score
-        self.bound = int(ladders.copies.sum()) * ladders.win_score
+        self.bound = int(weights.sum()) * perfect
         self.turns = 0
 
     def finish(self) -> tuple[Plans, int]:
@@ -95,7 +100,7 @@ class _Search:
         bottoms = self.ladders.bottom_rungs
         tops = np.append(bottoms[1:], len(self.ladders.costs)) - 1
         boxes, bounds = np.array([[bottoms, tops]]), np.array([self.bound])
-        stacks = [_Stack(self.ladders, boxes[i:], bounds[i:]) for i in range(_STACKS)]
+        stacks = [_Stack(self.kernel, self.ladders, boxes[i:], bounds[i:]) for i in range(_STACKS)]
         expected_turns = _GROWTH_PER_STAGE * (self.turns + 1)
         while self.bound > bar and not self.run.must_stop():
             busy = [stack for stack in stacks if len(stack.bounds)]
@@ -119,9 +124,29 @@ def _share_with_idle(stacks: list[_Stack]) -> None:
             busy.boxes, busy.bounds = busy.boxes[::2], busy.bounds[::2]
 
 
-def _ladders(field: Plans, weights: Ints, rules: Rules) -> Ladders:
+def _set_up(field: Plans, weights: Ints, rules: Rules) -> tuple[Ladders, _Explore, int]:
+    """The field's ladders, the kernel that searches them, and the most that one battle scores."""
     firsts, places = merge_identical(field)
-    distinct = field[firsts]
+    ladders = _ladders(field[firsts], np.bincount(places, weights).astype(np.int64), rules)
+    if rules.is_plain:
+        return ladders, _boxes.explore, ladders.win_score
+    table = _table(field[firsts], ladders, rules)
+    return ladders, partial(_outcome_bounds.explore, table), int(table.scores[-1])
+
+
+def _table(distinct: Plans, ladders: Ladders, rules: Rules) -> _outcome_bounds.Table:
+    outcomes, powers = outcomes_of(rules), 3 ** np.arange(rules.castle_count)
+    rungs = np.empty((*distinct.shape, 2), np.int32)
+    for castle, costs in enumerate(np.split(ladders.costs, ladders.bottom_rungs[1:])):
+        lead = rules.leads_needed[castle]
+        needed = distinct[:, castle, None] + [1 - lead, lead]
+        rungs[:, castle] = ladders.bottom_rungs[castle] + np.searchsorted(costs, needed)
+    by_digit = (outcomes.bonuses.reshape(-1, 3, power) for power in powers)
+    influence = [np.count_nonzero(each[:, 2] > each[:, 0]) for each in by_digit]
+    return _outcome_bounds.Table(*outcomes, rungs, powers, np.argsort(influence, kind="stable"))
+
+
+def _ladders(distinct: Plans, copies: Ints, rules: Rules) -> Ladders:
     costs, spans, members, bottoms = [], [], [], []
     bottom_points = np.zeros(len(distinct))
     rungs = 0
@@ -150,7 +175,7 @@ def _ladders(field: Plans, weights: Ints, rules: Rules) -> Ladders:
         bottom_rungs=np.array(bottoms),
         bottom_points=bottom_points,
         values=np.array(rules.castles, np.float64),
-        copies=np.bincount(places, weights).astype(np.int64),
+        copies=copies,
         army=rules.army,
         par=float(sum(rules.castles)),
         win_score=win_score,

@@ -52,7 +52,8 @@ def find_champion(
 
         genome, mixture = forecast(run, fields)
     elif settings.method == "exact":
-        genome, bound = prove(run, pooled, evolve(run, pooled, span=(0, _SHARE_BEFORE_PROOF))[0])
+        bred = evolve(run, pooled, span=(0, _SHARE_BEFORE_PROOF))[0]
+        genome, bound = prove(run, pooled, bred[: rules.castle_count])
     else:
         genome = evolve(run, pooled)[0]
 
@@ -96,5 +97,5 @@ def _warm_up(rules: Rules, settings: BotSettings, cancelled: CancelCheck | None)
         self_play(run)
     elif settings.method == "forecast":
         import_module("engine.bots._forecast")
-    elif settings.method == "exact" and rules.ranking != "mean_points":
-        compile_kernel()
+    elif settings.method == "exact" and not (rules.is_plain and rules.ranking == "mean_points"):
+        compile_kernel(plain=rules.is_plain)

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, Self
 
 from engine.amounts import quote
+from engine.bots._outcomes import obstacle_to_proof
 from engine.errors import InputError
 from engine.rules import Rules
 
@@ -18,6 +19,7 @@ __all__ = [
     "Method",
     "check_round",
     "check_training",
+    "obstacle_to_proof",
 ]
 
 Method = Literal["genetic", "self-play", "forecast", "exact"]
@@ -104,10 +106,10 @@ def _unknown_setting(key: object, known: list[str]) -> str:
 
 def check_training(rules: Rules, settings: BotSettings, entry_counts: Sequence[int]) -> None:
     """Raise ``BotError`` unless the method can run on training rounds of these sizes."""
-    if settings.method == "exact" and not rules.is_plain:
+    if settings.method == "exact" and (obstacle := obstacle_to_proof(rules)):
         raise BotError(
-            "The exact search needs plain rules, where a castle’s points depend only on whether "
-            "it was won, tied or lost. These rules are not plain; use the genetic method",
+            "The exact search needs plain rules, or others under which it can show that more "
+            f"soldiers never hurt. It cannot here, since {obstacle}; use the genetic method",
             "method",
         )
     if settings.method != "self-play" and not any(entry_counts):

@@ -84,7 +84,7 @@ def test_running_out_of_time_is_reported():
         ((CLEAN, "--set", "soldiers=99"), "needs at least one legal entry"),
         ((CLEAN, "--population", "5000"), "from 4 to 1,000"),
         ((CLEAN, "--time-limit", "nan"), "a number of seconds"),
-        ((CLEAN, "--method", "exact", "--set", "race_to=20"), "needs plain rules"),
+        ((CLEAN, "--method", "exact", "--preset", "race-to-20"), "needs plain rules"),
     ],
 )
 def test_a_run_that_cannot_start_says_why(arguments, cause):

@@ -55,7 +55,7 @@ class RulesReportSerializer(serializers.Serializer[Any]):
     rules = RulesField(allow_null=True, help_text="As they would be stored.")
     preset = serializers.CharField(allow_null=True, help_text="The preset that they are, if any.")
     is_plain = serializers.BooleanField(
-        allow_null=True, help_text="Whether the exact search and the spy hold."
+        allow_null=True, help_text="Whether there is no streak, race or formula."
     )
     sentences = serializers.ListField(child=serializers.CharField(), allow_null=True)
     example = BattleSerializer(allow_null=True, help_text="A battle between made-up plans.")

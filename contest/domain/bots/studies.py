@@ -12,14 +12,21 @@ from contest.domain.rounds.locking import locked
 from contest.models import Round, User
 from contest.models.bots import BotRole, BotRun
 from contest.models.jobs import ACTIVE
-from engine.bots.settings import METHODS, BotError, BotSettings, Method, check_training
+from engine.bots.settings import (
+    METHODS,
+    BotError,
+    BotSettings,
+    Method,
+    check_training,
+    obstacle_to_proof,
+)
 
 DEFAULT_TIME_LIMIT = 60
 
 
 def seek_best_plan(round_: Round, settings: BotSettings, *, by: User) -> list[BotRun]:
     """Search the round's own field: exactly where the rules allow, and otherwise by breeding."""
-    method: Method = "exact" if round_.rules.is_plain else "genetic"
+    method: Method = "genetic" if obstacle_to_proof(round_.rules) else "exact"
     return _start(round_, BotRole.BEST_PLAN, [replace(settings, method=method)], [round_], by)
 
 

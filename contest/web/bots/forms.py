@@ -9,7 +9,7 @@ from contest.domain.bots import runs, studies, training
 from contest.formats.text import MAX_NAME_LENGTH
 from contest.models import Round
 from contest.models.bots import BotRole
-from engine.bots.settings import LIMITS, METHODS, BotSettings
+from engine.bots.settings import LIMITS, METHODS, BotSettings, obstacle_to_proof
 
 _DEFAULTS = BotSettings()
 
@@ -85,10 +85,11 @@ class LaunchForm(StudyForm):
         field.choices = [(training.path_of(each), _label(each, round_)) for each in offered]
         if not offered:
             field.help_text = "There is no suitable published round yet, so use self-play."
-        if not round_.rules.is_plain:
-            self.fields["method"].help_text = (
-                "The exact search does not hold under this round’s rules, where a castle’s "
-                "points depend on more than who won it."
+        if obstacle := obstacle_to_proof(round_.rules):
+            self.fields[
+                "method"
+            ].help_text = (
+                f"The exact search does not hold under this round’s rules, since {obstacle}."
             )
 
 

@@ -1,5 +1,6 @@
 """Small games, and their answers by brute force."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -57,3 +58,32 @@ def plain_games(draw):
     )
     field = random_field(rules, draw(st.sampled_from([1, 5, 30, 90])), draw(st.integers(0, 999)))
     return rules, np.concatenate([field, field[::4]])
+
+
+OUTCOME_FORMULAS = [
+    "sum(value * won * where(previous(won) and next(won), 3, 1))",
+    "sum(won * (value + 3 * (streak(won) - 1)))",
+    "sum(value * share) / 3 - 2 * count(lost) * count(lost)",
+    "count(won) >= 2",
+    "count(tied)",
+    "sum(value * won * where(last(won), -1, 1))",
+]
+
+
+@st.composite
+def outcome_games(draw):
+    """The same, with a streak, a race or a formula that looks only at who took each castle."""
+    rules, field = draw(plain_games().filter(lambda game: sum(game[0].castles) < 1_000))
+    streaks = st.integers(1, min(3, rules.castle_count))
+    races = st.integers(1, 2 * sum(rules.castles)).map(lambda halves: halves / 2)
+    twist = draw(
+        st.fixed_dictionaries({"streak_takes_rest": streaks})
+        | st.fixed_dictionaries({"race_to": races, "streak_takes_rest": st.none() | streaks})
+        | st.fixed_dictionaries(
+            {
+                "formula": st.sampled_from(OUTCOME_FORMULAS),
+                "streak_takes_rest": st.none() | streaks,
+            }
+        )
+    )
+    return replace(rules, **twist), field

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
-from engine.bots import _exact, _knapsack
+from engine.bots import _exact, _knapsack, _outcomes
 from engine.bots._run import Run
-from engine.bots.settings import BotSettings
+from engine.bots.settings import BotSettings, obstacle_to_proof
 from engine.control import Control
 from engine.rules import Rules
-from tests.engine.bots.games import best_score, plain_games, random_field, scores
+from tests.engine.bots.games import best_score, outcome_games, plain_games, random_field, scores
 
 MEDIUM = Rules(castles=(1, 2, 3, 4, 5, 6), soldiers=22)
 
@@ -39,6 +39,17 @@ def test_it_agrees_with_brute_force(game):
     assert scores(plan, field, rules) == bound == best_score(field, rules)
 
 
+@pytest.mark.slow
+@settings(max_examples=150)
+@given(outcome_games())
+def test_it_agrees_with_brute_force_wherever_it_accepts_a_twist(game):
+    rules, field = game
+    assume(obstacle_to_proof(rules) is None)
+    assert _outcomes._least_steps(_outcomes._scores(rules), rules.castle_count).min() >= 0
+    plan, bound = prove(rules, field)
+    assert scores(plan, field, rules) == bound == best_score(field, rules)
+
+
 @pytest.mark.usefixtures("short_turns")
 @pytest.mark.parametrize("seed", range(4))
 def test_the_stacks_find_the_same_best_plan_on_any_thread_count(seed):
@@ -49,9 +60,19 @@ def test_the_stacks_find_the_same_best_plan_on_any_thread_count(seed):
 
 
 @pytest.mark.usefixtures("short_turns")
-@pytest.mark.parametrize("ranking", ["match_points", "wins", "mean_points"])
-def test_wherever_it_is_stopped_the_bound_is_true(ranking):
-    rules = replace(MEDIUM, ranking=ranking)
+@pytest.mark.parametrize(
+    "twist",
+    [
+        {},
+        {"ranking": "wins"},
+        {"ranking": "mean_points"},
+        {"result_points": (3, 2.5, 0)},
+        pytest.param({"race_to": 9}, marks=pytest.mark.slow),
+        pytest.param({"streak_takes_rest": 3, "ranking": "mean_points"}, marks=pytest.mark.slow),
+    ],
+)
+def test_wherever_it_is_stopped_the_bound_is_true(twist):
+    rules = replace(MEDIUM, **twist)
     field = random_field(rules, 50, 3)
     best = best_score(field, rules)
     results = [prove(rules, field, checks_allowed=checks) for checks in range(14)]

@@ -62,11 +62,18 @@ def test_unusable_training_data_is_refused(method, counts, cause):
 
 
 @pytest.mark.parametrize(
-    "twist", [{"race_to": 20}, {"streak_takes_rest": 3}, {"formula": "sum(won)"}]
+    ("twist", "cause"),
+    [
+        ({"race_to": 20, "ranking": "mean_points"}, "one more castle can lower"),
+        ({"formula": "sum(value * won * where(last(won), -1, 1))"}, "one more castle can lower"),
+        ({"formula": "sum(won * (lead < 5))"}, "depends on numbers of soldiers"),
+        ({"formula": "sum(won)", "castles": [1] * 11}, "at most 10 castles with a formula"),
+        ({"streak_takes_rest": 3, "castles": [1] * 14}, "at most 13 castles with a streak"),
+    ],
 )
-def test_only_the_exact_search_needs_plain_rules(twist):
+def test_only_the_exact_search_refuses_some_rules(twist, cause):
     check_training(Rules(**twist), BotSettings(method="genetic"), [5])
-    with pytest.raises(BotError, match="needs plain rules"):
+    with pytest.raises(BotError, match=cause):
         check_training(Rules(**twist), BotSettings(method="exact"), [5])
 
 

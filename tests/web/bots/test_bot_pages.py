@@ -90,6 +90,13 @@ def test_a_competitors_hidden_rationale_stays_hidden(client, contest):
     [
         (Rules(castles=(1, 2, 3), soldiers=9), 60, "possible plan proved", "It is proved"),
         (preset("riddler-13"), 0.01, "plan found not proved", "Time ran out"),
+        pytest.param(
+            preset("three-in-a-row"),
+            60,
+            "possible plan proved",
+            "It is proved",
+            marks=pytest.mark.slow,
+        ),
         (preset("narrow-double"), 60, "plan found not proved", "does not hold under these rules"),
     ],
 )

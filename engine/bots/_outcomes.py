@@ -1,0 +1,98 @@
+"""Every way that a battle can go, under rules where only the castles' verdicts matter.
+
+An outcome's code has a base-3 digit for each castle, the first castle's lowest: 0 for a smaller
+garrison, 1 for a tie and 2 for a larger one. This module does not use numba.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine._fight import battles_per_block, by_castle, fight, total_points
+from engine.ranking import ranking_weights
+from engine.rules import Rules, parsed_formula
+
+_Ints = NDArray[np.int64]
+
+MOST_CASTLES = 13
+MOST_CASTLES_WITH_FORMULA = 10  # A page waits while a formula's outcomes are checked.
+
+
+class Outcomes(NamedTuple):
+    """``scores`` is by code, in the integers of the ranking measure.
+
+    Raising castle c's digit from d to d + 1 is worth at least ``steps[c, d]``, in any outcome that
+    is no better than one whose ``reach`` passes c. ``bonuses`` is the score without those steps.
+    """
+
+    scores: _Ints
+    bonuses: _Ints
+    reach: NDArray[np.int8]
+    steps: _Ints
+
+
+@lru_cache(maxsize=64)
+def obstacle_to_proof(rules: Rules) -> str | None:
+    """Why the exact search cannot run, as a clause. None if it can."""
+    if rules.is_plain:
+        return None
+    formula = parsed_formula(rules)
+    if formula and any(formula[0].uses(word) for word in ("mine", "theirs", "lead")):
+        return "the formula depends on numbers of soldiers, and not only on who took each castle"
+    most = MOST_CASTLES_WITH_FORMULA if formula else MOST_CASTLES
+    if rules.castle_count > most:
+        twist = "a formula" if formula else "a streak or a race"
+        return f"it takes at most {most} castles with {twist}"
+    if formula is None:
+        # A better verdict brings my streak or finish no later, and theirs no sooner. But a race
+        # that I finish sooner may give me fewer points.
+        safe = rules.race_to is None or rules.ranking != "mean_points"
+    else:
+        safe = _least_steps(_scores(rules), rules.castle_count).min() >= 0
+    return None if safe else "taking one more castle can lower a plan’s score"
+
+
+def outcomes_of(rules: Rules) -> Outcomes:
+    """For rules with no ``obstacle_to_proof``."""
+    count, scores = rules.castle_count, _scores(rules)
+    steps, reach = _least_steps(scores, count), np.full(len(scores), count, np.int8)
+    if rules.ranking == "mean_points" and rules.formula is None:
+        # Until a streak ends the fighting, a castle gives its own value.
+        steps = np.outer(rules.castles, [rules.castle_tie == "split", 1])
+        reach = _castles_fought(count, rules.streak_takes_rest or count)
+    bonuses = scores.copy()
+    for castle in range(count):
+        bonuses.reshape(-1, 3, 3**castle)[:, 1:] -= steps[castle].cumsum()[:, None]
+    return Outcomes(scores, bonuses, reach, steps)
+
+
+def _scores(rules: Rules) -> _Ints:
+    """Play one made-up battle for each code, on the scorer that pages use."""
+    win, tie = ranking_weights(rules)
+    leads = by_castle(np.array([rules.leads_needed]), rules)
+    powers = 3 ** np.arange(rules.castle_count, dtype=np.int32)[:, None]
+    scores, width = np.empty(3**rules.castle_count, np.int64), battles_per_block(rules)
+    for start in range(0, len(scores), width):
+        digits = np.arange(start, min(start + width, len(scores)), dtype=np.int32) // powers % 3
+        view = fight((leads * (digits == 2))[:, None], (leads * (digits == 0))[:, None], rules)
+        ours = total_points(view, rules)[0]
+        if rules.ranking != "mean_points":
+            theirs = total_points(view.opposite(), rules)[0]
+            ours = win * (ours > theirs) + tie * (ours == theirs)
+        scores[start : start + width] = ours
+    return scores
+
+
+def _least_steps(scores: _Ints, count: int) -> _Ints:
+    rises = (np.diff(scores.reshape(-1, 3, 3**castle), axis=1) for castle in range(count))
+    return np.array([rise.min(axis=(0, 2)) for rise in rises])
+
+
+def _castles_fought(count: int, streak: int) -> NDArray[np.int8]:
+    reach = np.full(3**count, count, np.int8)
+    for start in reversed(range(count - streak + 1)):
+        # The first and last values of these digits are all lost and all won.
+        reach.reshape(-1, 3**streak, 3**start)[:, [0, -1]] = start + streak
+    return reach
