@@ -5,7 +5,7 @@ from contest.domain.debrief import story
 from contest.domain.events import listen
 from contest.domain.mail import results as results_mail
 from contest.domain.puzzles import round_spy
-from contest.domain.results import search
+from contest.domain.results import elimination_ties, search
 
 _NEW_RESULTS = ("round.published", "round.corrected")
 
@@ -13,4 +13,5 @@ listen(search.start_indexing, *_NEW_RESULTS)
 listen(story.start_stories, *_NEW_RESULTS)
 listen(results_mail.start_sending, *_NEW_RESULTS)
 listen(round_spy.start_study, *_NEW_RESULTS)
+listen(elimination_ties.start_finding, *_NEW_RESULTS)
 listen(showcase.start_placing, *_NEW_RESULTS)

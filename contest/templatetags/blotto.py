@@ -45,6 +45,12 @@ def job_label(job: Job) -> str:
 
 
 @register.filter
+def badge_beside(label: str, name: object) -> str:
+    """A bot's badge, in another word where its name ends in that one."""
+    return "computer" if label == "bot" and str(name).lower().endswith("bot") else label
+
+
+@register.filter
 def in_fours(code: str) -> str:
     return f"{code[:4]} {code[4:]}"
 

@@ -1,5 +1,6 @@
 """Tags and filters for the debrief's pages, and for every page's link preview."""
 
+import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,7 +20,8 @@ register = template.Library()
 register.filter("percent", drawing.percent)
 register.filter("number", drawing.number)
 
-_EMBED_FRAME, _EMBED_ROW = 150, 58
+# In pixels, with lines of text as they wrap on a phone.
+_EMBED_FRAME, _EMBED_ROW, _EMBED_LINE, _LETTERS_PER_LINE = 190, 58, 22, 40
 _ENTRY_PAGES = ("entry", "entry-battles", "entry-battle")
 
 
@@ -54,10 +56,12 @@ def embed_snippet(context: template.Context, round_: Round) -> str:
     is_public = visibility.visible_rounds(stranger).filter(pk=round_.pk).exists()
     if not (is_public and visibility.can_see_field(stranger, round_) and round_.results):
         return ""
+    credit_lines = len(textwrap.wrap(round_.contest.credit, _LETTERS_PER_LINE))
+    rows = min(DEFAULT_ROWS, round_.results.entry_count)
     snippet = format_html(
         '<iframe src="{}" title="Leaderboard: {}" width="100%" height="{}"></iframe>',
         full_address(context["request"], round_.url("embed")),
         round_.title,
-        _EMBED_FRAME + _EMBED_ROW * min(DEFAULT_ROWS, round_.results.entry_count),
+        _EMBED_FRAME + _EMBED_ROW * rows + _EMBED_LINE * credit_lines,
     )
     return snippet[:]  # A slice is no longer marked safe, so the page shows it and does not run it.

@@ -34,3 +34,11 @@ def test_from_the_leaderboard_to_a_battle_and_the_story(site, visit):
     page = visit(f"{route}embed/")
     expect(page.locator("tbody tr")).to_have_count(8)
     assert_usable(page)
+
+
+def test_an_embeds_credit_is_in_sight_in_a_short_frame(visit, site):
+    route = site.host_history(INPUTS / "clean.csv")
+    site.api("PATCH", route.split("rounds/")[0], json={"credit": "From a column. " * 8})
+    page = visit(f"{route}embed/", phone=True)
+    page.set_viewport_size({"width": 375, "height": 320})
+    expect(page.locator(".credit")).to_be_in_viewport(ratio=1)

@@ -42,6 +42,13 @@ def under_way(round_: Round, role: BotRole) -> list[BotRun]:
     return list(round_.bot_runs.filter(role=role, job__state__in=ACTIVE).order_by("pk"))
 
 
+def stopped(round_: Round, role: BotRole) -> list[BotRun]:
+    """The latest run of each method, where it was cancelled or failed."""
+    runs_ = round_.bot_runs.filter(role=role).defer("history").order_by("pk")
+    latest = {run.settings.method: run for run in runs_}
+    return [run for run in latest.values() if run.job and run.job.can_be_retried]
+
+
 def _can_run(round_: Round, settings: BotSettings, earlier_rounds: int) -> bool:
     try:
         check_training(round_.rules, settings, [1] * earlier_rounds)

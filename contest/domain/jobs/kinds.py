@@ -48,6 +48,7 @@ class JobKind:
 SCORE, SHARD, INDEX = "score", "shard", "index"
 PREVIEW, IMPORT, UNDO, IMPORT_ARCHIVE = "preview-import", "import", "undo-import", "import-archive"
 STORY, SPY_STUDY, PUZZLE = "story", "spy_study", "puzzle"
+TIE_BREAKS_USED = "elimination-ties"
 BREED, REPLAY = "bot", "replay"
 RECEIPT, MAIL_RESULTS = "mail-receipt", "mail-results"
 
@@ -69,6 +70,7 @@ JOB_KINDS = {
     IMPORT_ARCHIVE: JobKind("Importing an archive", "imports.restoring.run_job", "studies"),
     STORY: JobKind("Writing the story", "debrief.story.write_story", "studies"),
     SPY_STUDY: JobKind("The spy’s study", "puzzles.round_spy.study_round", "studies"),
+    TIE_BREAKS_USED: JobKind("Finding the tie-breaks", "results.elimination_ties.find", "studies"),
     BREED: JobKind("The bot’s search", "bots.breeding.breed", "bots"),
     REPLAY: JobKind("The elimination", "bots.placing.replay", "visitors", _BRIEF),
     PUZZLE: JobKind("The calculation", "puzzles.work.solve", "visitors", _BRIEF),

@@ -15,7 +15,7 @@ from contest.domain.results.analyses import Topic, result_set_of
 from contest.domain.visibility import Viewer
 from contest.models import AuditEvent, Entry, Job, ResultSet, Round
 from engine.control import Progress
-from engine.plans import to_allocation
+from engine.plans import merge_identical, to_allocation
 from engine.puzzles.spy.attack import cheapest_attack, check_game
 from engine.puzzles.spy.field import attack_costs, check_field, summarise
 
@@ -77,7 +77,9 @@ def _study(field: ScoredField, progress: Progress) -> Data:
         names = "entry", "rank", "soldiers_needed"
         return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
+    by_hardness = np.lexsort((field.ranks, -costs))
+    first_of_each, _ = merge_identical(field.plans[by_hardness])
     return asdict(summarise(costs, field.ranks, field.rules)) | {
-        "hardest": rows(np.lexsort((field.ranks, -costs))[:_HARDEST_LISTED]),
+        "hardest": rows(by_hardness[np.sort(first_of_each)[:_HARDEST_LISTED]]),
         "sample": rows(np.argsort(field.ranks)[:: -(-len(field) // _MOST_PLOTTED)]),
     }

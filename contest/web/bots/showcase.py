@@ -35,7 +35,9 @@ def _page(request: HttpRequest, round_: Round, refused: StudyForm | None = None)
     if viewer.organises(round_) and round_.is_published:
         for role in _STUDIES:
             form = refused if refused and refused.prefix == role else StudyForm(prefix=role)
-            context[f"{role}_study"] = {"form": form, "runs": studies.under_way(round_, role)}
+            runs = studies.under_way(round_, role)
+            shown = runs + studies.stopped(round_, role)
+            context[f"{role}_study"] = {"form": form, "runs": runs, "shown": shown}
     return render(request, "bots/showcase.html", context)
 
 

@@ -48,7 +48,7 @@ class Advice:
         ]
         summary = (
             f"The plan is {', and '.join(extremes) or 'in the very middle of the field'}. "
-            "The darker the blue, the more opponents sent that many soldiers."
+            "The stronger the blue, the more opponents sent that many soldiers."
         )
         return Chart(
             "The plan against the field",

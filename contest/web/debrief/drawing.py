@@ -49,7 +49,7 @@ def by_castle(values: Sequence[float]) -> list[tuple[float, float]]:
 
 
 def heat(spread: Spread, rules: Rules) -> list[Patch]:
-    """A column for each castle, darker where more entries are."""
+    """A column for each castle, a stronger blue where more entries are."""
     fullest, width, patches = max(map(max, spread.counts)), spread.bin_width, []
     for castle, counts in enumerate(spread.counts):
         for index, count in enumerate(counts):

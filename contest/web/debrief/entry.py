@@ -3,6 +3,8 @@ from django.shortcuts import render
 
 from contest.domain import visibility
 from contest.domain.debrief.review import Debrief, find_debrief
+from contest.domain.results.elimination import Course
+from contest.domain.results.elimination_ties import Ties
 from contest.domain.results.leaderboard import standing_of
 from contest.http.own_entry import own_standing
 from contest.http.visitors import viewer_of
@@ -10,6 +12,7 @@ from contest.models import Round
 from contest.web.base import page_of, round_page
 from contest.web.debrief.advice import Advice
 from contest.web.debrief.drawing import download
+from engine.tournament_formats import format_of
 
 _FIRST_FEW = slice(0, 5)
 
@@ -30,6 +33,9 @@ def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     }
     if results and standing:
         debrief = context["debrief"] = Debrief(results, standing)
+        if format_of(results.rules).has_stages:
+            context["run"] = Course(results).runs_at([standing.rank])[standing.rank]
+            context["ties"] = Ties(results)
         if debrief.review:
             mine = own_standing(request, results)
             context |= {

@@ -13,6 +13,7 @@ from contest.domain.results.leaderboard import Leaderboard
 from contest.domain.visibility import Viewer
 from contest.web.debrief import previews
 from contest.web.debrief.preview_image import draw
+from contest.web.results.measures import columns
 
 DEFAULT_ROWS, MOST_ROWS = 10, 100
 
@@ -30,7 +31,12 @@ def embed(request: HttpRequest, contest: str, round: str) -> HttpResponse:
     rows = request.GET.get("rows", str(DEFAULT_ROWS))
     if rows not in map(str, range(1, MOST_ROWS + 1)):
         raise Invalid(f"The number of rows must be from 1 to {MOST_ROWS}.")
-    context = {"round": result_set.round, "standings": Leaderboard(result_set)[: int(rows)]}
+    context = {
+        "round": result_set.round,
+        "result_set": result_set,
+        "standings": Leaderboard(result_set)[: int(rows)],
+        "columns": [column for column in columns(result_set) if column.place],
+    }
     # Without the request, nothing about the visitor can reach the frame.
     return HttpResponse(render_to_string("debrief/embed.html", context))
 

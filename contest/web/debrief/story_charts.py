@@ -54,7 +54,7 @@ class StoryCharts:
         return Chart(
             "Where the soldiers went",
             f"{summary} Red dots are the averages. "
-            "The darker the blue, the more entries sent that many.",
+            "The stronger the blue, the more entries sent that many.",
             castle_axis(self.rules),
             heat_axis(spread, self.rules),
             [Series("The average entry", by_castle(spread.means), "dots", "red")],

@@ -15,6 +15,8 @@ from engine.puzzles.night_king.battle import (
     MAX_EXACT_ARMY,
     MAX_LIVING,
     MAX_RECURRENCE_LIVING,
+    MAX_SIMULATED_DUELS,
+    most_battles,
 )
 
 _PAGE = "puzzles/night_king.html"
@@ -62,6 +64,8 @@ def page(request: HttpRequest) -> HttpResponse:
     context |= {
         "odds": odds,
         "simulation": simulation,
+        "can_simulate": most_battles(odds["living"], question.dead, question.duel) > 0,
+        "most_duels": MAX_SIMULATED_DUELS,
         "next_run": (run + bool(simulation.data)) % MAX_SEED,
     }
     if part == "simulation":

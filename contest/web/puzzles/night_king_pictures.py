@@ -6,9 +6,11 @@ from itertools import pairwise
 from contest.domain.puzzles.answers import Data
 from contest.web.charts import Axis, Chart, Patch, Series
 from contest.web.charts.chart import Point, Tone
+from contest.web.debrief.drawing import percent
 
 _BATTLE_TONES: tuple[Tone, ...] = ("blue", "red", "green", "gold", "ink")
 _DEEPEST_SHADE = 0.8
+_WIDEST_FIRST_STEP = 3
 
 
 def sample_charts(battles: Sequence[Data]) -> list[Chart]:
@@ -38,22 +40,25 @@ def sample_charts(battles: Sequence[Data]) -> list[Chart]:
 
 def heat_map(odds: Data) -> Chart:
     grid = odds["grid"]
-    columns, rows = _cells(grid["dead"]), _cells(grid["living"])
+    columns, rows, table = _cells(grid["dead"]), _cells(grid["living"]), grid["odds"]
+    if len(rows) > 1 and grid["living"][1] > _WIDEST_FIRST_STEP:
+        # The lowest odds are for one soldier, and say nothing of a row that spans thousands.
+        rows, table = [(rows[0][0], rows[1][1]), *rows[2:]], table[1:]
     patches = [
         Patch(column, row, "blue" if chance > 0.5 else "red", _DEEPEST_SHADE * abs(2 * chance - 1))
-        for row, chances in zip(rows, grid["odds"], strict=True)
+        for row, chances in zip(rows, table, strict=True)
         for column, chance in zip(columns, chances, strict=True)
     ]
     line = _against_dead(grid["even_line"], "living")
     series = [Series("An even chance", line, tone="ink")] if line else []
     series.append(Series("This battle", [(odds["dead"], odds["living"])], "dots", "gold"))
     corner = (
-        f"{grid['living'][-1]:,} living have a {grid['odds'][-1][-1]:.0%} chance against "
-        f"{grid['dead'][-1]:,} dead"
+        f"the chance that {grid['living'][-1]:,} living beat {grid['dead'][-1]:,} dead is "
+        f"{percent(table[-1][-1])}"
     )
     return Chart(
         "Who is favoured",
-        f"Blue is the living and red the dead; the deeper, the surer. At the top right, {corner}.",
+        f"Blue is the living and red the dead; stronger is surer. At the top right, {corner}.",
         Axis("The dead", low=0, high=columns[-1][1], whole=True),
         Axis("The living", low=0, high=rows[-1][1], whole=True),
         series,

@@ -6,7 +6,7 @@ from contest.domain.errors import Invalid
 from contest.domain.puzzles.answers import Data
 from contest.domain.puzzles.round_spy import find_study
 from contest.http.visitors import viewer_of
-from contest.models import Round
+from contest.models import Entry, Round
 from contest.web.base import round_page
 from contest.web.charts import Axis, Chart, Series
 
@@ -25,11 +25,12 @@ def page(request: HttpRequest, round_: Round) -> HttpResponse:
         return render(request, _PAGE, context | {"job": study.job})
     hardest = study.data["hardest"]
     entries = visibility.visible_entries(viewer, round_).in_bulk([row["entry"] for row in hardest])
-    context |= {
-        "study": study.data,
-        "chart": _scatter(study.data),
-        "hardest": [(entries[row["entry"]], row) for row in hardest if row["entry"] in entries],
-    }
+    # Studies stored by version 0.1.0 can list one plan several times.
+    by_plan: dict[tuple[int, ...], tuple[Entry, Data]] = {}
+    for row in hardest:
+        if entry := entries.get(row["entry"]):
+            by_plan.setdefault(tuple(entry.plan), (entry, row))
+    context |= {"study": study.data, "chart": _scatter(study.data), "hardest": by_plan.values()}
     return render(request, _PAGE, context)
 
 

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from contest.domain.results.elimination import Course, Run, find_course
+from contest.domain.results.elimination_ties import Ties
 from contest.http.own_entry import own_standing
 from contest.http.visitors import viewer_of
 from contest.models import Round
@@ -25,6 +26,7 @@ def elimination(request: HttpRequest, round_: Round) -> HttpResponse:
         "count": course.result_set.entry_count,
         "search": course.board.search,
         "page": page_of(request, course),
+        "ties": Ties(course.result_set),
     }
     if course.result_set.entry_count > 1:
         context |= _story(course, _rank_to_follow(request, course))

@@ -131,3 +131,16 @@ def test_queries_do_not_grow_with_the_bots_or_the_field(client, contest):
         return len(queries)
 
     assert count(2, 1) == count(40, 3)
+
+
+def test_a_cancelled_search_says_so(contest, organiser_client):
+    address = make_round(contest, "published", field=3).url("bots")
+    submit(organiser_client, address, "form[action$='best-plan/']")
+    page = submit(organiser_client, address, ".job form")
+    assert "The bot’s search was cancelled" in text(page, ".notice")
+
+
+def test_a_bots_badge_does_not_repeat_its_name(contest, client):
+    round_ = make_round(contest, "published", field=3)
+    breed(round_, name="Genetic bot")
+    assert "Genetic bot computer" in text(client.get(round_.url("round")))

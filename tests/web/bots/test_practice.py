@@ -24,7 +24,7 @@ def test_a_plan_gets_its_record_its_place_and_an_address_to_share(client, contes
     # 24.5 takes castles 7 to 10 from both, for 34 points to 21.
     page = client.get(round_.url("practice"), plan_fields([""] * 6 + [24.5] * 4))
     assert text(page, "#result h2") == "It would have come 1st of 3."
-    assert text(page, "#result dd") == "2-0-0 34.00"
+    assert text(page, "#result dd") == "2-0-0 2 34.00"
     assert text(page, ".duels strong") == "Won 34 to 21 Won 34 to 21"
 
     address = soup(page).select_one("#share")["value"]

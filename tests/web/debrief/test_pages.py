@@ -120,3 +120,12 @@ def test_query_counts_do_not_grow_with_the_field(client, contest):
             yield len(queries)
 
     assert list(counts(12)) == list(counts(60))
+
+
+def test_the_storys_contents_link_to_every_section(client, contest):
+    round_ = make_round(contest, "published", field=40)
+    run_queued_jobs()
+    page = soup(client.get(round_.url("story")))
+    links = [link["href"] for link in page.select("[aria-label='On this page'] a")]
+    assert links == [f"#{section['id']}" for section in page.select("main > section")]
+    assert "#families" in links

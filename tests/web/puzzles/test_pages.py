@@ -111,3 +111,24 @@ def test_bad_input_gets_its_reason(client, address, reason):
     page = client.get(address)
     assert page.status_code == 400
     assert reason in text(page, ".notice, .tally")
+
+
+def test_both_puzzles_take_numbers_as_they_print_them(client):
+    typed = {"dead": "1,000", "living": "10,000", "battles": "2,000"}
+    page = client.get("/puzzles/night-king/", typed)
+    assert "Chance that 10,000 living beat 1,000 dead" in text(page, ".headline")
+    assert page.context["simulation"].job.params["terms"]["battles"] == 2000
+    game = client.get(SPY, {"soldiers": "10,000", "capture_margin": "1,000", "part": "attack"})
+    assert game.context["rules"].soldiers == 10_000
+    assert set(game.context["rules"].leads_needed) == {1000}
+    assert client.get("/puzzles/night-king/", {"dead": "1,5"}).status_code == 400
+
+
+def test_the_largest_battle_is_mapped_truly_and_offers_no_simulation(client):
+    page = client.get("/puzzles/night-king/", {"dead": 10_000, "living": 10**9})
+    assert "too large to simulate" in text(page, "#ways")
+    assert not soup(page).select("#battles")
+    bottom = [patch for patch in page.context["heat_map"].patches if patch.y[0] < 1]
+    # Halfway up the row there are about 26 million living, a match for about 4,900 dead.
+    assert {patch.tone for patch in bottom if patch.x[1] < 4_900} == {"blue"}
+    assert {patch.tone for patch in bottom if patch.x[0] > 6_000} == {"red"}

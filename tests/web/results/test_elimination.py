@@ -2,8 +2,18 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from contest.domain.jobs.kinds import TIE_BREAKS_USED
 from engine.rules import Rules
-from tests.support.factories import EVEN, SLOPE, TOP_FOUR, advance, client_of, enter, make_round
+from tests.support.factories import (
+    EVEN,
+    SLOPE,
+    TOP_FOUR,
+    advance,
+    client_of,
+    enter,
+    make_round,
+    run_queued_jobs,
+)
 from tests.support.pages import soup, text
 
 RULES = Rules(format="elimination")
@@ -45,3 +55,22 @@ def test_a_larger_field_is_paged_and_takes_no_more_queries(contest, client):
     (_, few), (page, many) = last_page(5), last_page(130)
     assert many == few
     assert text(page, ".leaving .rank").split() == [str(rank) for rank in range(101, 131)]
+
+
+@pytest.mark.parametrize("published_by_the_release", [False, True])
+def test_it_says_who_was_level_and_what_put_them_out(contest, client, published_by_the_release):
+    round_ = make_round(contest, "open", rules=RULES)
+    for name, plan in {"Even": EVEN, "Twin": EVEN, "Slope": SLOPE, "Top": TOP_FOUR}.items():
+        enter(round_, allocation=plan, name=name)
+    address = advance(round_, "published").url("elimination")
+    if published_by_the_release:
+        round_.jobs.filter(kind=TIE_BREAKS_USED).delete()
+        assert "still being worked out" in text(client.get(address))
+    run_queued_jobs()
+    drawn = "Level with 1 other; out by the draw."
+    assert text(client.get(address), ".tie") == drawn
+    winner, *_, last = (standing.entry for standing in round_.results.standings.all())
+    assert "the last one standing" in text(client.get(winner.get_absolute_url()), "#leaving")
+    leaving = text(client.get(last.get_absolute_url()), "#leaving")
+    assert leaving.startswith("It was the 1st to leave, when 4 entries were still in.")
+    assert f"won 0, tied 1 and lost 2. {drawn}" in leaving

@@ -2,7 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.support.factories import api_url, make_round
+from engine.rules import Rules
+from tests.support.factories import advance, api_url, enter, import_file, make_round
 from tests.support.pages import soup, text
 
 
@@ -57,3 +58,39 @@ def test_query_counts_do_not_grow_with_the_field(organiser_client, contest):
             yield len(queries)
 
     assert list(counts(3)) == list(counts(60))
+
+
+@pytest.mark.parametrize(
+    ("rules", "heading", "top_two"),
+    [
+        (Rules(), "Match points", ["7", "5"]),
+        (Rules(result_points=(3, 1, 0)), "Match points", ["21", "15"]),
+        (Rules(ranking="wins", tie_breaks=("head_to_head",)), "Wins", ["7", "5"]),
+    ],
+)
+def test_it_and_its_embed_show_what_they_rank_by(client, contest, rules, heading, top_two):
+    round_ = make_round(contest, "published", field="clean", rules=rules)
+    for page in client.get(round_.url("round")), client.get(round_.url("embed")):
+        assert heading in text(page, "thead")
+        shown = text(page, "td.ranking").split()
+        assert shown[:2] == top_two
+        assert shown == sorted(shown, key=float, reverse=True)
+
+
+def test_different_ranks_never_show_the_same_score(client, contest):
+    formula = "sum(value*mine/(mine+theirs))"
+    rules = Rules(castles=(2, 3, 4), soldiers=9, ranking="mean_points", formula=formula)
+    round_ = make_round(contest, rules=rules)
+    import_file(round_, b"Oak,0,0,9\nElm,1,5,3\nYew,4,1,4\n")
+    advance(round_, "published")
+    for name in "round", "embed":
+        assert text(client.get(round_.url(name)), "td.ranking") == "5.308 5.307 2.885"
+    winner = round_.results.standings.first().entry
+    assert "Mean points5.308" in text(client.get(winner.get_absolute_url()), ".stats")
+
+
+def test_tenths_get_room_for_their_labels(client, contest):
+    round_ = make_round(contest, "open", rules=Rules(castles=(1, 2), soldiers=41, step=0.1))
+    enter(round_, allocation=[20.5, 20.5])
+    labels = soup(client.get(advance(round_, "published").url("round"))).select("svg.plan text")
+    assert int(labels[1]["x"]) - int(labels[0]["x"]) == 27
