@@ -24,9 +24,28 @@ from contest.web.base import signed_in
 admin.site.site_header = admin.site.site_title = "Blotto Arena operations"
 
 
+class ChangesOnlyAdmin(admin.ModelAdmin[Any]):
+    """Makes a form's ``changed_data`` what was edited on its page, however old that page is."""
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if field:
+            field.show_hidden_initial = True
+        return field
+
+
 @admin.register(User)
-class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
+class AccountAdmin(ChangesOnlyAdmin, UserAdmin):  # type: ignore[type-arg]
     """Deleting an account here is the same as its owner deleting it."""
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        if not change:
+            obj.save()
+            return
+        # Groups and permissions are saved afterwards, from what is left here.
+        form.cleaned_data = {name: form.cleaned_data[name] for name in form.changed_data}
+        columns = [field.name for field in User._meta.concrete_fields]
+        obj.save(update_fields=[name for name in columns if name in form.cleaned_data])
 
     def get_deleted_objects(self, objs: Iterable[Any], request: HttpRequest) -> Any:
         selected = list(objs)
@@ -67,7 +86,7 @@ class ContestAdminForm(forms.ModelForm[Contest]):
 
 
 @admin.register(Contest)
-class ContestAdmin(admin.ModelAdmin[Contest]):
+class ContestAdmin(ChangesOnlyAdmin):
     form = ContestAdminForm
     list_display = ["title", "slug", "created_at"]
     readonly_fields = ["slug", "organisers"]
@@ -78,7 +97,8 @@ class ContestAdmin(admin.ModelAdmin[Contest]):
 
     def save_model(self, request: HttpRequest, obj: Contest, form: Any, change: bool) -> None:
         stored, operator = Contest.objects.get(pk=obj.pk), signed_in(request)
-        update_contest(stored, by=operator, title=obj.title, description=obj.description)
+        edited = [name for name in ContestAdminForm.Meta.fields if name in form.changed_data]
+        update_contest(stored, by=operator, **{name: getattr(obj, name) for name in edited})
         if user := form.cleaned_data["new_organiser"]:
             organisers.add_organiser(stored, user, by=operator)
 

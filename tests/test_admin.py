@@ -4,6 +4,7 @@ from django.contrib import admin
 from contest.domain.events import action_of, detail_of
 from contest.models import Contest, Entry, Round
 from tests.support.factories import advance, client_of, enter, make_round, make_user
+from tests.support.pages import form_values
 
 
 @pytest.fixture
@@ -50,3 +51,21 @@ def test_a_whole_contest_can_be_removed(operator, contest):
     client_of(operator).post(f"/admin/contest/contest/{contest.pk}/delete/", {"post": "yes"})
     assert not Contest.objects.exists()
     assert not Entry.objects.exists()
+
+
+def test_an_old_admin_page_saves_only_what_was_edited(operator, contest, organiser):
+    client = client_of(operator)
+    addresses = {
+        contest: f"/admin/contest/contest/{contest.pk}/change/",
+        organiser: f"/admin/contest/user/{organiser.pk}/change/",
+    }
+    pages = {subject: client.get(address) for subject, address in addresses.items()}
+    assert organiser.password not in pages[organiser].text
+    type(contest).objects.update(description="Newer")
+    type(organiser).objects.filter(pk=organiser.pk).update(is_active=False)
+    for subject, edit in ((contest, {"title": "Edited"}), (organiser, {"first_name": "Edited"})):
+        form = form_values(pages[subject], "#content-main form") | edit
+        assert client.post(addresses[subject], form).status_code == 302
+        subject.refresh_from_db()
+    assert (contest.title, contest.description) == ("Edited", "Newer")
+    assert (organiser.first_name, organiser.is_active) == ("Edited", False)

@@ -1,11 +1,12 @@
 """Editing something that may have changed since the page was shown, as in a second tab."""
 
 from hashlib import sha256
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 from django.db.models import Model, QuerySet
+from django.http import QueryDict
 
 from contest.domain.errors import Invalid
 
@@ -23,31 +24,43 @@ class EditForm(forms.Form):
         self._stored = {name: _fingerprint(value) for name, value in self.initial.items()}
         self.initial["as_shown"] = urlencode(self._stored)
         self._shown = dict(parse_qsl(self.data.get("as_shown", ""))) or dict(self._stored)
+        self._seen = dict(self._shown)
+
+    def full_clean(self) -> None:
+        """If the page comes back, let it show the newest value of whatever was not edited."""
+        super().full_clean()
+        for name in self.cleaned_data if self.is_bound else ():
+            is_stale = self._stored.get(name) != self._shown.get(name)
+            if is_stale and name in self.fields and not self.was_edited(name):
+                self._show_again(name, self.fields[name].prepare_value(self.initial.get(name)))
 
     def changes(self, **others: object) -> dict[str, Any]:
         """What was edited on the page. ``others`` are values that another form has cleaned.
 
         Raises ``Invalid``, once, if a value was also changed elsewhere.
         """
-        values, blank = self.cleaned_data | others, _fingerprint(None)
+        values, edited = self.cleaned_data | others, {}
         del values["as_shown"]
-        edited = {}
         for name, value in values.items():
-            shown, typed = self._shown.get(name, blank), _fingerprint(value)
-            stored = self._stored.get(name, blank)
-            if typed in (shown, stored):
+            shown, stored = self._shown.get(name, _BLANK), self._stored.get(name, _BLANK)
+            if _fingerprint(value) in (shown, stored):
                 continue
             if stored != shown:
-                self._shown[name] = stored
-                self.data = self.data.copy()  # type: ignore[attr-defined]
-                self.data["as_shown"] = urlencode(self._shown)
+                self._show_again(name, self[name].data if name in self.fields else None)
                 raise Invalid(f"{self._clash(name)} Save again to replace that with yours.", name)
             edited[name] = value
         return edited
 
     def was_edited(self, name: str) -> bool:
         typed = _fingerprint(self.cleaned_data.get(name))
-        return name in self.fields and typed != self._shown.get(name, _fingerprint(None))
+        return name in self.fields and typed != self._shown.get(name, _BLANK)
+
+    def _show_again(self, name: str, value: Any) -> None:
+        """Bring a field back holding ``value``, as an edit of what is stored now."""
+        self._seen[name] = self._stored.get(name, _BLANK)
+        self.data = data = cast(QueryDict, self.data).copy()
+        data.setlist(name, value if isinstance(value, list) else [value])
+        data["as_shown"] = urlencode(self._seen)
 
     def _clash(self, name: str) -> str:
         if name not in self.fields:
@@ -69,3 +82,6 @@ def _text(value: object) -> str:
     if isinstance(value, list | tuple | set | QuerySet):
         return ", ".join(sorted(map(_text, value)))
     return str(value.pk if isinstance(value, Model) else value).replace("\r\n", "\n").strip()
+
+
+_BLANK = _fingerprint(None)

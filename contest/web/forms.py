@@ -26,7 +26,7 @@ class Renderer(TemplatesSetting):
 
 
 class Folding(forms.Form):
-    """Every field but those in ``unfolded`` goes under “More settings”, in forms/folded.html."""
+    """Every field but those in ``unfolded`` goes under “More settings”."""
 
     unfolded: tuple[str, ...] = ()
     template_name = "forms/folding.html"

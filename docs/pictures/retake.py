@@ -51,7 +51,7 @@ def walk_through(site, organiser, entrant):
     press(organiser, "Create the round")
     press(organiser, "Open now")
     address = organiser.locator("#address").input_value()
-    save(organiser, "dashboard", ".tabs.organiser", "aside .card")
+    save(organiser, "dashboard", ".tab-bar", "aside .card")
 
     entrant.goto(address)
     for castle, soldiers in enumerate(PLAN, start=1):

@@ -94,7 +94,8 @@ def test_nothing_lasting_happens_by_accident(visit, site):
     open_tab(page, "Launch a bot")
     page.get_by_role("button", name="Launch the bot").dblclick()
     page.wait_for_url("**/bots/*/")
-    assert len(site.listed(f"{route}bots/")) == 1
+    open_tab(page, "Launch a bot")
+    expect(page.locator(".run-facts")).to_have_count(1)
 
     open_tab(page, "Settings")
     page.get_by_text("Delete the round").click()

@@ -21,6 +21,6 @@ def form_values(response, selector="main form"):
             values[field["name"]] = field.get("value", "")
         elif field.has_attr("checked"):
             values[field["name"]] = field.get("value", "on")
-    for select in form.select("select[name]"):
+    for select in form.select("select[name]:not([multiple])"):
         values[select["name"]] = (select.select_one("[selected]") or select.option)["value"]
     return values

@@ -62,6 +62,7 @@ def test_a_value_changed_in_both_tabs_is_refused_once(tab, contest, organiser_cl
     refusal = second(**{name: "22"})
     assert "Somebody changed" in text(refusal)
     assert stored() == "11"
+    assert form_values(refusal)["description"] == "Kept"
     organiser_client.post(address, form_values(refusal))
     round_.refresh_from_db()
     assert (stored(), round_.description) == ("22", "Kept")
@@ -99,3 +100,16 @@ def test_a_typed_deadline_is_in_the_zone_that_its_page_showed(tab, contest, orga
     save(closes_at="2999-08-01T12:00")
     round_.refresh_from_db()
     assert (round_.closes_at, round_.time_zone) == (LATER, "Europe/Paris")
+
+
+def test_a_page_that_comes_back_shows_the_newest_of_what_was_not_edited(
+    tab, contest, organiser, organiser_client
+):
+    round_ = make_round(contest, "open")
+    save = tab(round_.url("round-settings"))
+    lifecycle.update_round(round_, by=organiser, closes_at=NOON, auto_publish=True)
+    again = form_values(save(title=""))
+    assert (again["closes_at"], again["auto_publish"]) == ("2999-07-01T12:00", "on")
+    organiser_client.post(round_.url("round-settings"), again | {"title": "Final"})
+    round_.refresh_from_db()
+    assert (round_.title, round_.closes_at, round_.auto_publish) == ("Final", NOON, True)
