@@ -9,6 +9,7 @@ register.filter(obstacle_to_proof)
 
 
 @register.filter
-def spaced(key: str) -> str:
-    """A key, such as a ranking measure's, as words."""
-    return key.replace("_", " ")
+def unit_of(measure: str, amount: float) -> str:
+    """A ranking measure's key, as the words that follow an amount of it."""
+    words = measure.replace("_", " ")
+    return words.removesuffix("s") if amount == 1 else words

@@ -64,6 +64,12 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
+def with_labels(refusal: Refusal, form: forms.BaseForm) -> str:
+    """A message that opens with a key, such as time_zone, opens with its field's label instead."""
+    key, _, rest = str(refusal).partition(" ")
+    return f"{form[key].label} {rest}" if "_" in key and key in form.fields else str(refusal)
+
+
 @contextmanager
 def refusals_on(form: forms.BaseForm) -> Iterator[None]:
     """Put a refusal on the form, so that the page comes back with all that was typed."""
@@ -71,7 +77,7 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Refusal as refusal:
         field = refusal.field if isinstance(refusal, Invalid) else None
-        form.add_error(field if field in form.fields else None, str(refusal))
+        form.add_error(field if field in form.fields else None, with_labels(refusal, form))
 
 
 @contextmanager

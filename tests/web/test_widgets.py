@@ -3,6 +3,9 @@ from django import forms
 from django.forms.renderers import DjangoTemplates
 from django.test.signals import template_rendered
 
+from contest.domain.errors import Invalid
+from contest.web.forms import refusals_on
+
 RUDE = "\"<b>&'"
 
 
@@ -44,3 +47,11 @@ def test_a_field_keeps_its_words_as_text_and_needs_no_template():
     template_rendered.disconnect(note)
     assert page.label.text == page.select_one(".help").text == RUDE
     assert used == ["forms/form.html", "forms/errors.html"]
+
+
+def test_a_refusal_names_a_field_by_its_label():
+    form = forms.Form({})
+    form.fields["time_zone"] = forms.CharField(required=False)
+    with refusals_on(form):
+        raise Invalid("time_zone is “Mars”; it must be a time zone", "time_zone")
+    assert form.errors["time_zone"] == ["Time zone is “Mars”; it must be a time zone"]

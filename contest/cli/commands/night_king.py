@@ -8,6 +8,7 @@ import click
 
 from contest.cli.options import format_option
 from contest.cli.terminal import print_csv, print_json, progress_bar, warn
+from engine.amounts import counted
 from engine.puzzles.errors import PuzzleError
 from engine.puzzles.night_king.battle import FAIR, MAX_RECURRENCE_LIVING, Duel, check_simulation
 from engine.puzzles.night_king.break_even import break_even
@@ -109,9 +110,9 @@ def _print_table(result: dict[str, Any], duel: Duel) -> None:
     if (fraction := result.get("fraction")) and len(fraction) <= _MAX_FRACTION_LENGTH:
         rows["Exactly"] = fraction
     if "simulated_battles" in result:
-        rows["Simulated"] = (
-            "{simulated_probability:.4f} in {simulated_battles:,} battles, seed {simulated_seed}"
-        ).format_map(result)
+        battles = counted(result["simulated_battles"], "battle")
+        chance, seed = result["simulated_probability"], result["simulated_seed"]
+        rows["Simulated"] = f"{chance:.4f} in {battles}, seed {seed}"
         rows["95% interval"] = "{simulated_low:.4f} to {simulated_high:.4f}".format_map(result)
     width = max(map(len, rows))
     for label, value in rows.items():

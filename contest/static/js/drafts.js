@@ -1,5 +1,5 @@
 // Keeps a form's unsaved edits while its tab stays open. The form's data-draft differs for each
-// round and entrant, and a form with data-forget-drafts, such as signing out, drops them all.
+// round and entrant, and a form or link with data-forget-drafts, such as Sign out, drops them all.
 const STORE = "drafts";
 const KEPT_MS = 60 * 60 * 1000;
 
@@ -26,12 +26,12 @@ function keepDraft(form) {
   );
   const isCastle = (field) => field.closest(".board");
   const served = new Map(fields.map((field) => [field, valueOf(field)]));
-  // A refused form comes back holding what was typed, none of which is stored.
-  const wasRefused = form.querySelector(".notice.error");
+  // A form that comes back with an error or a question holds what was typed, not what is stored.
+  const cameBack = form.querySelector(".notice:not([hidden])");
 
   function save() {
     edit((drafts) => {
-      const earlier = wasRefused ? (drafts[key]?.values ?? {}) : {};
+      const earlier = cameBack ? (drafts[key]?.values ?? {}) : {};
       const edited = fields.filter((field) => valueOf(field) !== served.get(field) || nameOf(field) in earlier);
       // A plan is kept whole, so that it never mixes with one saved from another device.
       const kept = edited.some(isCastle) ? [...edited, ...fields.filter(isCastle)] : edited;
@@ -49,7 +49,7 @@ function keepDraft(form) {
   }
 
   const values = edit((drafts) => drafts[key]?.values) ?? {};
-  if (!wasRefused && fill((field) => values[nameOf(field)])) {
+  if (fill((field) => values[nameOf(field)])) {
     const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
     const notice = make("p", { className: "notice", role: "status", textContent: "Your changes are back, but not sent yet. " });
     const discard = make("button", { type: "button", className: "link", textContent: "Discard them" });
@@ -74,7 +74,7 @@ export function keepDrafts() {
     }
   });
   document.querySelectorAll("form[data-draft]").forEach(keepDraft);
-  addEventListener("submit", ({ target }) => {
-    if ("forgetDrafts" in target.dataset) edit((drafts) => Object.keys(drafts).forEach((key) => delete drafts[key]));
-  });
+  const forget = () => edit((drafts) => Object.keys(drafts).forEach((key) => delete drafts[key]));
+  addEventListener("submit", ({ target }) => target.matches("[data-forget-drafts]") && forget());
+  addEventListener("click", ({ target }) => target.closest("a[data-forget-drafts]") && forget());
 }

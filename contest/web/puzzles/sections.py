@@ -10,6 +10,7 @@ from django.shortcuts import render
 from contest.domain.errors import Invalid, Refusal
 from contest.domain.puzzles.answers import Answer, Data
 from contest.models import Job
+from contest.web.forms import with_labels
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,10 @@ def text_field(label: str, help_text: str, **attrs: str) -> forms.CharField:
 
 def refuse(request: HttpRequest, template: str, form: forms.Form, refusal: Invalid) -> HttpResponse:
     """The page with only its form, which keeps what was typed."""
+    message = with_labels(refusal, form)
     if refusal.field in form.fields and refusal.field not in form.errors:
-        form.add_error(refusal.field, str(refusal))
-    return render(request, template, {"form": form, "refusal": refusal}, status=refusal.status)
+        form.add_error(refusal.field, message)
+    return render(request, template, {"form": form, "refusal": message}, status=refusal.status)
 
 
 def status_of(*sections: Section) -> int:
