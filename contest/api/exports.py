@@ -11,6 +11,12 @@ from contest.domain.imports import uploads
 from contest.formats.writing.writers import CONTENT_TYPES
 from contest.http.downloads import streamed
 
+_TABLE = {
+    (200, "application/json"): OpenApiTypes.OBJECT,
+    (200, "text/csv"): OpenApiTypes.STR,
+    (200, CONTENT_TYPES["xlsx"]): OpenApiTypes.BINARY,
+}
+
 
 class Export(DownloadView):
     @extend_schema(
@@ -19,16 +25,22 @@ class Export(DownloadView):
             OpenApiParameter("name", location="path", enum=[*exports.TABLES, "archive"]),
             OpenApiParameter("extension", location="path", enum=[*CONTENT_TYPES, "zip"]),
         ],
-        responses={
-            (200, "application/json"): OpenApiTypes.OBJECT,
-            (200, "text/csv"): OpenApiTypes.STR,
-            (200, CONTENT_TYPES["xlsx"]): OpenApiTypes.BINARY,
-            (200, "application/zip"): OpenApiTypes.BINARY,
-        },
+        responses={**_TABLE, (200, "application/zip"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, name: str, extension: str, **_: str) -> StreamingHttpResponse:
         """`archive.zip`, or a table as csv, xlsx or json. The gradebook is for organisers."""
         return streamed(exports.export(self.viewer, self.find_round(), name, extension))
+
+
+class Gradebook(DownloadView):
+    @extend_schema(
+        operation_id="export_gradebook",
+        parameters=[OpenApiParameter("extension", location="path", enum=[*CONTENT_TYPES])],
+        responses=_TABLE,
+    )
+    def get(self, request: Request, extension: str, **_: str) -> StreamingHttpResponse:
+        """For organisers: a row for each person, with the roster file's own columns."""
+        return streamed(exports.contest_gradebook(self.viewer, self.find_contest(), extension))
 
 
 class RejectedRows(DownloadView):

@@ -17,10 +17,13 @@ _TAGS = {
     "Entries": ("Plans, which are sealed until their round is published.", ["entries"]),
     "Results": (
         "The leaderboard, and what each entry and the whole round can teach.",
-        ["results", "debrief"],
+        ["results", "debrief", "contests.groups"],
     ),
     "Imports and exports": ("Entries in, and tables and archives out.", ["imports", "exports"]),
-    "People": ("Organisers, the join code and the roster.", ["contests.people"]),
+    "People": (
+        "Organisers, the join code, the roster and names.",
+        ["contests.people", "contests.roster_imports", "contests.names"],
+    ),
     "Moderation": ("Disqualification, flags and corrections.", ["moderation"]),
     "Oversight": (
         "Live figures, the log, revisions and the season.",

@@ -5,7 +5,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from contest.api import events, exports, jobs, moderation, reference
 from contest.api.accounts import account, tokens
 from contest.api.bots import challenges, practice, runs, showcase
-from contest.api.contests import people, seasons
+from contest.api.contests import groups, names, people, roster_imports, seasons
 from contest.api.contests import settings as contests
 from contest.api.debrief import entries as debrief
 from contest.api.debrief import story
@@ -41,10 +41,12 @@ round_routes = [
     path("disqualify/", moderation.Disqualify.as_view(), name="disqualify"),
     path("reinstate/", moderation.Reinstate.as_view(), name="reinstate"),
     path("entries/<int:id>/rationale/", moderation.Rationale.as_view(), name="rationale"),
+    path("entries/<int:id>/name/", names.EntryName.as_view(), name="entry-name"),
     path("flags/", moderation.Flags.as_view(), name="flags"),
     path("flags/<int:id>/dismiss/", moderation.DismissFlag.as_view(), name="dismiss-flag"),
     # Results
     path("leaderboard/", leaderboard.Standings.as_view(), name="leaderboard"),
+    path("groups/", groups.RoundGroups.as_view(), name="round-groups"),
     path("elimination/", elimination.Runs.as_view(), name="elimination"),
     # Debrief
     path("entries/<int:id>/debrief/", debrief.EntryDebrief.as_view(), name="debrief"),
@@ -81,6 +83,12 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("organisers/", people.Organisers.as_view(), name="organisers"),
     path("organisers/<str:username>/", people.OneOrganiser.as_view(), name="organiser"),
     path("roster/", people.Roster.as_view(), name="roster"),
+    path("roster/imports/", roster_imports.RosterImports.as_view(), name="roster-imports"),
+    path("roster/names/", names.RosterNames.as_view(), name="roster-names"),
+    path("entrants/", names.Entrants.as_view(), name="entrants"),
+    path("entrants/<int:id>/", names.OneEntrant.as_view(), name="entrant"),
+    path("groups/", groups.SeasonGroups.as_view(), name="season-groups"),
+    path("exports/gradebook.<slug:extension>", exports.Gradebook.as_view(), name="gradebook"),
     path("roster/<int:id>/", people.OneSeat.as_view(), name="seat"),
     path("roster/<int:id>/link/", people.SeatLink.as_view(), name="seat-link"),
     path("season/", seasons.SeasonTable.as_view(), name="season"),

@@ -1,4 +1,4 @@
-"""A round's downloads. All but the gradebook hold only what publication makes public."""
+"""Downloads. All but the gradebooks hold only what publication makes public."""
 
 from array import array
 from bisect import bisect_left
@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from contest.domain import visibility
+from contest.domain.contests import gradebook
 from contest.domain.errors import NotFound, WrongState
 from contest.domain.visibility import Viewer
 from contest.formats.archive.contents import (
@@ -20,7 +21,7 @@ from contest.formats.archive.contents import (
 from contest.formats.rows import Column, Rejection
 from contest.formats.writing import exports as layouts
 from contest.formats.writing.writers import CONTENT_TYPES, Row, csv_chunks
-from contest.models import Entry, ResultSet, Round, Standing
+from contest.models import Contest, Entry, ResultSet, Round, Standing
 from contest.models.imports import Upload
 from engine.plans import to_allocation
 from engine.ranking import match_points
@@ -52,6 +53,14 @@ def export(viewer: Viewer, round_: Round, name: str, file_format: str) -> Downlo
         return Download(file_name, "application/zip", _archive(round_))
     chunks = layouts.export_chunks(file_format, *TABLES[name](viewer, round_), round_.rules)
     return Download(file_name, CONTENT_TYPES[file_format], chunks)
+
+
+def contest_gradebook(viewer: Viewer, contest: Contest, file_format: str) -> Download:
+    visibility.require_organiser(viewer, contest)
+    if file_format not in CONTENT_TYPES:
+        raise NotFound(f"The gradebook comes as {', '.join(CONTENT_TYPES)}.")
+    chunks = layouts.WRITERS[file_format](*gradebook.table(contest))
+    return Download(f"{contest.slug}-gradebook.{file_format}", CONTENT_TYPES[file_format], chunks)
 
 
 def rejected_rows(upload: Upload) -> Download:
@@ -121,7 +130,7 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
         user = entrant and entrant.user
         yield _record(standing, round_.rules) | {
             "rank": standing and standing.rank,
-            "name": entry.name,
+            "name": entry.own_name,
             "roster_name": (entrant and entrant.roster_name) or None,
             "username": user and user.username,
             "email": visibility.email_for_organisers(round_.contest, entry, entrant),

@@ -30,6 +30,7 @@ _PAGES_UNDER = {
     "round": ("my-entry", "guest-entry"),
     "imports": ("upload",),
     "bots": ("bot",),
+    "people": ("person", "import-roster"),
     "import-archive": ("archive-job",),
 }
 

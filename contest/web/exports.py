@@ -4,8 +4,8 @@ from django.shortcuts import render
 from contest.domain import exports
 from contest.http.downloads import streamed
 from contest.http.visitors import viewer_of
-from contest.models import Round
-from contest.web.base import own_round_page, round_page
+from contest.models import Contest, Round
+from contest.web.base import own_contest_page, own_round_page, round_page
 
 
 @own_round_page
@@ -16,3 +16,8 @@ def all_exports(request: HttpRequest, round_: Round) -> HttpResponse:
 @round_page
 def export(request: HttpRequest, round_: Round, name: str, extension: str) -> StreamingHttpResponse:
     return streamed(exports.export(viewer_of(request), round_, name, extension))
+
+
+@own_contest_page
+def gradebook(request: HttpRequest, contest: Contest, extension: str) -> StreamingHttpResponse:
+    return streamed(exports.contest_gradebook(viewer_of(request), contest, extension))

@@ -35,6 +35,7 @@ def all_entries(request: HttpRequest, round_: Round) -> HttpResponse:
         search=wanted.get("search", ""),
         disqualified=wanted.get("disqualified"),
     )
+    entries = entries.prefetch_related("entrant__user")
     page = page_of(request, entries.filter(flags=flag) if flag else entries)
     context = {
         "round": round_,

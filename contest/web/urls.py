@@ -6,7 +6,7 @@ from django.views.generic import TemplateView
 from contest.web import events, exports, jobs, moderation
 from contest.web.accounts import account, tokens
 from contest.web.bots import practice, runs, showcase
-from contest.web.contests import joining, people, seasons
+from contest.web.contests import groups, joining, people, roster_imports, seasons
 from contest.web.contests import pages as contests
 from contest.web.debrief import entry, sharing, story
 from contest.web.entries import submitting
@@ -41,9 +41,11 @@ round_routes = [
     path("entries/", moderation.all_entries, name="entries"),
     path("entries/rule/", moderation.rule, name="rule-on-entries"),
     path("entries/<int:id>/rationale/", moderation.present_rationale, name="present-rationale"),
+    path("entries/<int:id>/name/", people.hide_name, name="hide-name"),
     path("flags/<int:id>/dismiss/", moderation.dismiss_flag, name="dismiss-flag"),
     # Results
     path("leaderboard/", leaderboard.leaderboard, name="leaderboard"),
+    path("groups/", groups.round_groups, name="round-groups"),
     path("elimination/", elimination.elimination, name="elimination"),
     # Debrief
     path("entries/<int:id>/", entry.one_entry, name="entry"),
@@ -86,6 +88,11 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("people/", people.people, name="people"),
     path("people/remove-organiser/", people.remove_organiser, name="remove-organiser"),
     path("people/join-code/", people.replace_join_code, name="replace-join-code"),
+    path("people/<int:id>/", people.person, name="person"),
+    path("people/names/", people.fix_names, name="fix-names"),
+    path("people/roster/import/", roster_imports.import_roster, name="import-roster"),
+    path("groups/", groups.season_groups, name="season-groups"),
+    path("exports/gradebook.<slug:extension>", exports.gradebook, name="gradebook"),
     path("people/roster.csv", people.roster_links, name="roster-links"),
     path("people/roster/<int:id>/", people.change_seat, name="change-seat"),
     path("import-archive/", archives.send, name="import-archive"),

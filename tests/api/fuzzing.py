@@ -99,6 +99,8 @@ class Targets:
             "correct_results": {"reason": "A reason"},
             "add_organiser": {"username": "deputy"},
             "add_to_roster": {"people": [{"name": "Bo"}]},
+            "hide_entry_name": {"hidden": True},
+            "fix_roster_names": {"fixed": True},
             "join_contest": {"code": self.join_code},
             "take_seat": {"key": self.seat.key},
             "launch_bot": {"method": "self-play"},

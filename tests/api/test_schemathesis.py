@@ -32,6 +32,7 @@ NEVER_SUCCEED = {
     "delete_contest",
     "delete_my_account",
     "import_archive",
+    "import_roster",
     "undo_import",  # The run's one import is published.
 }
 

@@ -25,6 +25,7 @@ VISITORS = """
     /api/v1/C/  /api/v1/C/rounds/  /api/v1/C/season/
     /api/v1/R/  /api/v1/R/entries/  /api/v1/R/my-entry/  /api/v1/R/corrections/
     /api/v1/R/deadline.ics  /api/v1/R/guest-entries/
+    /C/groups/  /api/v1/C/groups/
 """
 
 # The field and all that is derived from it: organisers, and visitors once it is published.
@@ -40,12 +41,16 @@ FIELD = """
     /api/v1/R/entries/{id}/battles/  /api/v1/R/entries/{id}/battles/{opponent}/
     /api/v1/R/bots/  /api/v1/R/bots/{id}/  /api/v1/R/challengers/  /api/v1/R/best-plan/
     /api/v1/R/backtest/
+    /R/groups/  /api/v1/R/groups/
 """
 
 ORGANISERS = """
     /C/settings/  /C/log/  /C/delete/  /C/new-round/  /C/import-archive/  /C/import-archive/{id}/
     /C/people/  /C/people/remove-organiser/  /C/people/join-code/  /C/people/roster.csv
-    /C/people/roster/{id}/
+    /C/people/roster/{id}/  /C/people/roster/import/  /C/people/{id}/  /C/people/names/
+    /C/exports/gradebook.{extension}  /api/v1/C/exports/gradebook.{extension}
+    /api/v1/C/roster/imports/  /api/v1/C/roster/names/  /api/v1/C/entrants/
+    /api/v1/C/entrants/{id}/  /R/entries/{id}/name/  /api/v1/R/entries/{id}/name/
     /R/manage/  /R/projector/  /R/settings/  /R/log/  /R/delete/
     /R/open/  /R/close/  /R/reopen/  /R/score/  /R/publish/  /R/correct/
     /R/entries/  /R/entries/rule/  /R/entries/{id}/rationale/  /R/flags/{id}/dismiss/

@@ -99,7 +99,7 @@ def test_no_outsider_can_change_anything(db, state, visibility):
     everything = {
         **dict.fromkeys(["title", "slug", "reason", "name", "people", "text"], "taken"),
         **{"confirmation": world.contest.slug, "username": "victimuser", "hidden": True},
-        **{"entries": [world.entry.pk], "method": "self-play"},
+        **{"entries": [world.entry.pk], "method": "self-play", "fixed": "yes", "group": "Taken"},
     }
     for route, _, address in every_address(world, {"visitors", "field", "organisers"}):
         if route.endswith(("my-entry/", "/R/forget-entry/", "practice/")) or route == "/R/":
@@ -137,7 +137,15 @@ def test_search_does_not_betray_what_it_may_not_show(db):
         return world.clients["stranger"].get(url).json()["count"]
 
     assert matches("sealedwords") == 1
-    for word in ("privatewords", "hiddenwords", "earlierwords", "imported", "victimuser", "Cheat"):
+    for word in (
+        "privatewords",
+        "hiddenwords",
+        "earlierwords",
+        "imported",
+        "victimuser",
+        "Cheat",
+        "Rudename",
+    ):
         assert matches(word) == 0, word
 
 

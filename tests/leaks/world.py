@@ -11,8 +11,7 @@ from django.utils import timezone
 from contest.domain import exports
 from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
-from contest.domain.contests import roster
-from contest.domain.contests.roster import Person
+from contest.domain.contests import names, people, roster_imports
 from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import uploads
@@ -46,6 +45,7 @@ def number(value):
 
 
 SEALED = {"name": "Sealedname", "rationale": "sealedwords", "plan": number(271_828)}
+SEALED["group"] = "Sealedgroup"
 NEVER_PUBLIC = {
     "private rationale": "privatewords",
     "hidden rationale": "hiddenwords",
@@ -55,6 +55,9 @@ NEVER_PUBLIC = {
     "account email": "victim@example",
     "imported email": "imported@example",
     "roster name": "Rostername",
+    "roster ID": "rosterid",
+    "group that has not entered": "Idlegroup",
+    "hidden name": "Rudename",
     "reason for disqualifying": "rulingwords",
     "rejected row": "Rejectedname",
     "file name": "secretfile",
@@ -110,7 +113,7 @@ class World:
         file = (
             "Name,Email,Castle 1,Castle 2,Castle 3,Rationale\n"
             "Quiet,imported@example.org,1000000,0,0,privatewords\n"
-            "Rude,,0,1000000,0,hiddenwords\n"
+            "Rudename,,0,1000000,0,hiddenwords\n"
             "Cheat,,0,0,1000000,\n"
             "Rejectedname,,1,1,1,\n"
         )
@@ -127,12 +130,15 @@ class World:
 
     def _use_every_feature(self):
         by, named = self.organiser, lambda name: self.round.entries.filter(name=name)
-        self.private, self.hidden = named("Quiet").get(), named("Rude").get()
+        self.private, self.hidden = named("Quiet").get(), named("Rudename").get()
         actions.present_rationale(self.private, by=by, featured=True)
         submitting.keep_rationale_private(self.private, True)
         actions.present_rationale(self.hidden, by=by, hidden=True)
         actions.disqualify(self.round, named("Cheat"), reason="rulingwords", by=by)
-        (self.seat,) = roster.add_people(self.contest, [Person("Rostername")], by=by)
+        names.hide(self.hidden, True, by=by)
+        people.change(self.entry.entrant, by=by, group="Sealedgroup")
+        listed = roster_imports.read(b"Name,ID,Group\nRostername,rosterid,Idlegroup")
+        (self.seat,) = roster_imports.add(self.contest, listed, by=by).added.values()
         self.archive = uploads.receive(self.contest, io.BytesIO(b"PK"), "secretfile.zip", by=by)
         self.token = tokens.issue_token(by)
         self.challenge = challenges.start(Viewer(by), RULES, quick(method="self-play"), [], [])
@@ -158,9 +164,11 @@ class World:
         route = route.replace("/C/", self.contest.get_absolute_url())
         owner = re.search(r"([\w-]+)/\{id\}", route)
         fillings = [{"id": id_} for id_ in self._ids(owner[1])] if owner else [{}]
-        if "{extension}" in route:
+        kinds = ("csv", "json", "xlsx")
+        if "gradebook.{extension}" in route:
+            fillings = [{"extension": kind} for kind in kinds]
+        elif "{extension}" in route:
             fillings = [{"name": "archive", "extension": "zip"}]
-            kinds = ("csv", "json", "xlsx")
             fillings += [{"name": name, "extension": e} for name in exports.TABLES for e in kinds]
         constant = {
             "opponent": self.round.entries.get(name="guest").pk,
@@ -181,6 +189,8 @@ class World:
             "import-archive": [self.archive.pk],
             "imports": [self.round.imports.get().pk],
             "jobs": [self.bot.job_id],
+            "entrants": [self.seat.pk],
+            "people": [self.seat.pk, self.entry.entrant_id],
             "roster": [self.seat.pk],
             "tokens": [tokens.id_of(self.token)],
             "uploads": [self.upload.pk],

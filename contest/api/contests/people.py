@@ -11,11 +11,13 @@ from contest.api.base import View
 from contest.api.contests.settings import ContestSerializer
 from contest.api.parsers import JSONParser
 from contest.domain.contests import admission, entrants, organisers, roster
+from contest.domain.contests.people import change
 from contest.domain.contests.roster import Person
 from contest.formats.text import MAX_NAME_LENGTH
 from contest.http.own_entry import remember_place
 from contest.http.visitors import add_pass, client_ip
 from contest.models import Entrant
+from contest.models.contests import MAX_GROUP_LENGTH
 
 
 class OrganiserSerializer(serializers.Serializer[Any]):
@@ -40,6 +42,23 @@ class SeatSerializer(serializers.ModelSerializer[Entrant]):
 
     def get_link(self, seat: Entrant) -> str:
         return str(self.context["request"].build_absolute_uri(seat.get_absolute_url()))
+
+
+class RosterLineSerializer(SeatSerializer):
+    identifiers = serializers.SerializerMethodField()
+
+    class Meta(SeatSerializer.Meta):
+        fields = [*SeatSerializer.Meta.fields, "group", "identifiers"]
+
+    def get_identifiers(self, seat: Entrant) -> dict[str, str]:
+        """The roster file's ID columns, by their headers."""
+        return dict(seat.identifiers)
+
+
+class LineChangeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=MAX_NAME_LENGTH)
+    email = serializers.EmailField(allow_blank=True)
+    group = serializers.CharField(allow_blank=True, max_length=MAX_GROUP_LENGTH)
 
 
 class PeopleSerializer(serializers.Serializer[Any]):
@@ -122,10 +141,12 @@ class TakeSeat(AdmissionView):
 
 
 class Roster(View):
-    serializer_class = SeatSerializer
+    serializer_class = RosterLineSerializer
 
     @extend_schema(
-        operation_id="list_roster", parameters=[RosterQuery], responses=SeatSerializer(many=True)
+        operation_id="list_roster",
+        parameters=[RosterQuery],
+        responses=RosterLineSerializer(many=True),
     )
     def get(self, request: Request, **_: str) -> Response:
         seats, asked = self.own_contest().entrants.on_roster(), self.query(RosterQuery)
@@ -144,11 +165,19 @@ class Roster(View):
             for p in self.body(PeopleSerializer)["people"]
         ]
         seats = roster.add_people(contest, people, by=self.user)
-        return Response({"people": self.get_serializer(seats, many=True).data}, status=201)
+        added = PeopleSerializer({"people": seats}, context=self.get_serializer_context())
+        return Response(added.data, status=201)
 
 
 class OneSeat(View):
-    serializer_class = SeatSerializer
+    serializer_class = RosterLineSerializer
+
+    @extend_schema(operation_id="change_roster_line", request=LineChangeSerializer)
+    def patch(self, request: Request, id: int, **_: str) -> Response:
+        """The line keeps its link and its entries."""
+        seat = roster.find_seat(self.own_contest(), id)
+        change(seat, by=self.user, **self.body(LineChangeSerializer))
+        return self.one(seat)
 
     @extend_schema(operation_id="remove_from_roster")
     def delete(self, request: Request, id: int, **_: str) -> Response:

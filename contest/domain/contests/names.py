@@ -45,6 +45,10 @@ def refresh(contest: Contest, entrants: QuerySet[Entrant]) -> None:
             Entry.objects.filter(pk=entry.pk).update(**names)
 
 
+def can_be_hidden(entry: Entry) -> bool:
+    return bool(entry.name) and entry.source not in (Source.BOT, Source.GENERATED)
+
+
 @transaction.atomic
 def hide(entry: Entry, hidden: bool, *, by: User) -> None:
     """In every round. Where people are known only by name, that is wherever the name is."""
@@ -53,7 +57,7 @@ def hide(entry: Entry, hidden: bool, *, by: User) -> None:
     lock_contest(contest)
     entries = Entry.objects.filter(round__contest=contest).select_related("entrant", "round")
     current = entries.filter(pk=entry.pk).first()
-    if current is None or not current.name or current.source in (Source.BOT, Source.GENERATED):
+    if current is None or not can_be_hidden(current):
         raise Invalid("This entry has no name that a person gave.", "hidden")
     theirs = [current]
     if current.entrant is None or current.entrant.known_by_name:

@@ -1,6 +1,5 @@
 """A contest's roster: one place, and one personal link, for each person."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,31 +10,18 @@ from contest.domain.contests import withdrawing
 from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.validation import assign
+from contest.formats.reading.rosters.rows import MAX_PEOPLE
 from contest.formats.text import MAX_NAME_LENGTH, clean_line
 from contest.models import Contest, Entrant, User
 from contest.models.admission import new_seat_key
 
-MAX_SEATS = 10_000
-# Starting only at the head of a word keeps the search linear in a long line.
-_EMAIL = re.compile(r"(?<![^\s,;<>\"])[^\s,;<>\"]+@[^\s,;<>\"]+")
-_SEPARATORS = ' \t,;<>"'
+MAX_SEATS = MAX_PEOPLE
 
 
 @dataclass(frozen=True)
 class Person:
     name: str
     email: str = ""
-
-
-def read_people(text: str) -> list[Person]:
-    """One person a line: a name, with an email address before or after it if there is one."""
-    people = []
-    for line in text.splitlines():
-        found = _EMAIL.search(line)
-        email = found[0] if found else ""
-        if (name := line.replace(email, "").strip(_SEPARATORS)) or email:
-            people.append(Person(name, email))
-    return people
 
 
 @transaction.atomic

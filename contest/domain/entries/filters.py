@@ -15,12 +15,13 @@ def narrowed(
     search: str = "",
     disqualified: bool | None = None,
 ) -> QuerySet[Entry]:
-    """``search`` is a piece of a name, or for organisers of a rationale too."""
+    """``search`` is a piece of a name, or for organisers of a rationale or a roster name too."""
     entries = visibility.visible_entries(viewer, round_)
     if search := clean_line(search):
         found = Q(name__icontains=search)
         if viewer.organises(round_):
-            found |= Q(rationale__icontains=search)
+            found |= Q(rationale__icontains=search) | Q(typed_name__icontains=search)
+            found |= Q(entrant__in=round_.contest.entrants.filter(roster_name__icontains=search))
         entries = entries.filter(found)
     if disqualified is not None:
         entries = entries.filter(disqualified_at__isnull=not disqualified)

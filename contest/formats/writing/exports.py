@@ -11,7 +11,7 @@ from engine.rules import Rules
 
 Table = tuple[Sequence[str], Iterable[Row]]
 
-_WRITERS = {"csv": csv_chunks, "xlsx": xlsx_chunks, "json": json_chunks}
+WRITERS = {"csv": csv_chunks, "xlsx": xlsx_chunks, "json": json_chunks}
 _RIDDLER_QUESTION = "Why did you choose your troop deployment?"
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,13}")
 
@@ -22,7 +22,7 @@ def export_chunks(
     """A table as csv, xlsx or json. In a spreadsheet, “allocation” becomes a column per castle."""
     if file_format != "json":
         header, rows = spread_allocation(header, rows, rules)
-    return _WRITERS[file_format](header, rows)
+    return WRITERS[file_format](header, rows)
 
 
 def spread_allocation(header: Sequence[str], rows: Iterable[Sequence[Any]], rules: Rules) -> Table:

@@ -1,5 +1,7 @@
 """A contest's people: its organisers, its join code and its roster."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,12 +9,26 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from contest.domain.contests import admission, organisers, roster
+from contest.domain import visibility
+from contest.domain.contests import admission, names, organisers, roster
+from contest.domain.contests.people import (
+    change,
+    find,
+    mentions,
+    round_to_follow,
+    started_rounds,
+    with_entries,
+)
+from contest.formats.text import MAX_NAME_LENGTH
 from contest.formats.writing.writers import CONTENT_TYPES, csv_chunks
 from contest.http.downloads import download
-from contest.models import Contest
-from contest.web.base import own_contest_page, page_of, redirect_back, signed_in
-from contest.web.forms import refusals_as_messages, refusals_on, text_area
+from contest.http.visitors import viewer_of
+from contest.models import Contest, Entrant, Round, State
+from contest.models.contests import MAX_GROUP_LENGTH
+from contest.web.base import own_contest_page, own_round_page, page_of, signed_in
+from contest.web.contests.roster_imports import SourceForm
+from contest.web.edit_form import EditForm
+from contest.web.forms import posted, refusals_as_messages, refusals_on
 
 
 class OrganiserForm(forms.Form):
@@ -22,39 +38,52 @@ class OrganiserForm(forms.Form):
     )
 
 
-class RosterForm(forms.Form):
-    people = forms.CharField(
-        label="Add people",
-        widget=text_area(rows=5),
-        help_text="One a line: a name, then an email address if you like. "
-        "Two columns pasted from a spreadsheet work.",
+class PersonForm(EditForm):
+    name = forms.CharField(label="Name on the roster", max_length=MAX_NAME_LENGTH)
+    email = forms.EmailField(required=False)
+    group = forms.CharField(required=False, max_length=MAX_GROUP_LENGTH)
+    uses_roster_name = forms.BooleanField(
+        label="Fix their display name to the roster’s", required=False
     )
+    name_hidden = forms.BooleanField(
+        label="Hide their display name",
+        required=False,
+        help_text=f"The public sees “{names.HIDDEN}” in every round. No result changes.",
+    )
+
+    def __init__(self, data: Any, person: Entrant) -> None:
+        initial = forms.model_to_dict(person, self.base_fields) | {"name": person.roster_name}
+        super().__init__(data, initial=initial)
+        if not person.is_on_roster:
+            del self.fields["name"], self.fields["email"]
+        if not person.is_on_roster or person.contest.uses_roster_names:
+            del self.fields["uses_roster_name"]
 
 
 @own_contest_page
 def people(request: HttpRequest, contest: Contest) -> HttpResponse:
     by = signed_in(request)
     organiser_form = OrganiserForm(request.POST if "username" in request.POST else None)
-    roster_form = RosterForm(request.POST if "people" in request.POST else None)
     if organiser_form.is_valid():
         with refusals_on(organiser_form):
             user = organisers.user_named(organiser_form.cleaned_data["username"])
             organisers.add_organiser(contest, user, by=by)
             return redirect(request.path)
-    if roster_form.is_valid():
-        with refusals_on(roster_form):
-            listed = roster.read_people(roster_form.cleaned_data["people"])
-            added = len(roster.add_people(contest, listed, by=by))
-            repeats = (
-                f" {len(listed) - added:,} had a place already." if added < len(listed) else ""
-            )
-            messages.success(request, f"Added {added:,} to the roster.{repeats}")
-            return redirect(request.path)
+    followed = round_to_follow(contest, request.GET.get("round", ""))
+    everyone = with_entries(contest, followed)
+    found = [person for person in everyone if mentions(person, request.GET.get("search", ""))]
+    if request.GET.get("missing"):
+        found = [person for person in found if not person.entry]
     context = {
         "contest": contest,
         "organiser_form": organiser_form,
-        "roster_form": roster_form,
-        "page": page_of(request, contest.entrants.on_roster().select_related("user")),
+        "roster_form": SourceForm(),
+        "page": page_of(request, found),
+        "has_people": bool(everyone),
+        "roster_size": sum(person.is_on_roster for person in everyone),
+        "missing": sum(not person.entry for person in everyone),
+        "followed": followed,
+        "rounds": started_rounds(contest),
         "site": request.build_absolute_uri("/").rstrip("/"),
         "join_path": reverse("join-with-code", args=[contest.join_code]),
     }
@@ -82,16 +111,67 @@ def replace_join_code(request: HttpRequest, contest: Contest) -> HttpResponse:
 @require_POST
 @own_contest_page
 def change_seat(request: HttpRequest, contest: Contest, id: int) -> HttpResponse:
-    step = roster.remove if "remove" in request.POST else roster.replace_link
-    step(roster.find_seat(contest, id), by=signed_in(request))
-    return redirect_back(request, contest.url("people"))
+    seat, by = roster.find_seat(contest, id), signed_in(request)
+    if "remove" in request.POST:
+        roster.remove(seat, by=by, withdraw="withdraw" in request.POST)
+        messages.success(request, f"{seat} is no longer on the roster.")
+        return redirect(contest.url("people"))
+    roster.replace_link(seat, by=by)
+    messages.success(request, f"The old link has stopped working. Give {seat} the new one, below.")
+    return redirect(contest.url("person", id))
+
+
+@own_contest_page
+def person(request: HttpRequest, contest: Contest, id: int) -> HttpResponse:
+    entrant = find(contest, id)
+    form = PersonForm(posted(request), entrant)
+    if form.is_valid():
+        with refusals_on(form):
+            change(find(contest, id), by=signed_in(request), **form.changes())
+            messages.success(request, "The changes are saved.")
+            return redirect(request.path)
+    context = {
+        "contest": contest,
+        "person": entrant,
+        "form": form,
+        "link": entrant.is_on_roster and request.build_absolute_uri(entrant.get_absolute_url()),
+        "has_open_entry": entrant.entries.filter(round__state=State.OPEN).exists(),
+        "entries": entrant.entries.select_related("round__contest"),
+    }
+    return render(request, "contests/person.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+@own_contest_page
+def fix_names(request: HttpRequest, contest: Contest) -> HttpResponse:
+    fixed = request.POST.get("fixed") == "yes"
+    names.use_roster_names(contest, fixed, by=signed_in(request))
+    whose = "the roster’s" if fixed else "people’s own"
+    messages.success(request, f"Display names are now {whose}.")
+    return redirect(contest.url("people"))
+
+
+@require_POST
+@own_round_page
+def hide_name(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
+    entry = visibility.find_entry(viewer_of(request), round_, id)
+    hidden = request.POST.get("hidden") == "yes"
+    with refusals_as_messages(request):
+        names.hide(entry, hidden, by=signed_in(request))
+        messages.success(request, f"The name is {'hidden' if hidden else 'shown'} in every round.")
+    return redirect(entry)
 
 
 @own_contest_page
 def roster_links(request: HttpRequest, contest: Contest) -> HttpResponse:
     rows = (
-        (seat.roster_name, seat.email, request.build_absolute_uri(seat.get_absolute_url()))
+        (
+            seat.roster_name,
+            seat.email,
+            request.build_absolute_uri(seat.get_absolute_url()),
+            seat.group,
+        )
         for seat in contest.entrants.on_roster()
     )
-    content = b"".join(csv_chunks(["Name", "Email", "Personal link"], rows))
+    content = b"".join(csv_chunks(["Name", "Email", "Personal link", "Group"], rows))
     return download(content, f"{contest.slug}-roster.csv", CONTENT_TYPES["csv"])

@@ -1,6 +1,5 @@
 import io
 import random
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -9,9 +8,7 @@ from contest.formats.reading.rosters.reader import read_roster
 from contest.formats.reading.rosters.rows import MAX_PEOPLE
 from contest.formats.rows import FormatError
 from tests.formats.samples import read, workbook
-
-ROSTERS = Path(__file__).parents[2] / "data" / "rosters"
-CANVAS, MOODLE = ((ROSTERS / name).read_bytes() for name in ("canvas.csv", "moodle.csv"))
+from tests.support.rosters import CANVAS, MOODLE
 
 
 def people(content, **options):

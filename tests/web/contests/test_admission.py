@@ -93,9 +93,8 @@ def test_a_join_code_admits_until_it_is_replaced(client, organiser, entrant):
 def test_a_roster_gives_each_person_one_entry_through_their_link(organiser):
     contest = make_contest(organiser, visibility="private", admission="roster")
     round_, host = make_round(contest, "open"), client_of(organiser)
-    listed = "Ann Lee, ann@example.org\n\n=Bo\tbo@example.org\nAnn <ANN@example.org>\nCy"
-    page = host.post(contest.url("people"), {"people": listed}, follow=True)
-    assert "Added 3 to the roster. 1 had a place already." in text(page)
+    listed = [Person("Ann Lee", "ann@example.org"), Person("=Bo"), Person("Cy")]
+    roster.add_people(contest, listed, by=organiser)
     rows = list(csv.reader(io.StringIO(host.get(contest.url("roster-links")).text)))[1:]
     assert not rows[1][0].startswith("=")
 
@@ -126,11 +125,11 @@ def test_a_seat_follows_the_account_that_took_it(organiser, entrant):
 
 
 @pytest.mark.parametrize(
-    "line", ["ann@example.org", "Ann, ann@", "Ann a@example.org b@example.org"]
+    "line", [("", "ann@example.org"), ("Ann", "ann@"), ("Ann b@example.org", "a@example.org")]
 )
 def test_a_bad_roster_line_adds_nobody(organiser, contest, line):
     with pytest.raises(Invalid, match="Person 2"):
-        roster.add_people(contest, roster.read_people(f"Bo\n{line}"), by=organiser)
+        roster.add_people(contest, [Person("Bo"), Person(*line)], by=organiser)
     assert not contest.entrants.exists()
 
 
