@@ -13,6 +13,7 @@ from contest.domain.contests import gradebook
 from contest.domain.errors import NotFound, WrongState
 from contest.domain.visibility import Viewer
 from contest.formats.archive.contents import (
+    ArchivedCorrection,
     ArchivedEntry,
     ArchivedRound,
     ArchivedStanding,
@@ -130,7 +131,7 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
         user = entrant and entrant.user
         yield _record(standing, round_.rules) | {
             "rank": standing and standing.rank,
-            "name": entry.own_name,
+            "name": entry.own_name or str(entry),
             "roster_name": (entrant and entrant.roster_name) or None,
             "username": user and user.username,
             "email": visibility.email_for_organisers(round_.contest, entry, entrant),
@@ -167,6 +168,7 @@ def _archive(round_: Round) -> Iterator[bytes]:
                 source=entry.source,
                 by_organiser=entry.by_organiser,
                 submitted_at=entry.submitted_at,
+                row=entry.row,
             )
 
     def standings() -> Iterator[ArchivedStanding]:
@@ -188,6 +190,10 @@ def _archive(round_: Round) -> Iterator[bytes]:
         opens_at=round_.opens_at,
         closes_at=round_.closes_at,
         published_at=round_.published_at,
+        corrections=tuple(
+            ArchivedCorrection(**correction)
+            for correction in round_.corrections().values("reason", "entry_count", "published_at")
+        ),
     )
     return archive_chunks(about, entries(), standings())
 
@@ -202,7 +208,7 @@ def _record(standing: Standing | None, rules: Rules) -> dict[str, Any]:
 
 
 def _public(entry: Entry, rules: Rules) -> list[object]:
-    return [entry.pk, entry.name, to_allocation(entry.plan, rules), entry.public_rationale]
+    return [entry.pk, str(entry), to_allocation(entry.plan, rules), entry.public_rationale]
 
 
 def _with_caveat(table: layouts.Table, result_set: ResultSet | None) -> layouts.Table:

@@ -1,3 +1,4 @@
+import re
 from typing import Self
 
 from django.db import models
@@ -29,6 +30,13 @@ IN_PERSON = (Source.GUEST, Source.ACCOUNT, Source.ROSTER)
 
 WITHHOLDING_FLAGS = ("rationale_private", "rationale_hidden")
 """Any of these keeps a rationale from the public: on pages, in queries and in the search index."""
+
+
+def labelled_as(text: str) -> Q:
+    """Nameless entries by what pages call them: “Row 294”, or just 294, and “Anonymous”."""
+    if row := re.fullmatch(r"(?:row ?)?([0-9]{1,9})", text, re.IGNORECASE):
+        return Q(name="", row=int(row[1]))
+    return Q(name="", row=None) if text.lower() == "anonymous" else Q(pk__in=[])
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):

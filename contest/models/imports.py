@@ -52,6 +52,9 @@ class Upload(models.Model):
     is_used = models.BooleanField(default=False, help_text="Once used, its chunks are deleted.")
     options = models.JSONField(default=dict)
     report = models.JSONField(null=True, help_text="What the latest reading found.")
+    batch = models.ForeignKey(
+        ImportBatch, models.SET_NULL, null=True, related_name="uploads", help_text="Until undone."
+    )
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(User, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
@@ -61,6 +64,10 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return self.file_name or "Pasted text"
+
+    @property
+    def was_undone(self) -> bool:
+        return bool(self.report and self.report.get("batch")) and self.batch_id is None
 
 
 class UploadChunk(models.Model):

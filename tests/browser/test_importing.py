@@ -33,3 +33,17 @@ def test_from_a_messy_file_to_a_download_and_back(site, visit):
     open_tab(page, "Import")
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("Nothing has been imported")).to_be_visible()
+
+
+def test_the_api_reference_sends_a_file_and_no_placeholders(site, visit):
+    *_, contest, _, round_ = site.new_round().strip("/").split("/")
+    page = visit("api/v1/docs/", as_admin=True)
+    operation = page.locator("[id$='-import_entries']")
+    operation.locator(".opblock-summary-control").click()
+    operation.get_by_role("button", name="Try it out").click()
+    operation.get_by_placeholder("contest").fill(contest)
+    operation.get_by_placeholder("round").fill(round_)
+    operation.locator("[type=file]").set_input_files(INPUTS / "clean.csv")
+    with page.expect_response("**/imports/") as answer:
+        operation.get_by_role("button", name="Execute").click()
+    assert (answer.value.status, answer.value.json()["imported"]) == (201, 8)

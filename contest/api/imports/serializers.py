@@ -83,7 +83,7 @@ class ImportReportSerializer(serializers.Serializer[Any]):
     rejected = RejectionSerializer(many=True)
     rejected_count = serializers.IntegerField()
     rejected_file = serializers.CharField(
-        allow_null=True, help_text="Where to download every rejected row, for a day."
+        allow_null=True, help_text="Where to download every rejected row, for a day or more."
     )
     notes = serializers.ListField(child=serializers.CharField())
     warnings = serializers.ListField(

@@ -2,7 +2,7 @@ import io
 import json
 from typing import IO, Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiExample, extend_schema
 from rest_framework import parsers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -20,10 +20,12 @@ from contest.api.jobs import JobStartedSerializer, job_started
 from contest.domain.errors import Invalid
 from contest.domain.imports import archives, batches, intake, undoing, uploads
 
+_EXAMPLE = {"entries": [{"name": "Even", "allocation": [10] * 10}], "dry_run": True}
+
 
 class Imports(View):
     serializer_class = BatchSerializer
-    parser_classes = [LargeJSONParser, parsers.MultiPartParser]
+    parser_classes = [parsers.MultiPartParser, LargeJSONParser]
 
     @extend_schema(operation_id="list_imports", responses=BatchSerializer(many=True))
     def get(self, request: Request, **_: str) -> Response:
@@ -32,6 +34,7 @@ class Imports(View):
     @extend_schema(
         operation_id="import_entries",
         request=ImportSerializer,
+        examples=[OpenApiExample("Entries", _EXAMPLE, request_only=True)],
         responses={
             200: ImportReportSerializer,
             201: ImportReportSerializer,
@@ -87,6 +90,8 @@ class Archives(View):
 
 
 def _source(file: Any, entries: list[Any] | None) -> tuple[IO[bytes], str]:
+    if file is not None and entries == [""]:  # A form's field that was left empty.
+        entries = None
     if (file is None) == (entries is None):
         raise Invalid("Send either a multipart file or a JSON list of entries.")
     if file is not None:

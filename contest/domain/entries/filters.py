@@ -6,6 +6,7 @@ from contest.domain import visibility
 from contest.domain.visibility import Viewer
 from contest.formats.text import clean_line
 from contest.models import Entry, Round
+from contest.models.entries import labelled_as
 
 
 def narrowed(
@@ -18,7 +19,7 @@ def narrowed(
     """``search`` is a piece of a name, or for organisers of a rationale or a roster name too."""
     entries = visibility.visible_entries(viewer, round_)
     if search := clean_line(search):
-        found = Q(name__icontains=search)
+        found = Q(name__icontains=search) | labelled_as(search)
         if viewer.organises(round_):
             found |= Q(rationale__icontains=search) | Q(typed_name__icontains=search)
             found |= Q(entrant__in=round_.contest.entrants.filter(roster_name__icontains=search))

@@ -1,7 +1,5 @@
 """Adding what a file holds to a round, as one batch: all of it, or none."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -9,19 +7,20 @@ from datetime import datetime
 from itertools import islice
 from typing import TypeVar
 
-import numpy as np
+from django.db.models import OuterRef, QuerySet, Subquery, UUIDField
 from django.utils import timezone
 
 from contest.domain import events
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs.lease import Lease
 from contest.domain.rounds.locking import entries_changed, locked
+from contest.formats.fingerprints import Fingerprints
 from contest.formats.reading.reader import Reading
 from contest.formats.rows import EntryRow, FormatError, Rejection
 from contest.formats.text import clean_line
 from contest.models import Entry, ImportBatch, Round, Source, User
 from contest.models.bulk import Staging, insert_rows
-from contest.models.imports import BatchFingerprints
+from contest.models.imports import BatchFingerprints, RejectedRow
 from engine.control import no_progress
 
 MOST_REJECTIONS_LISTED = 20_000
@@ -63,6 +62,13 @@ class RowsRejected(Invalid):
 def require_importable(round_: Round) -> None:
     if round_.is_published:
         raise WrongState("The results are published, so the round takes no more entries.")
+
+
+def listed(round_: Round) -> QuerySet[ImportBatch]:
+    """The batches, latest first, each with the upload that still has its rejected rows."""
+    rejections = RejectedRow.objects.filter(upload__batch=OuterRef("pk"))
+    upload = Subquery(rejections.order_by().values("upload")[:1], output_field=UUIDField())
+    return round_.imports.select_related("created_by").annotate(rejected_in=upload).reverse()
 
 
 def import_entries(
@@ -123,23 +129,6 @@ def import_entries(
             if on_success:
                 on_success(report)
     return report
-
-
-class Fingerprints:
-    """Recognises a list of entries, and each of them, whatever kind of file they came in."""
-
-    def __init__(self) -> None:
-        self._whole = hashlib.sha256()
-        self.hashes = bytearray()
-
-    def add(self, row: EntryRow) -> None:
-        line = json.dumps([row.name, row.plan, row.rationale, row.email]).encode()
-        self._whole.update(line)
-        self.hashes += hashlib.blake2b(line, digest_size=8).digest()
-
-    @property
-    def digest(self) -> str:
-        return self._whole.hexdigest()
 
 
 def store_batch(
@@ -204,13 +193,13 @@ def _values(row: EntryRow, now: datetime) -> tuple[object, ...]:
 
 def _overlaps(round_: Round, fingerprints: Fingerprints) -> Iterator[str]:
     """A warning for each batch that shares half its rows, or half the file's, with the file."""
-    new = np.frombuffer(fingerprints.hashes, np.uint64)
+    count = len(fingerprints)
     for batch in round_.imports.exclude(digest=fingerprints.digest):
         for stored in BatchFingerprints.objects.filter(batch=batch):
-            shared = int(np.isin(new, np.frombuffer(stored.hashes, np.uint64)).sum())
-            if shared > 1 and 2 * shared >= min(len(new), batch.entry_count):
+            shared = fingerprints.shared_with(bytes(stored.hashes))
+            if shared > 1 and 2 * shared >= min(count, batch.entry_count):
                 yield (
-                    f"{shared:,} of these {len(new):,} entries are also in the earlier import "
+                    f"{shared:,} of these {count:,} entries are also in the earlier import "
                     f"“{batch}”. If this file corrects that one, undo that import, or they will "
                     "count twice."
                 )

@@ -122,7 +122,7 @@ def _read(
     def conclude(found: ImportReport, **fault: Any) -> Report:
         report = blank_report() | _findings(found, upload) | _about(reading) | fault
         # The upload's own copy leaves the rejections to their table.
-        uploads.update(upload, report=report | {"rejected": []})
+        uploads.update(upload, report=report | {"rejected": []}, batch=found.batch)
         if not order.kept or not (order.dry_run or fault):
             uploads.use_up(upload)
         upload.report = report

@@ -1,5 +1,7 @@
 """The job that makes a round from an archive: verify, store, score afresh, compare, publish."""
 
+from dataclasses import asdict
+
 from django.conf import settings
 from django.utils import timezone
 
@@ -8,11 +10,14 @@ from contest.domain.errors import Invalid, Refusal
 from contest.domain.imports import batches, uploads
 from contest.domain.jobs import runner
 from contest.domain.jobs.lease import Lease
+from contest.domain.public_version import raise_public_version
 from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import locked
 from contest.domain.validation import assign
 from contest.formats.archive.contents import Archive, ArchivedRound
 from contest.formats.archive.verification import standing_differences, verify
+from contest.formats.fingerprints import Fingerprints
 from contest.formats.rows import EntryRow
 from contest.models import Contest, Entry, Round, Source
 from contest.models.bulk import Staging
@@ -48,6 +53,7 @@ def _restore(archive: Archive, upload: Upload, lease: Lease) -> Round:
     if archive.round.published_at:
         assert round_.results is not None
         publishing.publish(round_, by=lease.job.created_by, previewed=round_.results.pk)
+        _carry_corrections(round_, archive.round, lease)
     return round_
 
 
@@ -66,17 +72,17 @@ def _verify(archive: Archive, lease: Lease) -> None:
 
 def _store(archive: Archive, upload: Upload, lease: Lease) -> Round:
     about, by, now = archive.round, lease.job.created_by, timezone.now()
-    fingerprints = batches.Fingerprints()
+    fingerprints = Fingerprints()
     entries = archive.entries(lease.stage("Storing the entries", 0.4, 0.6))
     with Staging(Entry, _ENTRY_FIELDS) as staging:
-        for group in batches.in_groups(enumerate(entries, start=1)):
+        for group in batches.in_groups(entries):
             rows = []
-            for row, e in group:
-                fingerprints.add(EntryRow(row, e.plan, e.name, e.rationale))
+            for e in group:
+                fingerprints.add(EntryRow(0, e.plan, e.name, e.rationale))
                 # Links, accounts and seats stay behind, but a label that readers need does not.
                 source = e.source if e.source in (Source.BOT, Source.GENERATED) else "import"
                 when = e.submitted_at or now
-                rows.append((row, e.name, e.plan, e.rationale, when, source, e.by_organiser))
+                rows.append((e.row, e.name, e.plan, e.rationale, when, source, e.by_organiser))
             staging.add(rows)
         with lease.holding():
             _carry_credit(upload.contest, about)
@@ -104,6 +110,22 @@ def _carry_credit(contest: Contest, about: ArchivedRound) -> None:
     if about.contest_credit not in contest.credit:
         credit = f"{contest.credit}\n\n{about.contest_credit}".strip()
         contest.save(update_fields=assign(contest, {"credit": credit}))
+
+
+def _carry_corrections(round_: Round, about: ArchivedRound, lease: Lease) -> None:
+    """A notice is a published result set with a reason. These have no standings of their own."""
+    with locked(round_), lease.holding():
+        results = round_.results
+        assert results is not None
+        if not round_.corrections().exists():
+            for correction in about.corrections:
+                round_.result_sets.create(
+                    rules_data=results.rules_data,
+                    digest="",
+                    field_version=results.field_version,
+                    **asdict(correction),
+                )
+            raise_public_version(round_.contest_id)
 
 
 def _score(round_: Round, archive: Archive, lease: Lease) -> None:

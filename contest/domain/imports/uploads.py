@@ -8,14 +8,14 @@ from datetime import timedelta
 from typing import IO
 from uuid import UUID
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from contest.domain.errors import NotFound, TooLarge, TooOften, WrongState
 from contest.formats import limits
 from contest.formats.text import clean_line
-from contest.models import Contest, Round, User
-from contest.models.imports import Upload
+from contest.models import Contest, Round, State, User
+from contest.models.imports import RejectedRow, Upload
 from contest.models.jobs import ACTIVE
 
 KEPT_FOR = timedelta(days=1)
@@ -88,5 +88,8 @@ def discard(upload: Upload) -> None:
 
 def forget_stale() -> None:
     stale = Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
+    # A batch's rejected rows stay for as long as they can be mended and imported.
+    mendable = Q(batch__isnull=False) & Exists(RejectedRow.objects.filter(upload=OuterRef("pk")))
+    stale = stale.exclude(mendable & ~Q(round__state=State.PUBLISHED))
     for upload in stale.exclude(job__state__in=ACTIVE).only("pk"):
         upload.delete()

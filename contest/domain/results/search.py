@@ -8,7 +8,8 @@ from contest.domain.errors import WrongState
 from contest.domain.jobs.kinds import INDEX
 from contest.domain.jobs.lease import Lease
 from contest.domain.results.analyses import Topic
-from contest.models import AuditEvent, ResultSet, search_index
+from contest.models import AuditEvent, Entry, ResultSet, search_index
+from contest.models.entries import labelled_as
 
 MOST_SEARCHED_UNINDEXED = 100_000
 # Each batch is a transaction of its own, so that SQLite's other writers get their turns.
@@ -27,6 +28,8 @@ def matching_rows(result_set: ResultSet, text: str) -> NDArray[np.int64]:
     if waiting > MOST_SEARCHED_UNINDEXED:
         raise WrongState("This round is still being indexed for search. Try again in a minute.")
     found = search_index.matching(text, result_set.round_id, int(entry_ids[0]), int(entry_ids[-1]))
+    nameless = Entry.objects.filter(labelled_as(text), round=result_set.round_id)
+    found = np.append(found, np.fromiter(nameless.values_list("pk", flat=True), np.int64))
     return np.flatnonzero(np.isin(entry_ids, found))
 
 

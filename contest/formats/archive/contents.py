@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime
 from typing import IO, Any, Literal, TypeVar, get_args
 
@@ -36,6 +36,13 @@ _KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a li
 
 
 @dataclass(frozen=True, kw_only=True)
+class ArchivedCorrection:
+    reason: str
+    entry_count: int
+    published_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
 class ArchivedRound:
     contest_title: str
     contest_credit: str = ""
@@ -48,6 +55,7 @@ class ArchivedRound:
     opens_at: datetime | None = None
     closes_at: datetime | None = None
     published_at: datetime | None = None
+    corrections: tuple[ArchivedCorrection, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -58,6 +66,8 @@ class ArchivedEntry:
     source: Source = "import"
     by_organiser: bool = False
     submitted_at: datetime | None = None
+    row: int | None = None
+    """Its row in the file that it was imported from, which labels it if it has no name."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -92,7 +102,9 @@ def archive_chunks(
         digests[name] = digest.hexdigest()
 
     def members() -> Iterator[tuple[str, Iterable[bytes]]]:
-        yield ROUND, digested(ROUND, [_record(round_) | {"rules": round_.rules.to_dict()}])
+        corrections = list(map(asdict, round_.corrections))
+        nested = {"rules": round_.rules.to_dict(), "corrections": corrections}
+        yield ROUND, digested(ROUND, [_record(round_) | nested])
         yield ENTRIES, digested(ENTRIES, entry_records())
         yield STANDINGS, digested(STANDINGS, map(_record, standings))
         about = {"format": FORMAT, "version": VERSION, "field_digest": field.hex()}
@@ -132,7 +144,8 @@ class Archive:
         self.round = _round(self._whole(ROUND))
 
     def entries(self, progress: Progress = no_progress) -> Iterator[ArchivedEntry]:
-        for record in self._lines(ENTRIES, progress):
+        for number, record in enumerate(self._lines(ENTRIES, progress), start=1):
+            record.values.setdefault("row", number)  # The first release did not write it.
             try:
                 plan = parse_plan(record.get("allocation", list), self.round.rules)
             except PlanError as error:
@@ -147,6 +160,7 @@ class Archive:
                 source=source,
                 by_organiser=record.get("by_organiser", bool),
                 submitted_at=record.time("submitted_at"),
+                row=None if record.values["row"] is None else record.count("row"),
             )
 
     def standings(self) -> Iterator[ArchivedStanding]:
@@ -258,6 +272,7 @@ def _round(record: _Record) -> ArchivedRound:
         time_zone = ReadOptions(time_zone=record.text("time_zone")).time_zone
     except (RulesError, OptionsError) as error:
         raise FormatError(f"{ROUND}: {error}") from error
+    corrections = record.get("corrections", list) if "corrections" in record.values else []
     return ArchivedRound(
         contest_title=clean_line(record.text("contest_title")),
         contest_credit=record.text("contest_credit"),
@@ -270,6 +285,18 @@ def _round(record: _Record) -> ArchivedRound:
         opens_at=record.time("opens_at"),
         closes_at=record.time("closes_at"),
         published_at=record.time("published_at"),
+        corrections=tuple(map(_correction, corrections)),
+    )
+
+
+def _correction(values: object) -> ArchivedCorrection:
+    record = _Record(f"{ROUND}, corrections", values)
+    if (published_at := record.time("published_at")) is None:
+        raise record.wrong("published_at", "a time")
+    return ArchivedCorrection(
+        reason=record.text("reason", MAX_RATIONALE_LENGTH),
+        entry_count=record.count("entry_count"),
+        published_at=published_at,
     )
 
 

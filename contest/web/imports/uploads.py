@@ -7,10 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from contest.domain.errors import WrongState
 from contest.domain.imports import batches, intake, undoing, uploads
 from contest.domain.jobs.kinds import UNDO
 from contest.formats.reading.options import ReadOptions
 from contest.models import JobState, Round
+from contest.models.imports import Upload
 from contest.web.base import own_round_page, page_of, signed_in
 from contest.web.forms import posted, refusals_as_messages, refusals_on
 from contest.web.imports.forms import OptionsForm, UploadForm, takes_pasted_text
@@ -30,7 +32,7 @@ def all_imports(request: HttpRequest, round_: Round) -> HttpResponse:
     context = {
         "round": round_,
         "form": form,
-        "page": page_of(request, round_.imports.select_related("created_by").reverse()),
+        "page": page_of(request, batches.listed(round_)),
         "waiting": round_.uploads.filter(is_used=False).select_related("job").defer("report"),
         "undoing": undoing if undoing and undoing.state != JobState.CANCELLED else None,
     }
@@ -61,8 +63,27 @@ def confirm(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
     upload = uploads.find_upload(round_.uploads.all(), id)
     with refusals_as_messages(request):
         if not upload.is_used:  # A second click finds the work done.
-            intake.confirm(upload, request.POST.get("digest", ""), by=signed_in(request))
+            _import_or_preview(request, upload, round_)
     return redirect(round_.url("upload", id))
+
+
+def _import_or_preview(request: HttpRequest, upload: Upload, round_: Round) -> None:
+    """Import only what was previewed. Choices that were changed since get a preview instead."""
+    by, digest = signed_in(request), request.POST.get("digest", "")
+    form = OptionsForm(request.POST, upload, round_.rules)
+    if request.POST.keys() & form.fields.keys():
+        if not form.is_valid():
+            raise WrongState("The file has been read differently since. Check it again.")
+        options = intake.checked_options(form.chosen())
+        if options != intake.checked_options(upload.options):
+            intake.preview(upload, options, by=by)
+            messages.warning(
+                request,
+                "Nothing is imported yet, because you changed how the file is read. "
+                "Check the new preview, then press Import.",
+            )
+            return
+    intake.confirm(upload, digest, by=by)
 
 
 @require_POST

@@ -3,8 +3,13 @@ import io
 import openpyxl
 import pytest
 from django.test import Client
+from django.utils import timezone
 
-from contest.domain.imports import intake
+from contest.domain.entries.filters import narrowed
+from contest.domain.imports import intake, uploads
+from contest.domain.moderation import actions
+from contest.domain.results import publishing
+from contest.domain.visibility import Viewer
 from contest.models import Entry
 from contest.models.imports import Upload, UploadChunk
 from tests.formats.archives import archive
@@ -12,7 +17,7 @@ from tests.support.factories import EVEN, SLOPE, advance, client_of, make_round,
 from tests.support.pages import form_values, soup, text
 from tests.support.uploading import HEADER, as_upload, csv_rows, downloaded
 
-CONFIRM = "form[action$='/import/']"
+CONFIRM = "#options [formaction$='/import/']"
 
 
 @pytest.fixture
@@ -26,8 +31,10 @@ def send(organiser_client, round_):
 
 
 def submit(page, selector, **changes):
-    address = soup(page).select_one(selector).get("action") or page.request["PATH_INFO"]
-    return page.client.post(address, form_values(page, selector) | changes, follow=True)
+    chosen = soup(page).select_one(selector)
+    address = chosen.get("formaction") or chosen.get("action") or page.request["PATH_INFO"]
+    values = form_values(page, "#options" if selector == CONFIRM else selector)
+    return page.client.post(address, values | changes, follow=True)
 
 
 def test_preview_confirm_and_undo(send, round_, organiser_client):
@@ -43,6 +50,72 @@ def test_preview_confirm_and_undo(send, round_, organiser_client):
     assert "eight-bad-rows.csv" in text(listing, ".batches")
     assert "The import is undone" in text(submit(listing, ".batches form"))
     assert not Entry.objects.exists()
+
+
+def test_changed_columns_are_previewed_before_they_are_imported(send):
+    page = send(text=f"[12/03/2026, 09:15] Ann: {str(SLOPE)[1:-1]} keep this quiet")
+    page = submit(page, CONFIRM, column_11="ignore")
+    assert "Nothing is imported yet" in text(page, "body")
+    assert not Entry.objects.exists()
+    submit(page, CONFIRM)
+    assert list(Entry.objects.values_list("name", "rationale")) == [("Ann", "")]
+
+
+def test_a_stale_tab_cannot_import_what_it_did_not_show(send):
+    stale = send(file=as_upload("clean.csv"))
+    submit(stale, "#options", column_11="ignore")
+    submit(stale, CONFIRM)
+    assert not Entry.objects.exists()
+
+
+@pytest.mark.parametrize("second", ["form-export.csv", "no-header.txt", "lists.txt"])
+def test_the_same_people_in_another_layout_get_a_warning(send, second):
+    submit(send(file=as_upload("clean.csv")), CONFIRM)
+    assert "8 of these 8 entries are also in" in text(send(file=as_upload(second)))
+    assert "also in" not in text(send(text=f"Ann: {SLOPE}\nBob: {EVEN}"))
+
+
+def test_a_batch_keeps_its_rejected_rows_until_it_is_undone(send, round_, organiser_client):
+    submit(send(file=as_upload("eight-bad-rows.csv")), CONFIRM)
+    Upload.objects.update(created_at=timezone.now() - 2 * uploads.KEPT_FOR)
+    uploads.forget_stale()
+    listing = organiser_client.get(round_.url("imports"))
+    address = soup(listing).select_one(".batches a")["href"].removesuffix("#rejected")
+    assert len(soup(organiser_client.get(address)).select(".rejections tbody tr")) == 8
+    submit(listing, ".batches form")
+    shown = text(organiser_client.get(address))
+    assert ("This import was undone" in shown, "Imported" in shown) == (True, False)
+    uploads.forget_stale()
+    assert not Upload.objects.exists()
+
+
+def test_publication_ends_the_keeping_of_rejected_rows(send, round_):
+    submit(send(file=as_upload("eight-bad-rows.csv")), CONFIRM)
+    Upload.objects.update(created_at=timezone.now() - 2 * uploads.KEPT_FOR)
+    advance(round_, "published")
+    uploads.forget_stale()
+    assert not Upload.objects.exists()
+
+
+def test_a_nameless_entry_and_a_correction_survive_an_archive(send, round_, organiser):
+    client = submit(send(text=f"Week 3\n\n{SLOPE}\n{EVEN}\n{SLOPE}"), CONFIRM).client
+    exported = downloaded(client.get(round_.url("api:export", "entries", "csv")))
+    assert "imported before" in text(send(file=as_upload(exported)))
+    advance(round_, "published")
+    actions.disqualify(round_, round_.entries.filter(row=3), reason="Late", by=organiser)
+    publishing.request_correction(round_, by=organiser, reason="One entry was late")
+    run_queued_jobs()
+    data = downloaded(client.get(round_.url("api:export", "archive", "zip")))
+    client.post(round_.contest.url("import-archive"), {"file": as_upload(data), "slug": "copy"})
+    run_queued_jobs()
+    for each in round_.contest.rounds.all():
+        page = client.get(each.url("leaderboard"), {"search": "Row 5"})
+        assert "One entry was late" in text(page)
+        [line] = soup(page).select(".leaderboard tbody tr")
+        assert "Row 5" in line.text
+        assert [e.row for e in narrowed(Viewer(organiser), each, search="row 4")] == [4]
+        assert b",Row 5," in downloaded(client.get(each.url("api:export", "leaderboard", "csv")))
+    assert each.slug == "copy"
 
 
 def test_pasted_text_stays_text_and_can_be_discarded(send):

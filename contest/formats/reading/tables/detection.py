@@ -193,9 +193,10 @@ class LayoutDetector:
             self._assign_plan(roles)
         for index, role in roles_from_headers(self._header, roles).items():
             roles[index] = "ignore" if role == "plan" else role
-        has_corner = self._header and is_corner(self._header[0]) and 0 not in self._numeric
-        if has_corner and roles.get(0, "ignore") == "ignore" and "name" not in roles.values():
-            roles[0] = "name"
+        for index, heading in enumerate(self._header):
+            is_free = roles.get(index, "ignore") == "ignore" and index not in self._numeric
+            if is_free and is_corner(heading) and "name" not in roles.values():
+                roles[index] = "name"
         self._assign_text(roles)
 
     def _assign_plan(self, roles: dict[int, str]) -> None:

@@ -15,7 +15,7 @@ _NUMBERED = re.compile(rf"\b(?:{_CASTLE})s? (?:(?:no|nr|n|num|number) )?(\d+)\b"
 _ORDINAL = re.compile(rf"\b(\d+) (?:st |nd |rd |th )(?:{_CASTLE})\b")
 _LETTERED = re.compile(rf"(?:{_CASTLE}) ([a-z])")
 _VALUED = re.compile(r"\D*\b(?:(?:worth|value|wert) (\d+)|(\d+) (?:points?|pts?|punkte?)\b)\D*")
-_CORNER = re.compile(rf"(?:\w+ )?(?:{_CASTLE})s?(?: \w+)?|soldiers|troops")
+_CORNER = re.compile(rf"(?:{_CASTLE})s?(?: no| nr| number)?|soldiers|troops")
 _SPELLINGS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth",
@@ -99,7 +99,7 @@ def is_plainly(header: str, role: str) -> bool:
 
 
 def is_corner(header: str) -> bool:
-    """Whether a first header describes the headers beside it, as “Castle” does."""
+    """Whether a header only describes the headers beside it, as “Castle” does."""
     return bool(_CORNER.fullmatch(words_of(header))) or "\\" in header
 
 

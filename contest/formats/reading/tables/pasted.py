@@ -17,7 +17,7 @@ from engine.rules import Rules
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp][Mm]\b)?"
 _DATE = r"\d{1,4}[./-]\d\d?[./-]\d{1,4}"
 _ANY_DATE = re.compile(r"\b(?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4})(?!\d)")
-_WHEN = rf"(?:{_DATE},? )?{_TIME}(?:, {_DATE})?"
+_WHEN = rf"(?:{_DATE}\s?,?\s{{1,3}})?{_TIME}(?:, {_DATE})?"
 _PREAMBLE = re.compile(rf"\s*(?:\[{_WHEN}\]|{_WHEN}(?: -)?(?=\s)|[-*•>](?=\s)|\d+[.)](?=\s))?\s*")
 _WHEN_AFTER_NAME = re.compile(rf"[\[(]?(?:(?:Today|Yesterday) at )?{_WHEN}[\])]?")
 # An item runs on to its last letter, so that “2p” is reported and not read as 2.
@@ -30,6 +30,8 @@ _RUN = re.compile(
 _SPEAKER = re.compile(rf"([^:]+?)(?::|[\s,–—-]+{_WHEN_AFTER_NAME.pattern}:?)")
 _MAX_SPEAKER_LINE, _MAX_BARE_NAME = 100, 40
 _SCORE = re.compile(r"[(=]? ?-?[\d.,]*\d ?(?:%|pts|points|wins)?\)?")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_NO_BREAK = re.compile(r"\u00a0(?!\d{3}\b)")  # Unless it may separate thousands.
 _NAME_EDGES = ' \t:,;=-–—|"[({'
 _RATIONALE_START = re.compile(r"[\])}]*[\s,;:.|]*(?:(?:[-–—#]|//)\s+)?")
 
@@ -54,9 +56,14 @@ def split_lines(lines: Iterable[str], rules: Rules) -> Iterator[SourceRow]:
     for number, line in enumerate(lines, start=1):
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
-        if (text := line.strip()) and not DECORATION.fullmatch(line):
+        if (text := as_shown(line).strip()) and not DECORATION.fullmatch(line):
             cells, fault = ([text], "") if _speaker(text) else _split(text, rules.castle_count)
             yield SourceRow(number, cells, fault, line[-1] != "\n")
+
+
+def as_shown(line: str) -> str:
+    """A line from a terminal or a web page, without colour codes or no-break spaces."""
+    return _NO_BREAK.sub(" ", _COLOUR.sub("", line))
 
 
 def has_names_above(rows: Sequence[SourceRow]) -> bool:

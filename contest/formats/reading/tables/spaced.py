@@ -9,6 +9,7 @@ from contest.formats.reading.cells.numerals import is_number, split_list
 from contest.formats.reading.sources.delimited import DECORATION
 from contest.formats.reading.sources.source import SourceRow
 from contest.formats.reading.tables.headers import role_of
+from contest.formats.reading.tables.pasted import as_shown
 
 _GAP = re.compile(r"\s{2,}")
 _NUMERIC = re.compile(r"[\[({]*[-−]?\.?\d")
@@ -17,7 +18,7 @@ _TITLE_LINES = 10
 
 def spaced_header(lines: Iterable[str]) -> list[str]:
     """The headings of a line near the top such as “Rank Name Plan”, or none."""
-    for line in islice(lines, _TITLE_LINES):
+    for line in map(as_shown, islice(lines, _TITLE_LINES)):
         cells = _at_gaps(line) if _GAP.search(line.strip()) else line.split()
         is_plain = len(cells) <= limits.MAX_COLUMNS and not re.search(r"[,;|\t]", line)
         if is_plain and not any(map(_NUMERIC.match, cells)) and sum(map(_is_known, cells)) > 1:
@@ -27,7 +28,7 @@ def spaced_header(lines: Iterable[str]) -> list[str]:
 
 def spaced_rows(lines: Iterable[str], header: Sequence[str], count: int) -> Iterator[SourceRow]:
     roles = [found[1] if (found := role_of(heading)) else "" for heading in header]
-    for number, line in enumerate(lines, start=1):
+    for number, line in enumerate(map(as_shown, lines), start=1):
         if number > limits.MAX_ROWS:
             raise limits.too_many_rows()
         if DECORATION.fullmatch(line):
