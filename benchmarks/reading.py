@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from contest.cli.files import read_field
 from contest.formats.reading.reader import read_file
 from contest.formats.rows import EntryRow
 from contest.formats.writing.exports import export_chunks
@@ -22,6 +23,7 @@ from contest.formats.zips import in_chunks
 from engine.rules import Rules
 
 RULES = Rules()
+FORMATS = ("csv", "json", "jsonl", "chat", "xlsx")
 HEADER = ("name", "allocation", "rationale")
 
 
@@ -53,6 +55,11 @@ def reader(path: Path) -> int:
         return sum(isinstance(row, EntryRow) for row in read_file(stream, RULES))
 
 
+def command_line(path: Path) -> int:
+    """As ``blotto score`` reads: every entry is kept, and the plans are stacked for the scorer."""
+    return len(read_field(path, RULES).plans)
+
+
 def measured(read: Callable[[Path], int], path: Path) -> tuple[int, float, int]:
     start = time.process_time()
     count = read(path)
@@ -62,9 +69,12 @@ def measured(read: Callable[[Path], int], path: Path) -> tuple[int, float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
-    rows = parser.parse_args().rows
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
+    arguments = parser.parse_args()
+    rows = arguments.rows
     runs = [("baseline", "csv", baseline)]
-    runs += [(kind, kind, reader) for kind in ("csv", "json", "jsonl", "chat", "xlsx")]
+    runs += [(kind, kind, reader) for kind in arguments.formats]
+    runs += [("csv, kept", "csv", command_line)]
     print(f"{rows:,} rows\n{'Format':<10}{'File MB':>9}{'CPU s':>8}{'Time ×':>8}{'Memory ×':>10}")
     results = []
     with tempfile.TemporaryDirectory() as folder:

@@ -85,6 +85,8 @@ def parse_columns(columns: Sequence[Sequence[str]], rules: Rules) -> tuple[Plans
 def to_allocation(plan: Iterable[int], rules: Rules) -> list[float]:
     """A plan in soldiers. Whole amounts are integers, so that they print without ``.0``."""
     per_soldier = rules.steps_per_soldier
+    if per_soldier == 1:
+        return list(map(int, plan))
     return [
         steps / per_soldier if steps % per_soldier else steps // per_soldier
         for steps in map(int, plan)

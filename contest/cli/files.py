@@ -1,6 +1,7 @@
 """Reading a file of entries for an offline command."""
 
 import functools
+import gc
 import re
 import shutil
 import sys
@@ -97,7 +98,7 @@ def read_field(
     entries: list[EntryRow] = []
     rejected: list[Rejection] = []
     try:
-        with open_seekable(path) as stream, progress_bar("Reading") as progress:
+        with open_seekable(path) as stream, progress_bar("Reading") as progress, _gc_paused():
             reading = read_file(stream, rules, options)
             for count, row in enumerate(reading):
                 if isinstance(row, EntryRow):
@@ -135,6 +136,16 @@ def open_seekable(path: Path) -> Iterator[IO[bytes]]:
             shutil.copyfileobj(stream, copy)
             copy.seek(0)
             yield copy
+
+
+@contextmanager
+def _gc_paused() -> Iterator[None]:
+    """The collector would search the growing list of entries again and again, and find no cycle."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _flag(error: OptionsError) -> str:

@@ -191,8 +191,9 @@ def _archive(round_: Round) -> Iterator[bytes]:
         closes_at=round_.closes_at,
         published_at=round_.published_at,
         corrections=tuple(
-            ArchivedCorrection(**correction)
-            for correction in round_.corrections().values("reason", "entry_count", "published_at")
+            ArchivedCorrection(reason=c.reason, entry_count=c.entry_count, published_at=at)
+            for c in round_.corrections()
+            if (at := c.published_at)
         ),
     )
     return archive_chunks(about, entries(), standings())

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -5,7 +7,7 @@ from contest.formats.fingerprints import Fingerprints
 from contest.formats.rows import EntryRow
 
 
-def update_batches(apps, schema_editor):
+def update_batches(apps: Any, schema_editor: Any) -> None:
     """Link uploads to their batches, and hash entries by plan and name alone."""
     database = schema_editor.connection.alias
     entries, batches, uploads, hashes = (

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _KEYS = ("rank", "row", "name", "allocation", "rationale", "wins", "ties", "losses", "mean_points")
 _MAX_NAME_WIDTH = 28
+_LINES_PER_WRITE = 1_000
 
 
 @click.command("score")
@@ -113,18 +114,27 @@ def _print_table(rows: Iterable[tuple[Any, ...]], rules: Rules) -> None:
     # rich's own tables take minutes over a large field, and cut numbers short to fit the screen.
     from rich.cells import cell_len, set_cell_size
 
+    def width_of(text: str) -> int:
+        return len(text) if text.isascii() else cell_len(text)
+
+    plan_format = " ".join(["{:>2}"] * rules.castle_count)
     titles = [key.replace("_", " ").capitalize() for key in _keys(rules)[_KEYS.index("wins") :]]
     lines = [("Rank", "Row", "Name", *titles, "Plan")]
     for rank, row, name, allocation, _, wins, ties, losses, mean_points, *earned in rows:
         name = printable(name)
-        if cell_len(name) > _MAX_NAME_WIDTH:
+        if width_of(name) > _MAX_NAME_WIDTH:
             name = set_cell_size(name, _MAX_NAME_WIDTH - 1) + "…"
-        plan = " ".join(f"{soldiers:>2}" for soldiers in allocation)
+        plan = plan_format.format(*allocation)
         record = (f"{wins:,}", f"{ties:,}", f"{losses:,}", f"{mean_points:,.2f}")
         lines.append((str(rank), str(row), name, *record, *map(write_amount, earned), plan))
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(len, column)) for column in columns[:-1]]
+    widths[2] = max(map(width_of, columns[2]))
     encoding = sys.stdout.encoding or "utf-8"
-    for line in lines:
-        cells = [text.rjust(width) for text, width in zip(line, widths, strict=True)]
-        cells[2], cells[-1] = set_cell_size(line[2], widths[2]), line[-1]
-        click.echo("  ".join(cells).encode(encoding, "replace").decode(encoding))
+    for start in range(0, len(lines), _LINES_PER_WRITE):
+        texts = []
+        for line in lines[start : start + _LINES_PER_WRITE]:
+            cells = list(map(str.rjust, line, widths))
+            cells[2] = line[2] + " " * (widths[2] - width_of(line[2]))
+            texts.append("  ".join([*cells, line[-1]]))
+        click.echo("\n".join(texts).encode(encoding, "replace").decode(encoding))
