@@ -1,4 +1,4 @@
-"""The tuned round robin against a plain numba double loop, on distinct human-like plans."""
+"""Round robins under plain rules against a plain numba double loop, on distinct plans."""
 
 import argparse
 import time
@@ -20,9 +20,11 @@ from engine.rules import Rules
 from engine.scoring import round_robin
 
 STANDARD = preset("riddler")
+REPEATS = {20_000: 15, 100_000: 3, 1_000_000: 1}
 OTHER_GAMES = {
     "13 castles": preset("riddler-13"),
     "tenths": preset("riddler-open"),
+    "hundredths": replace(STANDARD, step=0.01),
     "values past a byte": replace(STANDARD, castles=tuple(range(101, 111))),
     "10^9 soldiers": replace(STANDARD, soldiers=10**9),
 }
@@ -100,9 +102,9 @@ def main() -> None:
 
     def run(name: str, rules: Rules, count: int, threads: int) -> float:
         plans = human_like_field(rules, count, seed=0, distinct=True)
-        round_robin(plans[:2], rules)  # Compile first.
+        round_robin(plans[:2_000], rules)  # Compile first.
         work = partial(round_robin, plans, rules, threads=threads)
-        taken, peak = seconds(work, 3 if count <= 100_000 else 1), peak_bytes(work)
+        taken, peak = seconds(work, REPEATS[count]), peak_bytes(work)
         show(name, count, threads, taken, f"{peak / 1e6:>9.0f}{peak / plans.nbytes:>9.1f}")
         return taken
 
@@ -111,17 +113,18 @@ def main() -> None:
         "Game                   Entries  Threads  Seconds  Billion/s  × baseline  Peak MB  × input"
     )
     show("baseline", 20_000, threads, baseline_seconds)
-    run("standard", STANDARD, 20_000, threads)
+    small = run("standard", STANDARD, 20_000, threads)
     standard = run("standard", STANDARD, 100_000, threads)
     others = {name: run(name, rules, 100_000, threads) for name, rules in OTHER_GAMES.items()}
     one_thread = run("standard", STANDARD, 100_000, 1)
     if options.million:
         run("standard", STANDARD, 1_000_000, threads)
     print(f"\nFrom 1 thread to {threads}: {one_thread / standard:.2f}× as fast")
-    # Each pair is played once, and reads one byte of the table per castle.
-    needed = 100_000**2 / 2 * STANDARD.castle_count / standard
     limit = load_limit.bytes_per_second(threads)
-    print(f"Table reads: {needed / 1e9:.0f} GB/s, {needed / limit:.0%} of the load-bound limit")
+    print(f"The load-bound limit, at a byte per castle of each pair, is {limit / 1e9:.0f} GB/s")
+    for count, taken in (20_000, small), (100_000, standard):
+        share = count**2 / 2 * STANDARD.castle_count / taken / limit
+        print(f"With {count:,} entries: {share:.0%} of that limit")
     for name, taken in others.items():
         print(f"With {name}: {taken / standard:.2f}× the standard game's time")
 

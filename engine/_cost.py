@@ -1,10 +1,32 @@
-"""Rough costs, for choosing a scorer and for cutting work into jobs and shards."""
+"""Which kernel plays a set of rules, and roughly how fast. This module does not load LLVM."""
 
-from engine.rules import Rules, parsed_formula
+import functools
+import math
+
+from engine._compiled.battle import Battle
+from engine._compiled.code import BYTES
+from engine.rules import Rules
+
+_LARGEST_TABLE = 2**17
+
+# Seconds for one battle on one core, where only the order of magnitude matters: for each bit to
+# add up, for each byte that an instruction gives, and for the slow instructions.
+_BIT, _BYTE = 1e-12, 2.5e-12
+_SLOW = {"fdiv": 1.5e-10, "sqrt": 3e-10, "gather": 4e-10, "frem": 1.5e-8, "@power": 1.5e-8}
 
 
-def battle_steps(rules: Rules) -> int:
-    """About how many operations it takes to give one side its points in a battle."""
-    per_castle = 2 + 3 * (rules.streak_takes_rest is not None) + 2 * (rules.race_to is not None)
-    formula = parsed_formula(rules)
-    return per_castle * rules.castle_count + (formula[0].cost if formula else 0)
+def is_bit_sliced(rules: Rules) -> bool:
+    """Whether the fastest kernel can play these rules. Its table has a row for each troop count."""
+    return rules.is_plain and rules.castle_count * (rules.army + 1) <= _LARGEST_TABLE
+
+
+@functools.lru_cache(maxsize=32)
+def battle_seconds(rules: Rules) -> float:
+    if is_bit_sliced(rules):
+        common = math.gcd(*rules.castles)
+        return _BIT * sum((value // common).bit_count() + 1 for value in rules.castles)
+    crediting = 30 * _BYTE
+    return crediting + sum(
+        next((cost for word, cost in _SLOW.items() if word in text), _BYTE * BYTES[kind])
+        for _, kind, text in Battle(rules).instructions
+    )

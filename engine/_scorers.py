@@ -7,6 +7,8 @@ from typing import Protocol
 
 from engine import _blocks
 from engine._blocks import Counts
+from engine._cost import is_bit_sliced
+from engine._stages import Stages
 from engine.control import Control
 from engine.plans import Plans
 from engine.rules import Rules
@@ -44,25 +46,6 @@ class Numpy:
         return _blocks.play_against(challengers, field, weights, self.rules, control)
 
 
-@dataclass(frozen=True)
-class _Lookup:
-    rules: Rules
-
-    def play_each_other(
-        self, plans: Plans, weights: Counts, leading: int, control: Control
-    ) -> Counts:
-        from engine import _lookup
-
-        return _lookup.play_each_other(plans, weights, leading, self.rules, control)
-
-    def play_against(
-        self, challengers: Plans, field: Plans, weights: Counts, control: Control
-    ) -> Counts:
-        from engine import _lookup
-
-        return _lookup.play_against(challengers, field, weights, self.rules, control)
-
-
 class _History:
     """What this process has played under one set of rules."""
 
@@ -79,8 +62,6 @@ def _history(rules: Rules) -> _History:
 
 def scorer_for(rules: Rules, battles: int) -> Scorer:
     """numpy, until these battles and the earlier ones would have paid for a kernel."""
-    if rules.is_plain:
-        return _Lookup(rules)
     history = _history(rules)
     with history.lock:
         history.battles += battles + _BATTLES_PER_CALL
@@ -91,6 +72,17 @@ def scorer_for(rules: Rules, battles: int) -> Scorer:
 
 
 def compile_kernel(rules: Rules) -> Scorer:
-    from engine._compiled.general import General  # Loads LLVM, which pages do not need.
+    # Imported late, as they load LLVM, which pages do not need.
+    from engine._compiled.bit_sliced import BitSliced
+    from engine._compiled.general import General
 
-    return General(rules)
+    return BitSliced(rules) if is_bit_sliced(rules) else General(rules)
+
+
+def stages_for(rules: Rules, entries: int) -> type[Stages]:
+    """What plays an elimination. Earlier ones do not count, since pages play small ones."""
+    if entries**2 // 2 < BATTLES_WORTH_COMPILING:
+        return Stages
+    from engine._compiled.stages import CompiledStages
+
+    return CompiledStages

@@ -1,5 +1,6 @@
 """The elimination format: the bottom entry is removed repeatedly until one remains."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -7,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from engine._fight import by_castle, play_one
+from engine._scorers import stages_for
+from engine._stages import GONE
 from engine.control import Control
 from engine.plans import Plans
 from engine.ranking import measure, rank, shared_ranks
@@ -18,8 +20,8 @@ __all__ = ["Elimination"]
 
 _Numbers = NDArray[np.int64]
 
-# Each stage adds a base-3 digit to the history keys; this many fit above any count of entries.
-_STAGES_PER_RENUMBERING = 20
+# Those who have left keep their slots until they hold this share of them.
+_MOST_EMPTY = 1 / 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,59 +54,60 @@ class Elimination:
 class _Survivors:
     """Those still in, with their records among themselves.
 
-    Two entries level on match points differed a stage earlier by their results against the last
-    leaver. So the tie-break through all earlier stages is one key per entry, ``history``, whose
-    digits are those results, newest first, ending in the entry's place in the draw.
+    An entry's *key* orders it by match points and then by wins. Two entries level on match points
+    differed a stage earlier by their results against the last leaver. So the tie-break through all
+    earlier stages is one number per entry, its *history*, whose digits in base 3 are those results,
+    newest first, ending in the entry's place in the draw.
     """
 
+    _order: _Numbers
+    """The slots, by their histories' last numbers."""
+
     def __init__(self, plans: Plans, tally: Tally, rules: Rules) -> None:
-        self.rules = rules
-        self.count = len(plans)
-        self._troops = by_castle(plans, rules).copy()
-        # A generator's raw bits, unlike its shuffles, are the same in every numpy release.
-        draw = np.random.PCG64(rules.draw_seed).random_raw(self.count)
-        history = np.argsort(np.argsort(draw, kind="stable"))
-        self._table = np.array(
-            [np.arange(self.count), measure(tally, "match_points", rules), tally.wins, history]
-        )
+        self.count = self._entries = count = len(plans)
+        self._plans, self._rules = plans, rules
+        self._new_stages = stages_for(rules, count)
         win, tie = rules.result_weights
-        self._worth = np.array([0, tie, win])
+        if (win * count + 1) * count >= GONE // 2:
+            raise ValueError(f"A field of {count:,} is too large to eliminate exactly")
+        self._worth = np.array([0, tie * count, win * count + 1], np.int64)
         # Results that earn the same match points get the same digit.
-        self._digit = np.searchsorted(self._worth, self._worth)
-        self._ties = tally.ties.copy()
-        self._digits = 0
+        self._digit = np.searchsorted([0, tie, win], [0, tie, win]).astype(np.int64)
+        # A generator's raw bits, unlike its shuffles, are the same in every numpy release.
+        draw = np.random.PCG64(rules.draw_seed).random_raw(count)
+        keys = measure(tally, "match_points", rules) * count + tally.wins
+        self._fill_slots(np.arange(count), keys, np.argsort(np.argsort(draw, kind="stable")))
 
     def ranks(self) -> tuple[_Numbers, _Numbers]:
         """The survivors' input rows, and their ranks."""
-        rows, match_points, _, _ = self._table[:, : self.count]
-        return rows, shared_ranks([match_points])
+        slots = self._taken_slots()
+        return self._rows[slots], shared_ranks([self._keys[slots] // self._entries])
 
-    def remove_bottom(self) -> tuple[int, int, int]:
-        """Take out the entry that must leave. Returns its input row, its wins and its ties."""
-        _, match_points, wins, history = self._table[:, : self.count]
-        level = np.flatnonzero(match_points == match_points.min())
-        level = level[wins[level] == wins[level].min()]
-        leaver = level[history[level].argmin()]
-        row, _, its_wins, _ = self._table[:, leaver].tolist()
-        plan = self._troops[:, [leaver]]
-        self.count -= 1
-        self._table[:, leaver] = self._table[:, self.count]
-        self._troops[:, leaver] = self._troops[:, self.count]
-        self._subtract_battles(*play_one(plan, self._troops[:, : self.count], self.rules))
-        return row, its_wins, int(self._ties[row])
+    def remove(self, most: int) -> tuple[_Numbers, _Numbers, _Numbers]:
+        """Play at least one stage. Returns the leavers' input rows, wins and losses."""
+        if self.count < len(self._rows) * (1 - _MOST_EMPTY):
+            slots = self._taken_slots()
+            self._fill_slots(self._rows[slots], self._keys[slots], self._history[slots])
+        # Numbering the histories afresh keeps their order, and makes room for more digits. Their
+        # lowest bits are their last numbers, so a plain sort, far faster than argsort, will do.
+        unit = 1 << len(self._order).bit_length()
+        self._order = self._order[np.sort(self._history) & unit - 1]
+        self._history[self._order] = np.arange(len(self._order))
+        room = int(math.log(2**62 // unit, 3))
+        digits = np.outer(unit * 3 ** np.arange(min(most, room)), self._digit)
+        slots, wins, losses = self._stages.play(self._keys, self._history, self._worth, digits).T
+        self.count -= len(slots)
+        return self._rows[slots], wins, losses
 
-    def _subtract_battles(self, leavers_points: NDArray[Any], their_points: NDArray[Any]) -> None:
-        rows, match_points, wins, history = self._table[:, : self.count]
-        won = their_points > leavers_points
-        results = np.add(won, their_points >= leavers_points, dtype=np.int8).astype(np.int64)
-        match_points -= self._worth[results]
-        self._ties[rows[results == 1]] -= 1
-        wins -= won
-        if self._digits == _STAGES_PER_RENUMBERING:
-            history[history.argsort()] = np.arange(self.count)
-            self._digits = 0
-        history += (self._digit * (self._table.shape[1] * 3**self._digits))[results]
-        self._digits += 1
+    def _taken_slots(self) -> _Numbers:
+        return np.flatnonzero(self._keys < GONE // 2)
+
+    def _fill_slots(self, rows: _Numbers, keys: _Numbers, history: _Numbers) -> None:
+        self._rows, self._stages = rows, self._new_stages(self._plans[rows], self._rules)
+        self._keys, self._history = np.full((2, self._stages.slots), GONE, np.int64)
+        self._keys[: len(rows)], self._history[: len(rows)] = keys, history
+        self._order = self._history.argsort()
+        self._history[self._order] = np.arange(len(self._order))
 
 
 def eliminate(plans: Plans, opening: Tally, rules: Rules, control: Control) -> Elimination:
@@ -113,17 +116,16 @@ def eliminate(plans: Plans, opening: Tally, rules: Rules, control: Control) -> E
     survivors = _Survivors(plans, opening, rules)
     field_sizes = _stages_to_keep(count)
     rank_history = np.zeros((count, len(field_sizes)), np.int64)
-    leaving_order = np.empty(count, np.int64)
-    wins, ties, losses = np.empty((3, count), np.int64)
-    for left in range(count, 0, -1):
-        if left in field_sizes:
-            rows, ranks = survivors.ranks()
-            rank_history[rows, field_sizes.index(left)] = ranks
-        row, won, tied = survivors.remove_bottom()
-        leaving_order[count - left] = row
-        wins[row], ties[row], losses[row] = won, tied, left - 1 - won - tied
-        if left % 32 == 0:
-            control.report(1 - (left / count) ** 2)
+    leaving_order, wins, ties, losses = np.empty((4, count), np.int64)
+    for column, next_size in enumerate([*field_sizes, 0][1:]):
+        rows, ranks = survivors.ranks()
+        rank_history[rows, column] = ranks
+        while (left := survivors.count) > next_size:
+            rows, won, lost = survivors.remove(left - next_size)
+            leaving_order[count - left : count - survivors.count] = rows
+            wins[rows], losses[rows] = won, lost
+            ties[rows] = np.arange(left - 1, survivors.count - 1, -1) - won - lost
+            control.report(1 - (survivors.count / count) ** 2)
     control.report(1.0)
     sizes = np.array(field_sizes, np.int64)
     opening_ranks = rank(opening, rules, plans, control)

@@ -1,6 +1,6 @@
 """Wins, ties, losses and points for whole fields.
 
-Importing this module does not import numba; the first scoring under plain rules does.
+Importing this module loads no compiler; the first large scoring does.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine import _blocks
 from engine._blocks import Counts
 from engine._scorers import scorer_for
+from engine._view import narrowest_integer
 from engine.control import CancelCheck, Control, Progress, thread_count
 from engine.plans import Plans, checked_plans, merge_identical
 from engine.rules import Rules
@@ -79,9 +80,10 @@ class Pairs:
     def __init__(self, plans: Plans, rules: Rules) -> None:
         plans = checked_plans(plans, rules)
         _check_totals_fit(len(plans), rules)
+        plans = plans.astype(narrowest_integer(rules.army))  # Much quicker to sort and to copy.
         firsts, places = merge_identical(plans)
         weights = np.bincount(places)
-        # The tuned scorer wants runs of one weight. Heavy plans are rare, so their runs are short;
+        # The kernels want runs of one weight. Heavy plans are rare, so their runs are short;
         # coming last, they have few plans left to meet.
         order = np.argsort(weights, kind="stable")
         new_places = np.empty_like(order)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from engine._cost import battle_seconds
 from engine.control import CancelCheck, Control, Progress
 from engine.plans import Plans
 from engine.rules import Rules
@@ -18,9 +19,6 @@ from engine.scoring import Pairs
 from engine.standings import Standings, final_standings
 
 __all__ = ["Shard", "join_shards", "play_shard"]
-
-# Castles fought in a second on one core. Only the order of magnitude matters.
-_PLAIN_SPEED, _GENERAL_SPEED = 5e10, 4e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,5 +76,4 @@ def join_shards(
 
 def core_seconds(plan_count: int, rules: Rules) -> float:
     """A rough guess at the time that a round robin of distinct plans takes on one core."""
-    speed = _PLAIN_SPEED if rules.is_plain else _GENERAL_SPEED
-    return plan_count**2 / 2 * rules.castle_count / speed
+    return plan_count**2 / 2 * battle_seconds(rules)

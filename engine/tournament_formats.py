@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
+from engine._cost import is_bit_sliced
 from engine.control import Control
 from engine.elimination import Elimination, eliminate
 from engine.plans import Plans, checked_plans
@@ -95,7 +96,7 @@ class EliminationFormat(TournamentFormat):
         ]
 
     def round_robin_share(self, rules: Rules) -> float:
-        return 0.05 if rules.is_plain else 0.3
+        return 0.05 if is_bit_sliced(rules) else 0.25
 
     def play(self, plans: Plans, tally: Tally, rules: Rules, control: Control) -> Outcome:
         elimination = eliminate(checked_plans(plans, rules), tally, rules, control)

@@ -64,6 +64,7 @@ class Battle:
         else:
             totals = self._castle_totals(sides)
         self.points, self.unit = self._as_integers(totals)
+        self.instructions = do.needed_for(x.name for x in self.points)
 
     def _verdicts(self) -> tuple[Values, Values]:
         do, rules = self.code, self._rules

@@ -18,7 +18,7 @@ LARGEST_EXACT = 2**49
 FINEST_SHIFT = 6
 """A sixty-fourth is still a whole number of millionths."""
 
-_NAME = re.compile(r"%v\d+")
+NAME = re.compile(r"%v\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +125,6 @@ class Code:
         wanted, needed = set(results), []
         for instruction, name in reversed(self._names.items()):
             if name in wanted:
-                wanted.update(_NAME.findall(instruction))
+                wanted.update(NAME.findall(instruction))
                 needed.append((name, self._kinds[name], instruction))
         return needed[::-1]

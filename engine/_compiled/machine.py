@@ -1,6 +1,8 @@
 """From LLVM's assembly language to a function that runs without the GIL."""
 
 import ctypes
+import os
+import re
 from functools import cache
 from typing import Any
 
@@ -9,11 +11,15 @@ from llvmlite import binding as llvm
 from numpy.typing import DTypeLike, NDArray
 
 _CACHE_LINE = 64
+_INTRINSIC = re.compile(r"call (\S+(?: x \w+>)?) (@llvm\.[\w.]+)\((.*)\)")
+_ARGUMENT_TYPE = re.compile(r"(?:^|, )(<\d+ x \w+>|\w+)")
 
 
 @cache
 def processor() -> tuple[str, str]:
     """The name and the features of the processor to compile for."""
+    if name := os.environ.get("NUMBA_CPU_NAME"):  # One setting for every kernel.
+        return name, os.environ.get("NUMBA_CPU_FEATURES", "")
     try:
         return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     except RuntimeError:  # Some systems do not list them.
@@ -28,12 +34,17 @@ def register_bytes() -> int:
 class Function:
     """The function ``@run`` of a module. Each argument is a 64-bit integer or an address."""
 
-    def __init__(self, source: str, argument_count: int) -> None:
+    def __init__(self, source: str) -> None:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         name, features = processor()
         target = llvm.Target.from_triple(llvm.get_process_triple())
         machine = target.create_target_machine(cpu=name, features=features, opt=2, jit=True)
+        declarations = {
+            f"\ndeclare {result} {intrinsic}({', '.join(_ARGUMENT_TYPE.findall(arguments))})"
+            for result, intrinsic, arguments in _INTRINSIC.findall(source)
+        }
+        source += "".join(sorted(declarations))
         # Without these, LLVM splits the widest vectors in two on some processors.
         bits = 8 * register_bytes()
         source += f"""
@@ -49,6 +60,7 @@ class Function:
         passes.add_simplify_cfg_pass()
         passes.add_loop_rotate_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+        argument_count = len(list(module.get_function("run").arguments))
         self._engine = llvm.create_mcjit_compiler(module, machine)
         self._engine.finalize_object()
         signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * argument_count)

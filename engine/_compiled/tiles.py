@@ -3,39 +3,31 @@
 A *tile* holds as many plans as there are lanes: one vector for each of the battle's columns.
 """
 
-import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine._compiled import machine
-from engine._compiled.battle import LANE, Battle
-from engine._compiled.code import BYTES, FLOAT, TEST
+from engine._compiled.battle import LANE, ROW, Battle
+from engine._compiled.code import BYTES, FLOAT, NAME, TEST
 from engine._fight import by_castle
 from engine.formula._evaluate import plans_value
 from engine.plans import Plans
 from engine.rules import Rules, parsed_formula
 
-_CALL = re.compile(r"call (\S+(?: x \w+>)?) (@llvm\.[\w.]+)\((.*)\)")
-_TYPE = re.compile(r"(?:^|, )(<\d+ x \w+>|\w+)")
-
 
 class Tiling:
-    """``body`` plays the plan ``%row`` of ``%row_tiles`` against ``%tile``, and sets ``%won`` and
-    ``%lost`` for the plans in the lanes. ``points`` are the operands of theirs and of the row's.
-    """
+    """``points`` are the operands that hold the lanes' points and the row's, in ``unit``."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._battle = battle = Battle(rules)
         self.points, self.unit = battle.points, battle.unit
-        needed = battle.code.needed_for(x.name for x in battle.points)
-        # Wide values get fewer lanes, so that most of them fit in a register or two.
-        mean_bytes = sum(BYTES[kind] for _, kind, _ in needed) / max(1, len(needed))
-        self.lanes = max(8, machine.register_bytes() // (1 if mean_bytes < 2 else 2))
-        if mean_bytes >= 4:
-            self.lanes = max(8, self.lanes // 2)
+        needed = battle.instructions
+        # Wide values are as fast with fewer lanes, and compile sooner.
+        is_wide = sum(BYTES[kind] for _, kind, _ in needed) >= 4 * len(needed)
+        self.lanes = max(8, machine.register_bytes() // (4 if is_wide else 1))
 
         used = {name: battle.inputs[name] for name, _, _ in needed if name in battle.inputs}
         columns = {(id(column.node), column.castle): column for _, column in used.values()}
@@ -43,33 +35,37 @@ class Tiling:
         for key, column in columns.items():
             offsets[key] = self.tile_bytes
             self.tile_bytes += self.lanes * BYTES[column.kind]
-        lines = [
-            f"%row.tile = udiv i64 %row, {self.lanes}",
-            f"%row.lane = urem i64 %row, {self.lanes}",
-            f"%row.base = getelementptr [{self.tile_bytes} x i8], ptr %row_tiles, i64 %row.tile",
-        ]
-        for name, kind, instruction in needed:
-            if name in used:
-                side, column = used[name]
-                lines.append(self._load(name, kind, side, offsets[id(column.node), column.castle]))
-            else:
-                lines.append(f"{name} = {instruction}")
-        ours, theirs = battle.points
-        for name, comparison in ("won", "sgt"), ("lost", "slt"):
-            operands = f"<LANES x {ours.kind}> {ours.name}, {theirs.name}"
-            lines.append(f"%{name} = icmp {comparison} {operands}")
-        self.body = "\n".join(lines).replace("LANES", str(self.lanes))
-
-    def compile(self, function: str, argument_count: int) -> machine.Function:
-        """A function that contains ``body``. It may be called only while this object lives."""
-        declarations = {
-            f"declare {result} {name}({', '.join(_TYPE.findall(arguments))})"
-            for result, name, arguments in _CALL.findall(function)
+        self._offsets = {
+            name: offsets[id(column.node), column.castle] for name, (_, column) in used.items()
         }
-        source = "\n".join([function, *sorted(declarations)])
-        return machine.Function(
-            source + (self._power() if "@power" in source else ""), argument_count
-        )
+
+    def code(self, inner: str) -> tuple[str, str]:
+        """The battles of the plans at ``%tile`` with the plan ``%row`` of ``%row_plans``.
+
+        It comes in two parts, to go before and inside a loop over one side. The second sets
+        ``%won`` and ``%lost`` for the plans in the lanes.
+        """
+        before: list[str] = []
+        inside: list[str] = []
+        (inside if inner == ROW else before).append(f"""
+            %row.tile = udiv i64 %row, {self.lanes}
+            %row.lane = urem i64 %row, {self.lanes}
+            %row.base = getelementptr [{self.tile_bytes} x i8], ptr %row_plans, i64 %row.tile""")
+        varying = {name for name, (side, _) in self._battle.inputs.items() if side == inner}
+        for name, kind, instruction in self._battle.instructions:
+            if varying.intersection(NAME.findall(instruction)):
+                varying.add(name)
+            line = self._load(name, kind) if name in self._offsets else f"{name} = {instruction}"
+            (inside if name in varying else before).append(line)
+        ours, theirs = self.points
+        operands = f"<LANES x {ours.kind}> {ours.name}, {theirs.name}"
+        inside += f"%won = icmp sgt {operands}", f"%lost = icmp slt {operands}"
+        lanes = str(self.lanes)
+        return "\n".join(before).replace("LANES", lanes), "\n".join(inside).replace("LANES", lanes)
+
+    def compile(self, function: str) -> machine.Function:
+        """A function that contains ``code``. It may be called only while this object lives."""
+        return machine.Function(function + (self._power() if "@power" in function else ""))
 
     def tiles(self, plans: Plans) -> NDArray[np.uint8]:
         """One row for each tile. Copies of the last plan fill the last one."""
@@ -92,7 +88,8 @@ class Tiling:
             offset += size * self.lanes
         return tiles
 
-    def _load(self, name: str, kind: str, side: str, offset: int) -> str:
+    def _load(self, name: str, kind: str) -> str:
+        (side, _), offset = self._battle.inputs[name], self._offsets[name]
         stored = "i8" if kind == TEST else kind
         loaded, vector = f"{name}.byte" if kind == TEST else name, f"<{self.lanes} x {stored}>"
         if side == LANE:

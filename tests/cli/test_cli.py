@@ -44,6 +44,7 @@ def test_an_interrupt_ends_the_command_without_a_traceback(tmp_path):
 @pytest.mark.slow
 def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
     site = Site(tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
-    first, second = (site.run("score", INPUTS / "clean.csv") for _ in range(2))
+    search = ["challenge", INPUTS / "clean.csv", "--population", "8", "--generations", "4"]
+    first, second = (site.run(*search, "--format", "json") for _ in range(2))
     assert (first.stderr.count("Compiling"), second.stderr.count("Compiling")) == (1, 0)
     assert first.stdout == second.stdout

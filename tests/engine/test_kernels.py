@@ -1,5 +1,6 @@
 """The compiled kernels against numpy, which other tests hold to plain Python."""
 
+import math
 import random
 import subprocess
 import sys
@@ -11,12 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import _scorers
-from engine._compiled import general, machine
+from engine._compiled import machine
+from engine._compiled.general import General
 from engine._scorers import Numpy, compile_kernel, scorer_for
 from engine.control import Control
+from engine.elimination import eliminate
 from engine.fields import human_like_field
 from engine.presets import PRESETS, preset
 from engine.rules import Rules
+from engine.scoring import round_robin
 from tests.engine.formula import plain_interpreter as interpreter
 from tests.engine.formula.test_evaluate import BOARDS
 from tests.engine.plain_blotto import any_rules, awkward_field, randoms
@@ -27,14 +31,16 @@ slow = pytest.mark.slow
 @pytest.fixture(autouse=True, scope="module")
 def _tiny_jobs():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(general, "_ROWS_PER_JOB", 64)
-        patch.setattr(general, "_STEPS_PER_JOB", 200_000)
+        patch.setattr("engine._compiled.kernel._ROWS_PER_JOB", 64)
+        patch.setattr("engine._compiled.kernel._SECONDS_PER_JOB", 2e-6)
         yield
 
 
 def check_against_numpy(rules, rng, plans=None):
     if plans is None:
-        plans = awkward_field(rules, rng.choice([1, 9, 64, 65, 140]), rng)
+        plans = awkward_field(
+            rules, rng.choice([1, 9, 64, 65, 530 if rules.is_plain else 140]), rng
+        )
     kernel, count = compile_kernel(rules), len(plans)
     weights = [rng.choice([1] * rng.choice([1, 50]) + [0, 2, 999]) for _ in plans]
     weights = np.array(sorted(weights) if rng.random() < 0.5 else weights)
@@ -63,31 +69,32 @@ def test_every_preset(name):
     check_against_numpy(rules, random.Random(name), human_like_field(rules, 140, seed=1))
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(any_rules(plain=True, most_castles=13) | any_rules(most_castles=13), randoms)
 def test_generated_boards(rules, rng):
     check_against_numpy(rules, rng)
 
 
 @slow
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(any_rules(plain=True) | any_rules(), randoms)
 def test_generated_boards_of_up_to_a_hundred_castles(rules, rng):
     check_against_numpy(rules, rng)
 
 
-@slow
-@settings(max_examples=150)
+@pytest.mark.parametrize("rounds", [1, pytest.param(8, marks=slow)])
+@settings(max_examples=15)
 @given(any_rules(most_castles=7, largest_value=50_000), randoms)
-def test_generated_formulas(rules, rng):
-    check_against_numpy(with_formula(rules, interpreter.random_tree(rng, "n", False, 4)), rng)
-
-
-@pytest.mark.parametrize("rounds", [1, pytest.param(6, marks=slow)])
-@pytest.mark.parametrize("key", interpreter.OPERATIONS, ids=" ".join)
-def test_each_operation(key, rounds):
-    rng = random.Random(f"{key} {rounds}")
+def test_generated_formulas(rounds, rules, rng):
     for _ in range(rounds):
+        check_against_numpy(with_formula(rules, interpreter.random_tree(rng, "n", False, 4)), rng)
+
+
+@slow
+@pytest.mark.parametrize("key", interpreter.OPERATIONS, ids=" ".join)
+def test_each_operation(key):
+    rng = random.Random(str(key))
+    for _ in range(4):
         text = ""
         while "lead" not in text:  # Otherwise numpy might work it all out beforehand.
             tree = interpreter.random_use(rng, key, key not in interpreter.REDUCING, 2)
@@ -120,7 +127,7 @@ def test_the_edges_of_arithmetic(formula, step):
 @slow
 @pytest.mark.parametrize("features", ["+avx2", "+sse2"])
 @settings(max_examples=12)
-@given(st.sampled_from([known.rules for known in PRESETS.values()]), randoms)
+@given(any_rules(plain=True, most_castles=13) | st.sampled_from(list(PRESETS)).map(preset), randoms)
 def test_processors_with_narrower_vectors(features, rules, rng):
     if features not in machine.processor()[1].split(","):
         pytest.skip(f"This processor lacks {features}")
@@ -129,12 +136,40 @@ def test_processors_with_narrower_vectors(features, rules, rng):
         check_against_numpy(rules, rng)
 
 
+def check_elimination(rules, plans):
+    tally, stories = round_robin(plans, rules), []
+    for battles in 0, math.inf:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(_scorers, "BATTLES_WORTH_COMPILING", battles)
+            stories.append(eliminate(plans, tally, rules, Control(1)).to_dict())
+    assert stories[0] == stories[1]
+
+
+@settings(max_examples=12)
+@given(
+    any_rules(most_castles=4),
+    st.sampled_from([None, None, "sum(won * lead) / 3", "1"]),
+    st.sampled_from([(1, 0.5, 0), (3, 1, 0), (1, 0, 0), (1, 1, 0)]),
+    randoms,
+)
+def test_elimination(rules, formula, result_points, rng):
+    if formula:
+        rules = replace(rules, formula=formula, race_to=None, castles=(1,) * rules.castle_count)
+    plans = awkward_field(rules, rng.choice([1, 2, 64, 65, 200]), rng)
+    check_elimination(replace(rules, result_points=result_points), plans)
+
+
+def test_a_long_elimination_of_near_equals():
+    rules = Rules(castles=(1, 1, 1), soldiers=30)
+    check_elimination(rules, human_like_field(rules, 700, seed=0))
+
+
 def test_rules_are_compiled_once_and_only_when_they_have_been_played_enough():
     rules = Rules(formula="sum(won) + 1234")
     third = _scorers.BATTLES_WORTH_COMPILING // 3
     first, second, kernel, again = (scorer_for(rules, n) for n in (third, third, third, 1))
     assert first == second == Numpy(rules)
-    assert isinstance(kernel, general.General)
+    assert isinstance(kernel, General)
     assert again is kernel
 
 

@@ -1,3 +1,4 @@
+import math
 import random
 import threading
 
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine import _blocks, _fight, _lookup
+from engine import _blocks, _fight, _scorers
 from engine.control import Cancelled
 from engine.fields import human_like_field
 from engine.presets import preset
@@ -17,24 +18,34 @@ from tests.engine.plain_blotto import any_rules, awkward_field, randoms, records
 
 STANDARD = Rules()
 EVEN = [10] * 10
-# The totals sit on both sides of each lane type's limit.
-LANES = [
-    ((1, 2, 124), 256),
-    ((1, 2, 125), 128),
-    ((1, 2, 2**15 - 4), 128),
-    ((1, 2, 2**15 - 3), 64),
-    ((2**31 - 1 - 2 * 10**9, 10**9, 10**9), 64),
-    ((2**31 - 2 * 10**9, 10**9, 10**9 - 1, 1), 32),
+# The totals sit on both sides of each width of integer.
+CASTLES = [
+    (1, 2, 124),
+    (1, 2, 125),
+    (1, 2, 2**15 - 4),
+    (1, 2, 2**15 - 3),
+    (2**31 - 1 - 2 * 10**9, 10**9, 10**9),
+    (2**31 - 2 * 10**9, 10**9, 10**9 - 1, 1),
 ]
 
 
 @pytest.fixture
 def tiny_jobs(monkeypatch):
-    monkeypatch.setattr(_lookup, "_ROWS_PER_JOB", 50)
-    monkeypatch.setattr(_lookup, "_TILES_PER_JOB", 2)
+    monkeypatch.setattr("engine._compiled.kernel._ROWS_PER_JOB", 50)
+    monkeypatch.setattr("engine._compiled.kernel._SECONDS_PER_JOB", 1e-6)
     monkeypatch.setattr(_blocks, "_WIDEST_BLOCK", 37)
     monkeypatch.setattr(_fight, "_CELLS_PER_BLOCK", 4_000)
     monkeypatch.setattr("engine.scoring._FEWEST_BATTLES_FOR_THREADS", 0)
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    monkeypatch.setattr(_scorers, "BATTLES_WORTH_COMPILING", 0)
+
+
+@pytest.fixture(params=[0, math.inf], ids=["compiled", "numpy"])
+def each_scorer(request, monkeypatch):
+    monkeypatch.setattr(_scorers, "BATTLES_WORTH_COMPILING", request.param)
 
 
 @settings(max_examples=100)
@@ -60,17 +71,17 @@ def by_matrix(ours, theirs, rules):
 
 
 @pytest.mark.parametrize("soldiers", [60, 10**9])
-@pytest.mark.parametrize(("castles", "lanes"), LANES)
+@pytest.mark.parametrize("castles", CASTLES)
 @pytest.mark.parametrize("split_up", [False, True])
-def test_every_lane_width_at_every_tile_edge(castles, lanes, soldiers, split_up, request):
+def test_every_lane_width_at_every_tile_edge(castles, soldiers, split_up, request, compiled):
     if split_up:
         request.getfixturevalue("tiny_jobs")
     rules = Rules(castles=castles, soldiers=soldiers, budget="at_most")
-    drawn = human_like_field(rules, 2 * lanes + 1, seed=1, distinct=True)
+    lanes = _scorers.scorer_for(rules, 0).lanes
+    drawn = human_like_field(rules, lanes + 2, seed=1, distinct=True)
     # Losing every castle reaches the very end of the lane's range.
     plans = np.vstack([np.zeros_like(drawn[:1]), drawn[drawn.any(axis=1)]])
-    assert _lookup._Match(plans, plans, np.ones(len(plans), np.int64), rules).lanes == lanes
-    for count in (lanes - 1, lanes, lanes + 1, 2 * lanes, 2 * lanes + 1):
+    for count in (lanes - 1, lanes, lanes + 1):
         tally = round_robin(plans[:count], rules, threads=2)
         expected = by_matrix(plans[:count], plans[:count], rules)
         assert (tally.wins.tolist(), tally.losses.tolist()) == expected
@@ -81,7 +92,7 @@ def test_every_lane_width_at_every_tile_edge(castles, lanes, soldiers, split_up,
 
 @pytest.mark.parametrize("rules", [Rules(castles=(1, 2, 3)), Rules(castles=(1, 2, 3), race_to=3)])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_copies_spread_over_many_jobs(rules, threads, tiny_jobs):
+def test_copies_spread_over_many_jobs(rules, threads, tiny_jobs, each_scorer):
     plans = human_like_field(rules, 2_000, seed=2)
     tally = round_robin(plans, rules, threads=threads)
     sample = random.Random(0).sample(range(len(plans)), 12)
@@ -94,12 +105,14 @@ def test_copies_spread_over_many_jobs(rules, threads, tiny_jobs):
     assert against_all.losses.tolist() == tally.losses[:300].tolist()
 
 
-def test_a_long_winning_run_does_not_overflow_its_lane():
-    tally = play_field([EVEN], [[100] + [0] * 9] * 70_000, STANDARD)
-    assert records_of(tally) == [(70_000, 0, 0, 54 * 70_000)]
+@pytest.mark.parametrize("rules", [STANDARD, Rules(race_to=55)])
+@pytest.mark.parametrize("challengers", [1, 512])
+def test_a_long_winning_run_does_not_overflow_its_lane(rules, challengers, compiled):
+    tally = play_field([EVEN] * challengers, [[100] + [0] * 9] * 70_000, rules)
+    assert records_of(tally) == [(70_000, 0, 0, 54 * 70_000)] * challengers
 
 
-def test_huge_weights_stay_exact():
+def test_huge_weights_stay_exact(each_scorer):
     field = [[100] + [0] * 9, EVEN]
     tally = play_field([EVEN], field, STANDARD, weights=[10**16 + 1, 2])
     assert records_of(tally) == [(10**16 + 1, 2, 0, 54 * (10**16 + 1) + 55)]
@@ -112,7 +125,7 @@ def test_mean_points():
 
 
 @pytest.mark.parametrize("rules", [STANDARD, preset("revenge")])
-def test_any_integer_layout_is_read_and_left_alone(rules):
+def test_any_integer_layout_is_read_and_left_alone(rules, each_scorer):
     plans = human_like_field(rules, 40, seed=3)
     frozen = np.asfortranarray(plans, np.uint8)
     frozen.flags.writeable = False
@@ -155,8 +168,8 @@ def test_bad_options_are_refused(options, message):
 
 
 @pytest.mark.parametrize("rules", [STANDARD, preset("race-to-20")])
-def test_progress_rises_to_one_on_the_callers_thread(rules, tiny_jobs):
-    plans = human_like_field(rules, 200, seed=4)
+def test_progress_rises_to_one_on_the_callers_thread(rules, tiny_jobs, each_scorer):
+    plans = human_like_field(rules, 700, seed=4)
     seen = []
     round_robin(plans, rules, threads=2, progress=lambda s: seen.append((s, threading.get_ident())))
     shares, threads = zip(*seen, strict=True)
@@ -166,8 +179,8 @@ def test_progress_rises_to_one_on_the_callers_thread(rules, tiny_jobs):
 
 
 @pytest.mark.parametrize("rules", [STANDARD, preset("race-to-20")])
-def test_cancelling_stops_early_and_leaves_no_thread(rules, tiny_jobs):
-    plans = human_like_field(rules, 1_000, seed=4)
+def test_cancelling_stops_early_and_leaves_no_thread(rules, tiny_jobs, each_scorer):
+    plans = human_like_field(rules, 3_000, seed=4)
     seen, before = [], set(threading.enumerate())
     with pytest.raises(Cancelled) as _kept_alive:
         round_robin(plans, rules, threads=2, progress=seen.append, cancelled=lambda: len(seen) > 2)

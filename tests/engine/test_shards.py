@@ -1,14 +1,16 @@
+import itertools
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine import _lookup
 from engine.control import Cancelled
 from engine.fields import human_like_field
 from engine.presets import preset
 from engine.rules import Rules
-from engine.shards import join_shards, play_shard
+from engine.shards import core_seconds, join_shards, play_shard
 from engine.standings import score_field
 from tests.engine.plain_blotto import any_rules, awkward_field, randoms
 
@@ -34,9 +36,10 @@ def test_any_number_of_shards_gives_the_same_standings(rules, size, count, rng):
 @pytest.mark.parametrize("rules", [Rules(), Rules(format="elimination"), preset("revenge")])
 def test_cuts_may_fall_inside_tiles_and_blocks(rules, monkeypatch):
     plans = human_like_field(rules, 1_200, seed=2)
+    monkeypatch.setattr("engine._scorers.BATTLES_WORTH_COMPILING", math.inf)
     expected = everything(score_field(plans, rules))
-    monkeypatch.setattr(_lookup, "_ROWS_PER_JOB", 300)
-    monkeypatch.setattr(_lookup, "_TILES_PER_JOB", 1)
+    monkeypatch.setattr("engine._scorers.BATTLES_WORTH_COMPILING", 0)
+    monkeypatch.setattr("engine._compiled.kernel._ROWS_PER_JOB", 300)
     assert everything(join_shards(plans, rules, in_shards(plans, rules, 3))) == expected
 
 
@@ -77,3 +80,12 @@ def test_a_shard_reports_its_own_progress_and_can_be_cancelled(rules):
     assert (shares[0], shares[-1], sorted(shares)) == (0, 1, shares)
     with pytest.raises(Cancelled):
         play_shard(plans, rules, 1, 3, cancelled=lambda: True)
+
+
+def test_the_cost_estimate_follows_the_kernel_and_what_the_formula_does():
+    formulas = ["sum(won)", "sum(mine / theirs)", "sum((lead / 3) ^ (sum(won / lead)))"]
+    games = [Rules(), *(Rules(formula=formula) for formula in formulas)]
+    costs = [core_seconds(10_000, rules) for rules in games]
+    assert all(later > 4 * earlier for earlier, later in itertools.pairwise(costs))
+    assert core_seconds(10_000, Rules(soldiers=10**9)) > 4 * costs[0]
+    assert core_seconds(20_000, Rules()) == pytest.approx(4 * costs[0])

@@ -7,9 +7,13 @@ from pathlib import Path
 import pytest
 import requests
 
+from engine.fields import human_like_field
+from engine.rules import Rules
 from tests.stack.production import Production
 from tests.support.reference_data import EXPECTED, INPUTS
 from tests.support.sites import records
+
+WORTH_COMPILING = human_like_field(Rules(), 1_500, seed=0, distinct=True)
 
 
 @pytest.mark.slow
@@ -29,6 +33,9 @@ def test_a_round_is_scored_through_redis_by_another_process(tmp_path, postgres, 
         assert site.finished(job_id)["state"] == "done"
         site.api("POST", f"{route}publish/")
         assert records(site.leaderboard(route)) == EXPECTED["clean_csv_standings"]
+        large = tmp_path / "large.csv"
+        large.write_text("\n".join(",".join(map(str, plan)) for plan in WORTH_COMPILING))
+        route = site.host_history(large)
         assert_only_the_worker_has_a_compiler(site, route, worker)
         assert worker.stop() == 0
 

@@ -72,7 +72,9 @@ def test_shards_give_the_results_of_one_piece(contest, rules, request):
     assert outcome(split.results) == outcome(whole.results)
 
 
-def test_only_slow_scorings_are_split():
+def test_only_slow_scorings_are_split(settings):
+    settings.SHARD_SECONDS = 0.2
+
     def shards(rules, size, copies=1):
         plans = human_like_field(rules, size, seed=0, distinct=True).repeat(copies, axis=0)
         return playing.shards_for(Field(rules, plans[:, 0], plans))

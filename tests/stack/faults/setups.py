@@ -9,7 +9,7 @@ from tests.support.sites import Site
 SETTINGS = {
     "BLOTTO_JOB_LEASE_SECONDS": "4",
     "BLOTTO_RATE_LIMIT_SCALE": "1000",
-    "BLOTTO_SHARD_SECONDS": "0.01",
+    "BLOTTO_SHARD_SECONDS": "0.0002",
     "BLOTTO_THREADS": "1",
 }
 

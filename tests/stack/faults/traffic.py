@@ -14,7 +14,6 @@ from tests.stack.guests import Guest
 from tests.support.pages import form_values
 from tests.support.sites import wait_for
 
-# Rules that numpy scores, so that no worker spends the test compiling a kernel.
 PRESET = "three-in-a-row"
 ONE_PIECE, FIVE_SHARDS = 300, 1_900
 
