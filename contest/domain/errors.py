@@ -31,6 +31,10 @@ class NotFound(Refusal):
     code = "not_found"
 
 
+class NotShown(NotFound):
+    """A contest or round that is private, or does not exist. The visitor is not told which."""
+
+
 class WrongState(Refusal):
     status = 409
     code = "wrong_state"

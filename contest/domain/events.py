@@ -49,7 +49,7 @@ _WHY_WITHDRAWN = {
 def _withdrawal(data: Data) -> str:
     plan = ", ".join(map(write_amount, data["allocation"]))
     return (
-        f"No. {data['entry']} by {data['name'] or 'a deleted account'}, "
+        f"No. {data['entry']} by {data['name'] or 'a deleted account'} was withdrawn at "
         f"revision {data['revision']}: {plan}.{_WHY_WITHDRAWN.get(data['why'], '')}"
     )
 
@@ -74,7 +74,7 @@ WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
     "roster.claim_undone": ("undid a claim", "{name}"),
     "season.merged": ("merged season lines", "{count:,} entries."),
     "season.split": ("split season lines", "{count:,} entries."),
-    "entry.withdrawn": ("withdrew an entry", _withdrawal),
+    "entry.withdrawn": ("recorded a withdrawal", _withdrawal),
     "round.created": ("created the round", _times),
     "round.changed": ("changed the settings", _fields),
     "round.rescheduled": ("changed the schedule", _times),

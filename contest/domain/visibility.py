@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from contest.domain.errors import Forbidden, NotFound, WrongState
+from contest.domain.errors import Forbidden, NotFound, NotShown, WrongState
 from contest.models import (
     Admission,
     Contest,
@@ -144,13 +144,13 @@ def listed_rounds(viewer: Viewer) -> QuerySet[Round]:
 def find_contest(viewer: Viewer, slug: str) -> Contest:
     if contest := visible_contests(viewer).filter(slug=slug).first():
         return contest
-    raise NotFound("There is no such contest.")
+    raise NotShown("There is no such contest.")
 
 
 def find_round(viewer: Viewer, contest_slug: str, slug: str) -> Round:
     if round_ := visible_rounds(viewer).filter(contest__slug=contest_slug, slug=slug).first():
         return round_
-    raise NotFound("There is no such round.")
+    raise NotShown("There is no such round.")
 
 
 def can_see_field(viewer: Viewer, round_: Round) -> bool:

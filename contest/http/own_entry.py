@@ -1,43 +1,40 @@
-"""The visitor's own entry: their account's, their seat's, or the one their browser remembers."""
-
-from contextlib import suppress
+"""The entrant whom a browser remembers in each contest, and the visitor's own result."""
 
 from django.http import HttpRequest
 
+from contest.domain.contests import entrants
 from contest.domain.entries import submitting
-from contest.domain.errors import NotFound
 from contest.domain.results.leaderboard import standing_of
 from contest.http.visitors import add_pass, drop_passes, viewer_of
-from contest.models import Entrant, ResultSet, Round, Standing
+from contest.models import Entrant, ResultSet, Standing
 
 
 def remember_place(request: HttpRequest, place: Entrant) -> None:
     """On a shared computer, the newest link replaces the last person's."""
-    held = [e.key for e in viewer_of(request).entrants if e.contest_id == place.contest_id]
-    drop_passes(request, "seat_keys", held)
-    add_pass(request, "seat_keys", str(place.key))
+    if place.key not in viewer_of(request).passes.seat_keys:
+        forget(request, place.contest_id)
+        add_pass(request, "seat_keys", str(place.key))
 
 
-def remember_key(request: HttpRequest, round_: Round, key: str) -> None:
-    request.session[_session_name(round_)] = key
+def remember_guest(request: HttpRequest, contest_id: int, key: str) -> None:
+    if key not in viewer_of(request).passes.guest_keys:
+        forget(request, contest_id)
+        add_pass(request, "guest_keys", key)
+    add_pass(request, "entered", contest_id)
 
 
-def remembered_key(request: HttpRequest, round_: Round) -> str:
-    key: str = request.session.get(_session_name(round_), "")
-    return key
-
-
-def forget_key(request: HttpRequest, round_: Round) -> None:
-    request.session.pop(_session_name(round_), None)
+def forget(request: HttpRequest, contest_id: int) -> None:
+    """A join code stays, for the next person at this computer."""
+    viewer = viewer_of(request)
+    held = [entrant for entrant in viewer.entrants if entrant.contest_id == contest_id]
+    drop_passes(request, "seat_keys", [entrant.key for entrant in held])
+    drop_passes(request, "guest_keys", [viewer.guest_keys.get(e.key_digest) for e in held])
+    drop_passes(request, "entered", [contest_id])
 
 
 def own_standing(request: HttpRequest, results: ResultSet) -> Standing | None:
-    entry = submitting.entry_of(viewer_of(request), results.round)
-    if entry is None and (key := remembered_key(request, results.round)):
-        with suppress(NotFound):
-            entry = submitting.find_guest_entry(key)
+    viewer, round_ = viewer_of(request), results.round
+    entry = submitting.entry_of(viewer, round_)
+    if entry is None and (guests := entrants.guests_of(viewer, round_.contest)):
+        entry = round_.entries.filter(entrant__in=guests).first()
     return standing_of(entry, results) if entry else None
-
-
-def _session_name(round_: Round) -> str:
-    return f"entry-{round_.pk}"

@@ -154,6 +154,12 @@ def catch_up(round_id: int, most: int) -> None:
             )
 
 
+def purge() -> None:
+    """Make SQLite's index drop deleted words, which it otherwise only marks as deleted."""
+    if connection.vendor == "sqlite":
+        _run(connection, ["INSERT INTO entry_search (entry_search) VALUES ('optimize')"])
+
+
 def settle() -> None:
     """After much indexing, spare PostgreSQL's searches the wait for its next vacuum."""
     if connection.vendor == "postgresql":

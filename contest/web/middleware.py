@@ -2,7 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from contest.domain.errors import Refusal
+from contest.domain.errors import NotShown, Refusal
+from contest.web.entries import unsent
 
 _HEADINGS = {403: "That is not yours to see or do", 404: "Nothing here", 429: "Not so fast"}
 
@@ -13,6 +14,9 @@ class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):
             return None
+        if isinstance(error, NotShown):
+            kept = {"is_kept": unsent.keep(request)}
+            return render(request, "contests/way_in.html", kept, status=error.status)
         heading = _HEADINGS.get(error.status, "That cannot be done")
         context = {"heading": heading, "reason": str(error)}
         return render(request, "refusal.html", context, status=error.status)

@@ -6,10 +6,18 @@ from django.views.generic import TemplateView
 from contest.web import events, exports, jobs, moderation
 from contest.web.accounts import account, tokens
 from contest.web.bots import practice, runs, showcase
-from contest.web.contests import groups, joining, people, roster_imports, seasons
+from contest.web.contests import (
+    claims,
+    groups,
+    joining,
+    people,
+    roster_imports,
+    season_lines,
+    seasons,
+)
 from contest.web.contests import pages as contests
 from contest.web.debrief import entry, sharing, story
-from contest.web.entries import submitting
+from contest.web.entries import receipts, submitting
 from contest.web.imports import archives, uploads
 from contest.web.monitoring import health, metrics
 from contest.web.puzzles import night_king, round_spy, spy
@@ -35,8 +43,8 @@ round_routes = [
     path("rules/", explain.round_rules, name="round-rules"),
     # Entries
     path("", submitting.round_home, name="round"),
-    path("my-entry/", submitting.my_entry, name="my-entry"),
-    path("forget-entry/", submitting.forget_entry, name="forget-entry"),
+    path("my-entry/", receipts.my_entry, name="my-entry"),
+    path("forget-entry/", joining.forget_entry, name="forget-entry"),
     # Moderation
     path("entries/", moderation.all_entries, name="entries"),
     path("entries/rule/", moderation.rule, name="rule-on-entries"),
@@ -83,6 +91,9 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("", contests.contest_home, name="contest"),
     path("settings/", contests.contest_settings, name="contest-settings"),
     path("season/", seasons.season, name="season"),
+    path("season/lines/", season_lines.lines, name="season-lines"),
+    path("claims/", claims.all_claims, name="claims"),
+    path("claims/<int:id>/undo/", claims.undo, name="undo-claim"),
     path("log/", events.contest_log, name="contest-log"),
     path("delete/", contests.delete, name="delete-contest"),
     path("people/", people.people, name="people"),
@@ -109,7 +120,10 @@ urlpatterns = [
     path("join/", joining.join, name="join"),
     path("join/<slug:code>/", joining.join, name="join-with-code"),
     path("invitation/<slug:key>/", joining.invitation, name="invitation"),
-    path("entry/<slug:key>/", submitting.guest_entry, name="guest-entry"),
+    path("entry/<slug:key>/", receipts.guest_entry, name="guest-entry"),
+    path("forget/<int:id>/", joining.forget, name="forget"),
+    path("account/links/<int:id>/attach/", joining.attach, name="attach-link"),
+    path("account/links/<int:id>/detach/", joining.detach, name="detach-link"),
     path("check-rules/", editor.check_rules, name="check-rules"),
     path("preview.png", sharing.site_image, name="site-preview"),
     # Accounts

@@ -33,6 +33,11 @@ class Targets:
         world.contest.organisers.add(make_user("deputy"))
         self.contest = make_contest(world.organiser)
         self.guest_key = enter(make_round(self.contest, "open")).key
+        self.two_lines = []
+        for name in ("Bob", "Robert"):
+            entry = enter(make_round(self.contest, "open"), name=name)
+            advance(entry.round, "published")
+            self.two_lines.append(entry.pk)
         self.join_code = make_contest(world.organiser, admission="join_code").join_code
         by_roster = make_contest(world.organiser, admission="roster")
         (self.seat,) = roster.add_people(by_roster, [Person("Ann")], by=world.organiser)
@@ -96,6 +101,8 @@ class Targets:
             "check_rules": {"rules": {}},
             "disqualify_entries": ruling,
             "reinstate_entries": ruling,
+            "merge_season_lines": {"entries": self.two_lines},
+            "split_season_lines": {"entries": [self.world.hidden.pk]},
             "correct_results": {"reason": "A reason"},
             "add_organiser": {"username": "deputy"},
             "add_to_roster": {"people": [{"name": "Bo"}]},

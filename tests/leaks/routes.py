@@ -51,6 +51,9 @@ ORGANISERS = """
     /C/exports/gradebook.{extension}  /api/v1/C/exports/gradebook.{extension}
     /api/v1/C/roster/imports/  /api/v1/C/roster/names/  /api/v1/C/entrants/
     /api/v1/C/entrants/{id}/  /R/entries/{id}/name/  /api/v1/R/entries/{id}/name/
+    /C/claims/  /C/claims/{id}/undo/  /C/season/lines/
+    /api/v1/C/season/clashes/  /api/v1/C/season/merge/  /api/v1/C/season/split/
+    /forget/{id}/  /account/links/{id}/attach/  /account/links/{id}/detach/
     /R/manage/  /R/projector/  /R/settings/  /R/log/  /R/delete/
     /R/open/  /R/close/  /R/reopen/  /R/score/  /R/publish/  /R/correct/
     /R/entries/  /R/entries/rule/  /R/entries/{id}/rationale/  /R/flags/{id}/dismiss/

@@ -103,7 +103,7 @@ def test_no_outsider_can_change_anything(db, state, visibility):
     }
     for route, _, address in every_address(world, {"visitors", "field", "organisers"}):
         if route.endswith(("my-entry/", "/R/forget-entry/", "practice/")) or route == "/R/":
-            continue  # Entering and practising are anybody's to do.
+            continue  # Entering, withdrawing and practising are anybody's to do.
         is_api = route.startswith("/api/")
         for who in ("stranger", "entrant", "rival organiser"):
             for method in ("post", "put", "patch", "delete") if is_api else ("post",):

@@ -11,12 +11,12 @@ from django.utils import timezone
 from contest.domain import exports
 from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
-from contest.domain.contests import names, people, roster_imports
+from contest.domain.contests import names, people, roster_imports, withdrawing
 from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import uploads
 from contest.domain.moderation import actions
-from contest.domain.visibility import Viewer
+from contest.domain.visibility import Passes, Viewer
 from contest.models import Contest, Round
 from engine.rules import Rules
 from tests.domain.bots.helpers import breed, quick
@@ -60,6 +60,8 @@ NEVER_PUBLIC = {
     "hidden name": "Rudename",
     "reason for disqualifying": "rulingwords",
     "rejected row": "Rejectedname",
+    "private answer": "Answerwords",
+    "withdrawn entry": "Withdrawnname",
     "file name": "secretfile",
 }
 CONTEST_TITLE = "Secretsociety"
@@ -139,6 +141,11 @@ class World:
         people.change(self.entry.entrant, by=by, group="Sealedgroup")
         listed = roster_imports.read(b"Name,ID,Group\nRostername,rosterid,Idlegroup")
         (self.seat,) = roster_imports.add(self.contest, listed, by=by).added.values()
+        claimed = {"claimed_at": timezone.now(), "answer": "Answerwords"}
+        self.contest.entrants.filter(pk=self.seat.pk).update(**claimed)
+        holder = Viewer(passes=Passes(join_codes=[self.contest.join_code]))
+        sent = Submission("Withdrawnname", plan(5))
+        withdrawing.withdraw(submitting.submit_as_guest(holder, self.round, "k", sent), by=None)
         self.archive = uploads.receive(self.contest, io.BytesIO(b"PK"), "secretfile.zip", by=by)
         self.token = tokens.issue_token(by)
         self.challenge = challenges.start(Viewer(by), RULES, quick(method="self-play"), [], [])
@@ -185,6 +192,9 @@ class World:
             "entries": [self.entry.pk, self.private.pk, self.hidden.pk],
             "bots": [self.bot.pk],
             "challenges": [self.challenge.pk],
+            "claims": [self.seat.pk],
+            "forget": [self.contest.pk],
+            "links": [self.seat.pk],
             "flags": [self.flag.pk],
             "import-archive": [self.archive.pk],
             "imports": [self.round.imports.get().pk],

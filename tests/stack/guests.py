@@ -5,7 +5,7 @@ import re
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
-_HIDDEN = re.compile(r'name="(csrfmiddlewaretoken|form_token)" value="([^"]*)"')
+_HIDDEN = re.compile(r'name="(csrfmiddlewaretoken|form_token|author_token)" value="([^"]*)"')
 
 
 class Visitor:

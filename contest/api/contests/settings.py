@@ -13,9 +13,14 @@ from contest.models import Admission, Contest, Visibility
 
 
 class ContestSettingsSerializer(serializers.ModelSerializer[Contest]):
+    groups = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="To choose from at joining."
+    )
+
     class Meta:
         model = Contest
         fields = ["title", "description", "credit", "visibility", "admission", "season_best"]
+        fields += ["question", "allows_claims", "groups"]
 
 
 class ContestSerializer(ContestSettingsSerializer):

@@ -19,10 +19,10 @@ from contest.api.entries.submitting import (
     revision_of,
 )
 from contest.api.parsers import JSONParser
-from contest.domain.contests import admission
+from contest.domain.contests import admission, entrants, withdrawing
 from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
-from contest.domain.errors import Forbidden
+from contest.domain.errors import Forbidden, NotFound
 from contest.formats.text import MAX_NAME_LENGTH
 from contest.http.visitors import sender_of
 from contest.models import Entry
@@ -32,6 +32,16 @@ class GuestSubmissionSerializer(SubmissionSerializer):
     name = serializers.CharField(max_length=MAX_NAME_LENGTH)
     email = serializers.EmailField(
         required=False, help_text="For a receipt and the result, if the site sends mail."
+    )
+
+
+class GuestRevisionSerializer(SubmissionSerializer):
+    email = serializers.EmailField(required=False, allow_blank=True, help_text="To correct it.")
+
+
+class LinkQuery(serializers.Serializer[Any]):
+    round = serializers.SlugField(
+        required=False, help_text="The slug of another of the contest's rounds."
     )
 
 
@@ -85,22 +95,43 @@ class GuestEntries(GuestView):
         return self.receipt(entry, key, 201)
 
 
+@extend_schema(parameters=[LinkQuery])
 class GuestEntry(GuestView):
+    """A key from `guest-entries/` means the entry made with it, and any other the latest."""
+
     @extend_schema(operation_id="read_guest_entry")
     def get(self, request: Request, key: str) -> Response:
-        return self.receipt(submitting.find_guest_entry(key), key)
+        return self.receipt(self._entry(), key)
 
-    @extend_schema(operation_id="revise_guest_entry", request=SubmissionSerializer)
+    @extend_schema(operation_id="revise_guest_entry", request=GuestRevisionSerializer)
     def put(self, request: Request, key: str) -> Response:
-        """Replace the plan and the rationale, while the round is open."""
-        entry = submitting.find_guest_entry(key)
-        sent = revision_of(entry, self.body(SubmissionSerializer))
-        return self.receipt(submitting.submit_as_guest(self.viewer, entry.round, key, sent), key)
+        """Replace the plan and the rationale, or enter again, while the round is open."""
+        guest, slug = entrants.find_guest(key), self.query(LinkQuery).get("round", "")
+        earlier, body = submitting.entry_of_link(guest, slug), self.body(GuestRevisionSerializer)
+        if earlier:
+            round_, sent = earlier.round, revision_of(earlier, body)
+        elif open_round := submitting.open_round_of_link(guest, slug):
+            body["name"] = body.get("name") or guest.name
+            round_, sent = open_round, Submission(**body)
+        else:
+            raise NotFound("This link has no such entry. To make one, name an open `round`.")
+        entry = submitting.submit_as_guest(self.viewer, round_, key, sent, sender_of(request))
+        return self.receipt(entry, key)
 
     @extend_schema(operation_id="set_guest_privacy", request=PrivacySerializer)
     def patch(self, request: Request, key: str) -> Response:
         """Keep the rationale private, or stop doing so. This works in any state of the round."""
-        entry = submitting.find_guest_entry(key)
+        entry = self._entry()
         private = self.body(PrivacySerializer).get("rationale_private", entry.rationale_private)
         submitting.keep_rationale_private(entry, private)
         return self.receipt(entry, key)
+
+    @extend_schema(operation_id="withdraw_guest_entry")
+    def delete(self, request: Request, key: str) -> Response:
+        """While the round is open. Its log keeps a copy for the organisers."""
+        withdrawing.withdraw(self._entry(), by=None)
+        return Response(status=204)
+
+    def _entry(self) -> Entry:
+        slug = self.query(LinkQuery).get("round", "")
+        return submitting.find_guest_entry(self.kwargs["key"], slug)

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from contest.api import queries
 from contest.api.base import View, example
 from contest.domain import visibility
+from contest.domain.contests import withdrawing
 from contest.domain.entries import submitting
 from contest.domain.entries.filters import narrowed
 from contest.domain.entries.submitting import Submission
@@ -18,6 +19,7 @@ from contest.domain.moderation import flags
 from contest.formats.text import MAX_NAME_LENGTH, MAX_RATIONALE_LENGTH
 from contest.http.visitors import sender_of
 from contest.models import Entry, Round, Source
+from contest.models.entrants import MAX_ANSWER_LENGTH
 
 
 @extend_schema_field({"type": "array", "items": {"type": "number", "minimum": 0}})
@@ -33,6 +35,10 @@ class SubmissionSerializer(serializers.Serializer[Any]):
     rationale_private = serializers.BooleanField(
         required=False, help_text="Left out, it stays as it was."
     )
+    answer = serializers.CharField(
+        required=False, max_length=MAX_ANSWER_LENGTH, help_text="To the contest's `question`."
+    )
+    group = serializers.CharField(required=False, help_text="One of the contest's `groups`.")
 
 
 class PrivacySerializer(serializers.Serializer[Any]):
@@ -154,6 +160,12 @@ class MyEntry(View):
         sent = revision_of(earlier, body) if earlier else Submission(**body)
         entry = submitting.submit_as_known(self.viewer, round_, sent, sender_of(request))
         return self.one(entry, 200 if earlier else 201)
+
+    @extend_schema(operation_id="withdraw_my_entry")
+    def delete(self, request: Request, **_: str) -> Response:
+        """While the round is open. Its log keeps a copy for the organisers."""
+        withdrawing.withdraw(self._entry(), by=self.viewer.user)
+        return Response(status=204)
 
     def _round(self) -> Round:
         round_ = self.find_round()

@@ -18,7 +18,18 @@ from contest.domain.jobs import queue
 from contest.domain.public_version import raise_public_version
 from contest.domain.results.leaderboard import standing_of
 from contest.domain.rounds.locking import entries_changed, lock_rounds
-from contest.models import AuditEvent, Contest, Entrant, Entry, Job, Revision, Round, Source, User
+from contest.models import (
+    AuditEvent,
+    Contest,
+    Entrant,
+    Entry,
+    Job,
+    Revision,
+    Round,
+    Source,
+    User,
+    search_index,
+)
 from engine.plans import to_allocation
 
 _NOBODY = "A deleted account"
@@ -132,6 +143,8 @@ def delete_account(user: User, *, confirmation: str) -> None:
             round_, list(theirs.filter(round=round_).values_list("pk", flat=True))
         )
         raise_public_version(round_.contest_id)
+    if entered:
+        search_index.purge()
     _forget_entrants(list(user.entrants.all()))
     queue.cancel_unfinished(Job.objects.filter(pk__in=challenges.owned_by(user).values("job")))
     _forget_in_logs(user)

@@ -23,10 +23,14 @@ def new_join_code() -> str:
     return get_random_string(_CODE_LENGTH, _CODE_LETTERS)
 
 
+def plain_code(typed: str) -> str:
+    return re.sub("[^A-Z0-9]", "", typed.upper())
+
+
 def join(typed: str, *, user: User | None, ip: str) -> Contest:
     """The contest that a code opens. An account stays a member; a guest's browser keeps it."""
     JOIN_ATTEMPTS.spend(ip)
-    code = re.sub("[^A-Z0-9]", "", typed.upper())
+    code = plain_code(typed)
     contest = Contest.objects.filter(join_code=code, admission=Admission.JOIN_CODE).first()
     if contest is None:
         raise Invalid("No contest has that code. Check it with the organiser.", "code")
@@ -72,6 +76,8 @@ def obstacle(viewer: Viewer, contest: Contest) -> str:
         case Admission.JOIN_CODE if not has_join_code(viewer, contest):
             return "Entering this contest needs its join code, which the organiser gives out."
         case Admission.ROSTER if place_of(viewer, contest) is None:
+            if contest.takes_claims:
+                return "Entering this contest needs your personal link, or else its join code."
             return "Entering this contest needs the personal link that the organiser sent you."
     return ""
 

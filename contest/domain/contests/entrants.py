@@ -1,13 +1,14 @@
 """Which entrant a visitor is, and attaching a link to an account."""
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain.contests import admission
-from contest.domain.errors import Invalid, NotFound
+from contest.domain.errors import Forbidden, Invalid, NotFound, WrongState
 from contest.domain.public_version import raise_public_version
 from contest.domain.visibility import Viewer
-from contest.models import Admission, Contest, Entrant, Entry, Source, User
+from contest.models import Admission, Contest, Entrant, Entry, Source, State, User
 from contest.models.entrants import digest_of
 
 
@@ -17,6 +18,35 @@ def known_as(viewer: Viewer, contest: Contest) -> Entrant | None:
         return place
     theirs = (e for e in viewer.entrants if e.contest_id == contest.pk and viewer.is_account_of(e))
     return next((entrant for entrant in theirs if not entrant.is_on_roster), None)
+
+
+def guests_of(viewer: Viewer, contest: Contest) -> list[Entrant]:
+    """Those whose private links the browser holds, the newest first."""
+    held = (e for e in reversed(viewer.entrants) if e.key_digest in viewer.guest_keys)
+    return [entrant for entrant in held if entrant.contest_id == contest.pk]
+
+
+def linked_as(viewer: Viewer, contest: Contest) -> Entrant | None:
+    """Whom a link makes the viewer in this contest."""
+    return admission.place_of(viewer, contest) or next(iter(guests_of(viewer, contest)), None)
+
+
+def is_asked(contest: Contest, entrant: Entrant | None) -> bool:
+    """Whether the private question is put to them. The roster already says who its people are."""
+    return bool(contest.question) and not (entrant and entrant.is_on_roster)
+
+
+def may_regroup(entrant: Entrant | None) -> bool:
+    """A roster's group is the organiser's to change, as is one that has counted in a result."""
+    if entrant is None or not entrant.group:
+        return True
+    return not (entrant.is_on_roster or entrant.entries.exclude(round__state=State.OPEN).exists())
+
+
+def find_proven(viewer: Viewer, entrant_id: int) -> Entrant:
+    if entrant := next((e for e in viewer.entrants if e.pk == entrant_id), None):
+        return entrant
+    raise NotFound("That link is no longer yours here. Open it again.")
 
 
 def find_guest(key: str) -> Entrant:
@@ -49,11 +79,44 @@ def take_place(key: str, viewer: Viewer) -> Entrant:
     return place
 
 
+def attach(entrant: Entrant, viewer: Viewer) -> None:
+    """Let an account stand in for a link that the viewer holds. The link keeps working."""
+    user = viewer.user
+    if user is None or viewer.organises(entrant.contest):
+        raise Forbidden("A link can be attached only to an account that does not organise it.")
+    if viewer.is_account_of(entrant):
+        return
+    theirs = Entry.objects.made_by(user).filter(entrant__in=[e.pk for e in viewer.entrants])
+    twice = theirs.filter(round__state=State.OPEN, round__in=entrant.entries.values("round"))
+    if entry := twice.first():
+        raise WrongState(
+            f"Your account has an entry of its own in {entry.round}. Withdraw one of the two first."
+        )
+    if not _attach(entrant, user):
+        raise WrongState("This link is attached to another account.")
+    entrant.user = user
+
+
+@transaction.atomic
+def detach(entrant: Entrant, viewer: Viewer) -> None:
+    """The account loses the link's entries, which stay with the link."""
+    if not viewer.is_account_of(entrant) or entrant.source == Source.ACCOUNT:
+        raise NotFound("No such link is attached to your account.")
+    Entrant.objects.filter(pk=entrant.pk).update(user=None)
+    raise_public_version(entrant.contest_id)
+
+
+def attached_to(viewer: Viewer) -> QuerySet[Entrant]:
+    links = viewer.proven_entrants().filter(user=viewer.user).exclude(source=Source.ACCOUNT)
+    return links.select_related("contest")
+
+
 def _attach(entrant: Entrant, user: User) -> bool:
     try:
         with transaction.atomic():
+            attached = Entrant.objects.filter(pk=entrant.pk, user=None).update(user=user)
             raise_public_version(entrant.contest_id)  # An account's entrants share a season line.
-            return bool(Entrant.objects.filter(pk=entrant.pk, user=None).update(user=user))
+            return bool(attached)
     except IntegrityError:
         raise Invalid("Your account already has another place on this roster.") from None
 

@@ -56,7 +56,8 @@ def match(
     entries: Iterable[Played], entrants: Sequence[Entrant]
 ) -> tuple[list[Person], list[Clash]]:
     """Everybody who has an entry, and the clashes among them. The nameless have no season."""
-    people, clashes = _by_entrant(entries, entrants)
+    people, twice_in_a_round = _by_entrant(entries, entrants)
+    clashes = []
     sharing: dict[tuple[bool, str], dict[Person, set[str]]] = defaultdict(dict)
     for person in people:
         for label in _labels(person):
@@ -75,14 +76,19 @@ def match(
         left = [person for person in names if person not in joined]
         if len(left) > 1 or len(set.union(*names.values())) > 1:
             clashes.append(Clash(text, left))
-    clashes = [
-        Clash(shared, entered)
-        for shared, involved in clashes
-        if (entered := [person for person in involved if person.entries])
-        and not all(person.is_settled for person in entered)
-        and (len(entered) > 1 or len({e.name.casefold() for e in entered[0].entries.values()}) > 1)
-    ]
-    return [person for person in people if person.entries and person not in joined], clashes
+    clashes = [Clash(shared, [p for p in found if p.entries]) for shared, found in clashes]
+    entered = [person for person in people if person.entries and person not in joined]
+    return entered, [*twice_in_a_round, *filter(_needs_a_look, clashes)]
+
+
+def _needs_a_look(clash: Clash) -> bool:
+    """Namesakes or siblings on a roster are known to differ."""
+    people = clash.people
+    on_roster = all(any(e.is_on_roster for e in person.entrants) for person in people)
+    if all(person.is_settled for person in people) or (on_roster and len(people) > 1):
+        return False
+    imported = (e for e in people[0].entries.values() if e.source == Source.IMPORT)
+    return len(people) > 1 or len({entry.name.casefold() for entry in imported}) > 1
 
 
 def _by_entrant(

@@ -72,8 +72,7 @@ def find_seat(contest: Contest, seat_id: int) -> Entrant:
 def replace_link(seat: Entrant, *, by: User) -> None:
     """For a link that went astray: the old one, and any account tied to it, stop working."""
     seat.key, seat.user = new_seat_key(), None
-    seat.opened_at = seat.claimed_at = None
-    seat.save(update_fields=["key", "user", "opened_at", "claimed_at"])
+    seat.save(update_fields=["key", "user"])
     events.record(seat.contest, "roster.link_replaced", by=by, name=seat.roster_name)
 
 

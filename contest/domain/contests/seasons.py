@@ -60,6 +60,18 @@ class Season:
         version = Contest.objects.values_list("created_at", "public_version").get(pk=contest.pk)
         self.rows, self.clashes = _table(contest.pk, version, keys, contest.season_best)
 
+    @property
+    def nameless_count(self) -> int:
+        """Entries with no name or address to follow, which are on no line."""
+        ranked = sum(round_.results.entry_count for round_ in self.rounds if round_.results)
+        return ranked - sum(len(row.person.entries) for row in self.rows)
+
+    def line_of(self, entrants: Sequence[Entrant]) -> SeasonLine | None:
+        """That of the first of these entrants who has one."""
+        rows = (row for e in entrants for row in self.rows if e in row.person.entrants)
+        row = next(rows, None)
+        return self.lines([row])[0] if row else None
+
     def __len__(self) -> int:
         return len(self.rows)
 

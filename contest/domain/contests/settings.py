@@ -9,9 +9,12 @@ from contest.domain import events
 from contest.domain.contests.admission import new_join_code
 from contest.domain.errors import Forbidden, Invalid, NotFound
 from contest.domain.validation import assign, save_with_new_slug
+from contest.formats.text import clean_line
 from contest.models import Contest, Entry, Organiser, User, Visibility
 from contest.models.bulk import delete_rows
-from contest.models.contests import BY_INVITATION
+from contest.models.contests import BY_INVITATION, MAX_GROUP_LENGTH
+
+MAX_GROUPS = 200
 
 
 class ContestSettings(TypedDict, total=False):
@@ -20,6 +23,9 @@ class ContestSettings(TypedDict, total=False):
     credit: str
     visibility: str
     admission: str
+    question: str
+    allows_claims: bool
+    groups: list[str]
     season_best: int | None
 
 
@@ -72,8 +78,20 @@ def lock_contest(contest: Contest) -> None:
         raise NotFound("The contest has been deleted.") from None
 
 
+def _checked_groups(typed: list[str]) -> list[str]:
+    groups = list(dict.fromkeys(filter(None, map(clean_line, typed))))
+    if len(groups) > MAX_GROUPS or any(len(group) > MAX_GROUP_LENGTH for group in groups):
+        limits = f"{MAX_GROUPS} groups, each of up to {MAX_GROUP_LENGTH} characters"
+        raise Invalid(f"There can be {limits}.", "groups")
+    return groups
+
+
 def _apply(contest: Contest, settings: ContestSettings) -> list[str]:
+    if "groups" in settings:
+        settings = {**settings, "groups": _checked_groups(settings["groups"])}
     changed = assign(contest, settings)
+    if contest.allows_claims and not contest.question:
+        raise Invalid("Claiming a place needs a private question.", "question")
     if contest.visibility == Visibility.PRIVATE and contest.admission not in BY_INVITATION:
         raise Invalid("A private contest lets people in by join code or by roster.", "admission")
     return changed

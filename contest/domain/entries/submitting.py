@@ -16,7 +16,7 @@ from contest.domain.rounds.locking import entries_changed, locked, require_open
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
 from contest.formats.text import clean_line
-from contest.models import Admission, Entrant, Entry, Revision, Round, Source
+from contest.models import Admission, Entrant, Entry, Revision, Round, Source, State
 from contest.models.entrants import digest_of
 from engine.plans import PlanError, parse_plan
 
@@ -44,6 +44,7 @@ class Sender:
 
     ip: str = ""
     browser: str = ""
+    site_address: str = ""
 
 
 UNKNOWN_SENDER = Sender()
@@ -135,13 +136,23 @@ def guest_entry_in(round_: Round, guest: Entrant) -> Entry | None:
     return entry
 
 
-def find_guest_entry(key: str, round_slug: str = "") -> Entry:
+def entry_of_link(guest: Entrant, round_slug: str = "") -> Entry | None:
     """In the named round, or else the latest. A link made for one entry keeps to that one."""
-    guest = entrants.find_guest(key)
     entries = guest.entries.select_related("round__contest")
     if round_slug:
-        entries = entries.filter(round__slug=round_slug)
-    if entry := entries.first() if guest.known_by_name else entries.last():
+        entries = entries.filter(round__slug=clean_line(round_slug))
+    return entries.first() if guest.known_by_name else entries.last()
+
+
+def open_round_of_link(guest: Entrant, round_slug: str = "") -> Round | None:
+    """Where a guest without an entry would enter: the named round, or else the only open one."""
+    rounds = guest.contest.rounds.filter(state=State.OPEN)
+    found = (rounds.filter(slug=clean_line(round_slug)) if round_slug else rounds)[:2]
+    return found[0] if len(found) == 1 else None
+
+
+def find_guest_entry(key: str, round_slug: str = "") -> Entry:
+    if entry := entry_of_link(entrants.find_guest(key), round_slug):
         return entry
     raise NotFound("This link has no such entry. It may have been withdrawn.")
 
@@ -156,7 +167,9 @@ def keep_rationale_private(entry: Entry, private: bool) -> None:
 
 def guest_obstacle(round_: Round) -> str:
     """Why the round takes no further guest, or nothing if it does."""
-    if round_.entries.counted().filter(source=Source.GUEST).count() < round_.guest_cap:
+    guests = round_.entries.filter(source=Source.GUEST)
+    # The first count reads an index alone, and nearly always settles it.
+    if guests.count() < round_.guest_cap or guests.counted().count() < round_.guest_cap:
         return ""
     return "This round has all the guest entries that it takes. Sign in to enter."
 
@@ -200,7 +213,7 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
         if round_.takes_entries(now):
             _update_entrant(entry, submission)
         if "email" in changed_options:
-            send_receipt_later(entry, key)
+            send_receipt_later(entry, key, sender.site_address)
         return entry
     require_open(round_, now)
     if not entry.name:
@@ -221,7 +234,7 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
     entry.save(update_fields=revised if entry.pk else None)
     entries_changed(round_)
     _update_entrant(entry, submission)
-    send_receipt_later(entry, key)
+    send_receipt_later(entry, key, sender.site_address)
     return entry
 
 
@@ -229,7 +242,15 @@ def _update_entrant(entry: Entry, submission: Submission) -> None:
     """Remember what they need not type again."""
     entrant = entry.entrant
     assert entrant is not None
-    details = {"name": entry.own_name, "answer": submission.answer, "group": submission.group}
+    contest, details = entry.round.contest, {"name": entry.own_name}
+    if entrants.is_asked(contest, entrant):
+        details["answer"] = submission.answer
+    if contest.groups and submission.group not in ("", entrant.group):
+        if submission.group not in contest.groups:
+            raise Invalid(f"Choose one of the groups: {', '.join(contest.groups)}.", "group")
+        if not entrants.may_regroup(entrant):
+            raise Invalid("Only an organiser can change your group now.", "group")
+        details["group"] = submission.group
     changed = assign(entrant, {field: text for field, text in details.items() if text})
     entrant.save(update_fields=changed)
     if "group" in changed and entrant.entries.exclude(pk=entry.pk).exists():

@@ -21,13 +21,16 @@ def email_of(entry: Entry) -> str:
     return entry.email or (entrant.user.email if entrant.user else "")
 
 
-def compose(entry: Entry, subject: str, template: str, path: str, **context: Any) -> EmailMessage:
+def compose(
+    entry: Entry, subject: str, template: str, path: str, site_address: str = "", **context: Any
+) -> EmailMessage:
     """The entrant's own words stay out, so that the form cannot be used to mail a stranger spam."""
     context |= {
         "entry": entry,
         "round": entry.round,
         "allocation": ", ".join(map(write_amount, entry.allocation)),
-        "link": settings.SITE_URL and settings.SITE_URL + path,
+        "site": settings.SITE_URL or site_address,
+        "path": path,
     }
     body = render_to_string(f"mail/{template}.txt", context).strip()
     return EmailMessage(

@@ -17,14 +17,15 @@ _RECEIPTS = RateLimit("receipts", most=10, seconds=3600)
 log = logging.getLogger(__name__)
 
 
-def send_receipt_later(entry: Entry, guest_key: str) -> None:
+def send_receipt_later(entry: Entry, guest_key: str, site_address: str) -> None:
     if not settings.MAIL_IS_SET_UP or not (address := email_of(entry)):
         return
     try:
         _RECEIPTS.spend(address.casefold())
     except TooOften:
         return
-    queue.enqueue(RECEIPT, params={"entry": entry.pk, "guest_key": guest_key})
+    params = {"entry": entry.pk, "guest_key": guest_key, "site_address": site_address}
+    queue.enqueue(RECEIPT, params=params)
 
 
 def send_receipt(lease: Lease) -> None:
@@ -35,9 +36,9 @@ def send_receipt(lease: Lease) -> None:
         path = reverse("guest-entry", args=[key]) if key else entry.round.url("my-entry")
         stored = clock.spell(entry.stored_at, entry.round.zone, seconds=True)
         try:
-            compose(
-                entry, "Your entry", "receipt", path, stored=stored, is_private=bool(key)
-            ).send()
+            site = job.params.get("site_address", "")
+            facts = {"stored": stored, "is_private": bool(key)}
+            compose(entry, "Your entry", "receipt", path, site, **facts).send()
         except OSError as error:  # The entrant has seen the same receipt on the page.
             log.warning("A receipt could not be mailed: %s", type(error).__name__)
     with lease.holding():

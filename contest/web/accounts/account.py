@@ -16,7 +16,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from contest.domain.accounts import personal_data
+from contest.domain.contests import entrants
 from contest.http.downloads import download
+from contest.http.visitors import viewer_of
 from contest.models import Entry
 from contest.web.base import page_of, signed_in
 from contest.web.forms import posted, refusals_on
@@ -50,6 +52,7 @@ def account(request: HttpRequest) -> HttpResponse:
             return redirect("home")
     entries = Entry.objects.made_by(user).select_related("round__contest").reverse()
     context = {"form": form, "page": page_of(request, entries), "has_sso": bool(settings.OIDC_URL)}
+    context["links"] = entrants.attached_to(viewer_of(request))
     return render(request, "accounts/overview.html", context)
 
 

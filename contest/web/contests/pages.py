@@ -1,5 +1,7 @@
 """The home page and a contest's pages."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -18,7 +20,7 @@ from contest.domain.contests.settings import (
 )
 from contest.http.visitors import viewer_of
 from contest.models import Admission, Contest, State, Visibility
-from contest.models.contests import MAX_TITLE_LENGTH
+from contest.models.contests import MAX_TITLE_LENGTH, Question
 from contest.web.base import contest_page, own_contest_page, page_of, signed_in
 from contest.web.edit_form import EditForm
 from contest.web.forms import (
@@ -32,6 +34,16 @@ from contest.web.forms import (
 from contest.web.once import once
 
 _OPEN_ROUNDS_SHOWN = 6
+
+
+class LinesField(forms.CharField):
+    """A list of texts, typed one a line."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
 class ContestForm(Folding):
@@ -58,6 +70,23 @@ class NewContestForm(SlugFromTitle, ContestForm):
 
 
 class ContestSettingsForm(EditForm, ContestForm):
+    question = forms.ChoiceField(
+        label="Ask privately at joining",
+        choices=Question.choices,
+        required=False,
+        help_text="Only organisers see the answers.",
+    )
+    allows_claims = forms.BooleanField(
+        label="Let the join code and that answer claim a place on the roster",
+        required=False,
+        help_text="Such answers can be guessed. You see each claim under People, and can undo it.",
+    )
+    groups = LinesField(
+        label="Groups to choose from at joining",
+        required=False,
+        widget=text_area(rows=3),
+        help_text="One a line.",
+    )
     season_best = forms.IntegerField(
         label="Rounds that count in the season",
         required=False,

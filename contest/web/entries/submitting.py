@@ -1,23 +1,33 @@
-"""Entering a round, and the receipt from which an entry is revised."""
+"""A round's entry form, and sending it as the person whom it was made for."""
+
+from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from contest.domain.contests import admission
 from contest.domain.entries import submitting
-from contest.domain.results.leaderboard import standing_of
-from contest.http.own_entry import forget_key, remember_key, remembered_key
-from contest.http.visitors import add_pass, drop_passes, sender_of, viewer_of
-from contest.models import Entry, Round
+from contest.formats.text import clean_line
+from contest.http import own_entry
+from contest.http.visitors import sender_of, viewer_of
+from contest.models import Admission, Round
 from contest.web.base import round_page
+from contest.web.entries import unsent
+from contest.web.entries.authors import Author, author_of, remembered_guest
 from contest.web.entries.forms import EntryForm
 from contest.web.forms import posted, refusals_on
 from contest.web.results.leaderboard import leaderboard_response
+
+# Why a form was not stored. entries/_doubt.html offers the ways on from each.
+_DOUBTS = {
+    "signed out": "Nothing was saved, because you are no longer signed in.",
+    "changed hands": "Nothing was saved, because this form was made for somebody else.",
+    "which guest": "Nothing is saved yet, because this browser has been used to enter before.",
+    "entered as guest": "Nothing is saved yet, because this browser has a guest’s entry here.",
+}
 
 
 @round_page
@@ -25,90 +35,110 @@ def round_home(request: HttpRequest, round_: Round) -> HttpResponse:
     """The rules and the form, or once there are public results, the leaderboard."""
     if round_.is_published and request.method != "POST":
         return leaderboard_response(request, round_)
-    viewer = viewer_of(request)
-    entry, as_guest = submitting.entry_of(viewer, round_), submitting.is_guest(viewer, round_)
-    name = submitting.default_name(viewer, round_)
-    form = EntryForm(round_, posted(request), entry=entry, as_guest=as_guest, name=name)
-    if form.is_valid():
-        data = form.cleaned_data
-        key = submitting.guest_key(round_, data["form_token"], data["name"]) if as_guest else ""
-        with refusals_on(form):
-            response = _submit(request, round_, form, key)
-            if key:
-                remember_key(request, round_, key)
-                add_pass(request, "entered", round_.contest_id)
-            return response
-    context = {
-        "round": round_,
-        "form": form,
-        "entry": entry,
-        "guest_key": remembered_key(request, round_),
-        "seat": admission.place_of(viewer, round_.contest),
-        "obstacle": "" if entry else admission.obstacle(viewer, round_.contest),
-        "takes_entries": round_.takes_entries(timezone.now()),
-    }
+    return entry_page(request, author_of(viewer_of(request), round_))
+
+
+def entry_page(request: HttpRequest, author: Author) -> HttpResponse:
+    round_, data = author.round, posted(request)
+    if data and data.get("send_as") == "new" and author.key:
+        data, author = _for_next_guest(request, data, author), Author(round_)
+    form, doubt = EntryForm(author, data), _doubt(request, data, author) if data else ""
+    if doubt:
+        form.add_error(None, _DOUBTS[doubt])
+    elif response := send(request, form):
+        return response
+    context = form_context(request, form) | {"doubt": doubt}
+    if context["takes_entries"] and not author.entry:
+        context["obstacle"] = admission.obstacle(viewer_of(request), round_.contest)
+        context["needs_code"] = context["obstacle"] and (
+            round_.contest.admission == Admission.JOIN_CODE or round_.contest.takes_claims
+        )
+        if author.is_guest and not context["obstacle"]:
+            context["obstacle"] = context["is_full"] = submitting.guest_obstacle(round_)
+    if doubt or context.get("obstacle"):
+        unsent.keep(request)
     return render(request, "entries/enter.html", context)
 
 
-def _submit(request: HttpRequest, round_: Round, form: EntryForm, key: str) -> HttpResponse:
-    viewer, sender = viewer_of(request), sender_of(request)
-    if key:
-        submitting.submit_as_guest(viewer, round_, key, form.submission(), sender)
-    else:
-        submitting.submit_as_known(viewer, round_, form.submission(), sender)
-    messages.success(request, "Your entry is stored.")
-    return redirect("guest-entry", key) if key else redirect(round_.url("my-entry"))
-
-
-@round_page
-def my_entry(request: HttpRequest, round_: Round) -> HttpResponse:
-    viewer = viewer_of(request)
-    if entry := submitting.entry_of(viewer, round_):
-        return _receipt(request, entry)
-    return (
-        redirect_to_login(request.path) if submitting.is_guest(viewer, round_) else redirect(round_)
-    )
-
-
-@never_cache
-def guest_entry(request: HttpRequest, key: str) -> HttpResponse:
-    entry = submitting.find_guest_entry(key)
-    add_pass(request, "entered", entry.round.contest_id)
-    response = _receipt(request, entry, key)
-    response["X-Robots-Tag"] = "noindex"
-    return response
-
-
-def _receipt(request: HttpRequest, entry: Entry, key: str = "") -> HttpResponse:
-    round_ = entry.round
-    if privacy := request.POST.get("privacy"):
-        submitting.keep_rationale_private(entry, privacy == "private")
-        return redirect(request.path)
-    form = EntryForm(round_, posted(request), entry=entry, as_guest=bool(key))
-    if form.is_valid():
-        with refusals_on(form):
-            return _submit(request, round_, form, key)
-    published = round_.results if round_.is_published else None
-    context = {
-        "round": round_,
-        "entry": entry,
+def form_context(request: HttpRequest, form: EntryForm) -> dict[str, Any]:
+    author = form.author
+    if "discard" in request.GET:
+        unsent.drop(request, author.token)
+    restored = {} if form.is_bound else unsent.kept_for(request, author.token)
+    form.initial.update(restored)
+    return {
+        "round": author.round,
+        "author": author,
+        "entry": author.entry,
         "form": form,
-        "private_link": request.build_absolute_uri(request.path) if key else "",
-        "is_remembered": key and key == remembered_key(request, round_),
-        "takes_entries": round_.takes_entries(timezone.now()),
-        "standing": published and standing_of(entry, published),
+        "is_restored": bool(restored),
+        "receipt": author.entry and receipt_address(author.round, author.key),
+        "takes_entries": author.round.takes_entries(timezone.now()),
     }
-    return render(request, "entries/receipt.html", context)
 
 
-@require_POST
-@round_page
-def forget_entry(request: HttpRequest, round_: Round) -> HttpResponse:
-    """For shared computers: drop this browser's guest link, or its place on the roster."""
-    forget_key(request, round_)
-    drop_passes(request, "entered", [round_.contest_id])
-    drop_passes(
-        request, "seat_keys", round_.contest.entrants.on_roster().values_list("key", flat=True)
-    )
-    messages.success(request, "This browser has forgotten you. Your own link still works.")
-    return redirect("home")
+def receipt_address(round_: Round, key: str) -> str:
+    if key:
+        return f"{reverse('guest-entry', args=[key])}?round={round_.slug}"
+    return round_.url("my-entry")
+
+
+def is_made_for(data: QueryDict, author: Author) -> bool:
+    """A page of release 0.1.0 does not say whom it was made for."""
+    return author.token in (data.get("author_token") or author.token, data.get("send_as"))
+
+
+def _doubt(request: HttpRequest, data: QueryDict, author: Author) -> str:
+    round_, made_for = author.round, data.get("author_token", "")
+    name = clean_line(data.get("name", ""))
+    if author.key and data.get("send_as") != author.token:
+        is_same_name = name.casefold() == author.name.casefold()
+        if made_for in ("", Author(round_).token):
+            # The form that made this guest comes again after a double click or Back.
+            key = submitting.guest_key(round_, data.get("form_token", ""), name)
+            replaces_nothing = is_same_name and not author.entry
+            return "" if key == author.key or replaces_nothing else "which guest"
+        if made_for == author.token and name and not is_same_name:
+            return "which guest"
+    viewer = viewer_of(request)
+    if not is_made_for(data, author):
+        lapsed = made_for.startswith("account-") and viewer.user is None
+        return "signed out" if lapsed else "changed hands"
+    if not (author.is_guest or author.entry):
+        guest = remembered_guest(viewer, round_)
+        if guest and guest.entry:
+            return "entered as guest"
+    return ""
+
+
+def _for_next_guest(request: HttpRequest, data: QueryDict, last: Author) -> QueryDict:
+    """Somebody else at a shared computer, whose link must not be mailed to the last person."""
+    own_entry.forget(request, last.round.contest_id)
+    data = data.copy()
+    was_prefilled = data.get("author_token") == last.token
+    if was_prefilled and data.get("email") == EntryForm(last, None).initial.get("email"):
+        data["email"] = ""
+    data["author_token"] = Author(last.round).token
+    return data
+
+
+def send(request: HttpRequest, form: EntryForm) -> HttpResponse | None:
+    """The way to the receipt, unless the form is refused."""
+    if not form.is_valid():
+        return None
+    author, viewer, sender = form.author, viewer_of(request), sender_of(request)
+    round_, data, key = author.round, form.cleaned_data, author.key
+    with refusals_on(form):
+        if author.is_guest:
+            key = key or submitting.guest_key(round_, data["form_token"], data["name"])
+            submitting.submit_as_guest(viewer, round_, key, form.submission(), sender)
+        else:
+            submitting.submit_as_known(viewer, round_, form.submission(), sender)
+        if not author.proof:
+            own_entry.remember_guest(request, round_.contest_id, key)
+        unsent.drop(request, data["author_token"])
+        messages.success(request, "Your entry is stored.")
+        if key and not (author.entrant and author.entrant.entries.count() > 1):
+            return redirect("guest-entry", key)
+        return redirect(receipt_address(round_, key))
+    return None

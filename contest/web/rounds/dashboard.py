@@ -60,7 +60,7 @@ def projector(request: HttpRequest, round_: Round) -> HttpResponse:
 def join_address(request: HttpRequest, round_: Round) -> str:
     """The one address that takes an entrant to the form."""
     path = round_.get_absolute_url()
-    if round_.contest.admission == Admission.JOIN_CODE:
+    if round_.contest.admission == Admission.JOIN_CODE or round_.contest.takes_claims:
         path = reverse("join-with-code", args=[round_.contest.join_code])
     return request.build_absolute_uri(path)
 

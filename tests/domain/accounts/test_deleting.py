@@ -6,11 +6,12 @@ from datetime import timedelta
 import pytest
 from django.apps import apps
 from django.core import serializers
+from django.db import connection
 from django.utils import timezone
 
 from contest.domain.accounts import personal_data
 from contest.domain.bots import challenges, runs
-from contest.domain.contests import entrants, organisers, roster
+from contest.domain.contests import entrants, organisers, roster, withdrawing
 from contest.domain.contests.seasons import Season
 from contest.domain.contests.settings import delete_contest, update_contest
 from contest.domain.entries import submitting
@@ -43,6 +44,14 @@ def leave(user):
 def everything_stored():
     models = [model for model in apps.get_models() if model._meta.managed]
     return serializers.serialize("json", [r for m in models for r in m._base_manager.all()])
+
+
+def search_index_bytes():
+    on_sqlite = connection.vendor == "sqlite"
+    source = "block FROM entry_search_data" if on_sqlite else "words::text::bytea FROM entry_search"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {source}")
+        return b"".join(bytes(block) for (block,) in cursor.fetchall())
 
 
 @pytest.fixture
@@ -94,6 +103,31 @@ def test_nothing_stored_names_a_deleted_account(way, contest, organiser, operato
         operator_client.post("/admin/contest/user/", chosen)
     assert "quillon" not in everything_stored()
     assert round_.results.standings.count() == 31
+
+
+def test_removed_places_answers_and_withdrawals_are_downloaded_and_then_forgotten(
+    organiser, entrant
+):
+    contest = make_contest(organiser, admission="roster")
+    (place,) = roster.add_people(contest, [roster.Person("Quillon")], by=organiser)
+    entrants.take_place(place.key, Viewer(entrant))
+    round_ = make_round(contest, "open")
+    withdrawing.withdraw(enter(round_, entrant, EVEN, "Quillon", "quillon one"), by=entrant)
+    enter(round_, entrant, EVEN, "Quillon", "quillon two")
+    advance(round_, "published")
+    run_queued_jobs()
+    contest.entrants.update(answer="quillon-7")
+    roster.remove(place, by=organiser)
+
+    data = personal_data.export(entrant)
+    assert [entry["rationale"] for entry in data["entries"]] == ["quillon two"]
+    assert [entry["rationale"] for entry in data["withdrawn_entries"]] == ["quillon one"]
+    assert [each["answer"] for each in data["entrants"]] == ["quillon-7"]
+    assert b"quillon" in search_index_bytes()
+    leave(entrant)
+    assert "quillon" not in everything_stored().lower()
+    assert b"quillon" not in search_index_bytes()
+    assert round_.results.standings.count() == 1
 
 
 def test_the_admin_leaves_no_contest_without_an_organiser(contest, organiser, operator_client):

@@ -44,6 +44,33 @@ def test_a_guests_receipt_has_a_working_link_and_none_of_their_words(round_, mai
     assert link.split("/")[-2] not in str(list(Job.objects.values()))
 
 
+def test_correcting_only_the_address_sends_a_receipt(round_, mailoutbox):
+    link = enter_as_guest(round_).request["PATH_INFO"]
+    run_queued_jobs()
+    form = plan_fields(SLOPE, name="Buy pills", rationale="Cheap", email="right@example.org")
+    Client().post(link, form)
+    run_queued_jobs()
+    assert [mail.to for mail in mailoutbox] == [["guest@example.org"], ["right@example.org"]]
+
+
+@pytest.mark.parametrize(
+    ("allowed", "host", "start"),
+    [
+        ("blotto.test", "blotto.test", "http://blotto.test"),
+        ("*", "192.168.0.9:8000", "http://192.168.0.9:8000"),
+        ("*", "chosen-by-the-visitor.test", ""),
+    ],
+)
+def test_the_link_is_mailed_without_a_site_address(
+    round_, settings, mailoutbox, allowed, host, start
+):
+    settings.SITE_URL, settings.ALLOWED_HOSTS = "", [allowed]
+    form = plan_fields(SLOPE, name="Ann", email="guest@example.org")
+    path = Client().post(round_.get_absolute_url(), form, HTTP_HOST=host).url
+    run_queued_jobs()
+    assert start + path in mailoutbox[0].body.splitlines()
+
+
 def test_results_reach_entrants_but_no_address_from_a_file(round_, mailoutbox):
     import_file(round_, (INPUTS / "form-export.csv").read_bytes())
     enter(round_, make_user(email="ann@example.org"), TOP_FOUR)

@@ -81,7 +81,7 @@ def test_a_join_code_admits_until_it_is_replaced(client, organiser, entrant):
 
     admission.replace_join_code(contest, by=organiser)
     assert api_of(entrant).get(api_url(round_)).status_code == 404
-    assert "needs its join code" in text(submit(client, round_, name="Bo"))
+    assert "needs its join code" in text(submit(client, make_round(contest, "open")))
 
     advance(round_, "published")
     elsewhere = Client()
@@ -118,7 +118,7 @@ def test_a_seat_follows_the_account_that_took_it(organiser, entrant):
     contest = make_contest(organiser, admission="roster")
     round_ = make_round(contest, "open")
     seat, other = roster.add_people(contest, [Person("Ann"), Person("Bo")], by=organiser)
-    client_of(entrant).get(seat.get_absolute_url())
+    client_of(entrant).post(seat.get_absolute_url(), {"attach": ""})
     made = api_of(entrant).put(api_url(round_, "my-entry/"), {"allocation": SLOPE}).json()
     assert (made["name"], made["source"]) == ("Ann", "roster")
     assert api_of(entrant).post("/api/v1/take-seat/", {"key": other.key}).status_code == 400

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from contest.models import Entry, Round
+from contest.models import Entrant, Entry, Round
 from engine.presets import preset
 from tests.support.factories import EVEN, SLOPE, advance, client_of, make_round, plan_fields
 from tests.support.pages import form_values, soup, text
@@ -38,7 +38,7 @@ def test_a_guest_gets_a_receipt_and_a_link_that_revises_from_anywhere(client, ro
     assert f"{entry.stored_at.astimezone(round_.zone):%H:%M:%S}" in text(receipt)
     assert text(receipt, "blockquote") == "Two per point."
     link = soup(receipt).select_one("#private-link")["value"]
-    assert link.split("/")[-2] not in str(Entry.objects.values().get())
+    assert link.split("/")[-2] not in str(Entrant.objects.values().get())
 
     assert "Revision 2" in text(send(Client(), link, EVEN, name="Anne"))
     entry = Entry.objects.get()
@@ -68,7 +68,9 @@ def test_a_double_click_makes_one_entry_even_across_the_deadline(client, round_)
 def test_the_next_person_at_a_shared_computer_does_not_overwrite_the_last(client, round_):
     url = round_.get_absolute_url()
     form = filled(client, url)
-    assert client.post(url, form).url != client.post(url, form | {"name": "Bo"}).url
+    anns = client.post(url, form).url
+    assert "Are you Ann?" in text(client.post(url, form | {"name": "Bo"}))
+    assert client.post(url, form | {"name": "Bo", "send_as": "new"}).url != anns
     assert list(Entry.objects.values_list("name", flat=True)) == ["Ann", "Bo"]
 
 

@@ -1,0 +1,67 @@
+"""Where organisers settle the season's clashes, and merge or split its lines."""
+
+from collections.abc import Sequence
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from contest.domain.contests import season_lines
+from contest.domain.contests.matching import Person
+from contest.domain.contests.seasons import Season
+from contest.models import Contest, Source
+from contest.web.base import own_contest_page, page_of, signed_in
+from contest.web.forms import refusals_as_messages
+
+_CLASHES_SHOWN = 20
+_LINES_OF_A_CLASH = 50
+
+
+@own_contest_page
+def lines(request: HttpRequest, contest: Contest) -> HttpResponse:
+    if request.method == "POST":
+        _change(request, contest)
+        return redirect(request.get_full_path())
+    season, search = Season(contest), request.GET.get("search", "")
+    page = page_of(request, season_lines.search(season, search))
+    context = {
+        "contest": contest,
+        "search": search,
+        "page": page,
+        "lines": _described(season, list(page)),
+        "clash_count": len(season.clashes),
+        "clashes": [
+            (clash.shared, _described(season, clash.people[:_LINES_OF_A_CLASH]))
+            for clash in season.clashes[:_CLASHES_SHOWN]
+        ],
+    }
+    return render(request, "contests/season_lines.html", context)
+
+
+def _change(request: HttpRequest, contest: Contest) -> None:
+    action = request.POST.get("action")
+    ticked = request.POST.getlist("shown" if action == "keep" else "entries")
+    ids = [int(text) for text in ticked if text.isdecimal() and len(text) < 20]
+    with refusals_as_messages(request):
+        step = season_lines.merge if action == "merge" else season_lines.split
+        step(contest, ids, by=signed_in(request))
+        done = {"merge": "merged", "keep": "kept as they are"}.get(str(action), "split")
+        messages.success(request, f"The lines are {done}.")
+
+
+def _described(season: Season, people: Sequence[Person]) -> list[list[dict[str, object]]]:
+    """A guest's address is for their own mail, so only an imported one is shown."""
+    return [
+        [
+            {
+                "id": entry.entry_id,
+                "round": season.rounds[entry.round],
+                "name": entry.name,
+                "source": entry.source,
+                "email": entry.email if entry.source == Source.IMPORT else "",
+                "entrant": next((e for e in person.entrants if e.pk == entry.entrant_id), None),
+            }
+            for entry in sorted(person.entries.values())
+        ]
+        for person in people
+    ]
