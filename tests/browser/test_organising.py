@@ -92,8 +92,9 @@ def test_nothing_lasting_happens_by_accident(visit, site):
     expect(page.get_by_text("0 entries were reinstated.")).to_be_visible()
 
     open_tab(page, "Launch a bot")
+    page.wait_for_url("**/launch/")
     page.get_by_role("button", name="Launch the bot").dblclick()
-    page.wait_for_url("**/bots/*/")
+    page.wait_for_url(lambda url: "launch" not in url)
     open_tab(page, "Launch a bot")
     expect(page.locator(".run-facts")).to_have_count(1)
 
