@@ -50,6 +50,7 @@ round_routes = [
     path("elimination/", elimination.Runs.as_view(), name="elimination"),
     # Debrief
     path("entries/<int:id>/debrief/", debrief.EntryDebrief.as_view(), name="debrief"),
+    path("entries/<int:id>/best-move/", debrief.ExactMove.as_view(), name="entry-best-move"),
     path("entries/<int:id>/battles/", debrief.EntryBattles.as_view(), name="entry-battles"),
     path(
         "entries/<int:id>/battles/<int:opponent>/",

@@ -58,6 +58,7 @@ round_routes = [
     # Debrief
     path("entries/<int:id>/", entry.one_entry, name="entry"),
     path("entries/<int:id>/chart.svg", entry.entry_chart, name="entry-chart"),
+    path("entries/<int:id>/best-move/", entry.seek_exact_move, name="entry-best-move"),
     path("entries/<int:id>/battles/", entry.battles, name="entry-battles"),
     path("entries/<int:id>/battles/<int:opponent>/", entry.battle, name="entry-battle"),
     path("entries/<int:id>/preview.png", sharing.entry_image, name="entry-preview"),

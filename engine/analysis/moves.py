@@ -17,13 +17,16 @@ from engine.control import Control
 from engine.plans import Plans
 from engine.ranking import ranking_scores
 from engine.rules import Rules
-from engine.scoring import Tally
+from engine.scoring import Tally, play_field
 
 _MOST_PLAIN_PAIRINGS = 20_000_000
 _MOST_OPERATIONS = 3_000_000_000
 _FEWEST_TO_SCREEN_ON = 200
 _MOST_MOVES = 12_000
 _MOST_FINALISTS = 24
+_MOST_MOVES_IN_FULL = 5_000_000
+_MOST_OPERATIONS_IN_FULL = 10**13
+_CELLS_PER_BLOCK = 500_000
 
 
 @dataclass(frozen=True)
@@ -82,17 +85,48 @@ def best_move(plan: Plans, opponents: Plans, rules: Rules) -> tuple[Move | None,
     room = min(max(_MOST_OPERATIONS // (2 * cost * count), 1), _MOST_FINALISTS) if screened else 1
     finalists = moves[np.lexsort([moves[:, 2], -gains])[:room]]
     scope = Scope(grain, places, len(rows) if screened else None, len(finalists), finished)
+    return _best_of(finalists, held, opponents, rules), scope
+
+
+def can_play_every_move(opponents: int, rules: Rules) -> bool:
+    """Whether ``exact_move`` takes no more than a minute or so."""
+    moves = rules.army * rules.castle_count
+    operations = moves * opponents * battle_cost(rules)
+    return moves <= _MOST_MOVES_IN_FULL and operations <= _MOST_OPERATIONS_IN_FULL
+
+
+def exact_move(plan: Plans, opponents: Plans, rules: Rules, control: Control) -> Move | None:
+    """As ``best_move``, but every move meets every opponent, on the compiled scorer."""
+    held = np.append(plan, rules.army - plan.sum())
+    pairs = _pairs(held, rules)
+    firsts = np.append(0, held[pairs[:, 0]].cumsum())
+    total, size = int(firsts[-1]), _CELLS_PER_BLOCK // len(held)
+    best = np.empty((0, 4), np.int64)  # Source, target, steps and score.
+    for start in range(0, total, size):
+        numbers = np.arange(start, min(start + size, total))
+        pair = np.searchsorted(firsts, numbers, "right") - 1
+        moves = np.column_stack([pairs[pair], numbers - firsts[pair] + 1])
+        progress = control.part(start / total, (start + len(numbers)) / total).report
+        tally = play_field(
+            _after(held, moves), opponents, rules, threads=control.threads, progress=progress
+        )
+        best = np.vstack([best, np.column_stack([moves, ranking_scores(tally, rules)])])
+        best = best[np.lexsort([best[:, 2], -best[:, 3]])[:1]]
+    return _best_of(best[:, :3], held, opponents, rules)
+
+
+def _best_of(finalists: Numbers, held: Numbers, opponents: Plans, rules: Rules) -> Move | None:
     # The plan itself comes first, so that a move has to do strictly better.
     finalists = np.vstack([[0, 0, 0], finalists[np.argsort(finalists[:, 2], kind="stable")]])
     plans = _after(held, finalists)
     tally = _play(plans, opponents, rules)
     best = int(ranking_scores(tally, rules).argmax())
     if best == 0:
-        return None, scope
-    source, target = (None if at == len(plan) else int(at) for at in finalists[best, :2])
+        return None
+    source, target = (None if at == rules.castle_count else int(at) for at in finalists[best, :2])
     own = [column[[best]] for column in (tally.wins, tally.ties, tally.losses, tally.points)]
     record = Tally(own[0], own[1], own[2], own[3], tally.point_scale)
-    return Move(source, target, int(finalists[best, 2]), plans[best], record), scope
+    return Move(source, target, int(finalists[best, 2]), plans[best], record)
 
 
 def _pairs(held: Numbers, rules: Rules, most_places: int | None = None) -> Numbers:

@@ -6,9 +6,10 @@ import numpy as np
 
 from engine._fight import by_castle
 from engine.analysis.castles import CastleReview, review_castles
-from engine.analysis.moves import Move, Scope, best_move
+from engine.analysis.moves import Move, Scope, best_move, exact_move
 from engine.analysis.spread import Spread, sorted_garrisons, spread_of
 from engine.battle import battle_field
+from engine.control import Control
 from engine.plans import Plans, to_allocation
 from engine.ranking import place_on_joining
 from engine.rules import Rules
@@ -51,6 +52,15 @@ def review_entry(row: int, plans: Plans, tally: Tally, rules: Rules) -> Review:
         move=_improvement(move, row, plan, opponents, tally, rules) if move else None,
         scope=scope,
     )
+
+
+def exact_improvement(
+    row: int, plans: Plans, tally: Tally, rules: Rules, control: Control
+) -> Improvement | None:
+    """The review's move with nothing sampled, which is too slow for a page."""
+    plan, opponents = plans[row], np.delete(plans, row, axis=0)
+    move = exact_move(plan, opponents, rules, control)
+    return _improvement(move, row, plan, opponents, tally, rules) if move else None
 
 
 def _improvement(

@@ -34,6 +34,7 @@ FIELD = """
     /R/embed/  /R/exports/{name}.{extension}
     /R/entries/{id}/  /R/entries/{id}/chart.svg  /R/entries/{id}/preview.png
     /R/entries/{id}/battles/  /R/entries/{id}/battles/{opponent}/
+    /R/entries/{id}/best-move/  /api/v1/R/entries/{id}/best-move/
     /R/bots/  /R/bots/{id}/  /R/bots/{id}/chart/
     /api/v1/R/leaderboard/  /api/v1/R/elimination/  /api/v1/R/story/  /api/v1/R/spy/
     /api/v1/R/practice/  /api/v1/R/exports/{name}.{extension}

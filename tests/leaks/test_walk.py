@@ -104,6 +104,8 @@ def test_no_outsider_can_change_anything(db, state, visibility):
     for route, _, address in every_address(world, {"visitors", "field", "organisers"}):
         if route.endswith(("my-entry/", "/R/forget-entry/", "practice/")) or route == "/R/":
             continue  # Entering, withdrawing and practising are anybody's to do.
+        if route.endswith("best-move/") and (state, visibility) == ("published", "public"):
+            continue  # So is asking about published results.
         is_api = route.startswith("/api/")
         for who in ("stranger", "entrant", "rival organiser"):
             for method in ("post", "put", "patch", "delete") if is_api else ("post",):

@@ -2,14 +2,17 @@ from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers as s
+from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from contest.api.base import View
 from contest.api.entries.submitting import AllocationField
+from contest.api.jobs import JobStartedSerializer, job_started
 from contest.api.results.leaderboard import StandingSerializer
 from contest.api.rules.battles import BattleSerializer
 from contest.domain.debrief.review import RESULTS, find_debrief
+from contest.http.visitors import client_ip
 
 _PLACE = "A castle's index, from 0, or null for the reserve."
 
@@ -88,6 +91,23 @@ class EntryDebrief(View):
     def get(self, request: Request, id: int, **_: str) -> Response:
         """How an entry fared at each castle, and the one move that would have gained most."""
         return self.one(find_debrief(self.viewer, self.find_round(), id))
+
+
+class ExactMove(View):
+    serializer_class = DebriefSerializer
+    permission_classes = [AllowAny]
+
+    @extend_schema(
+        operation_id="seek_best_move",
+        request=None,
+        responses={200: DebriefSerializer, 202: JobStartedSerializer},
+    )
+    def post(self, request: Request, id: int, **_: str) -> Response:
+        """The debrief, if its best move is exact. Otherwise a job, after which it will be."""
+        debrief = find_debrief(self.viewer, self.find_round(), id)
+        if job := debrief.request_exact_move(party=client_ip(request)):
+            return job_started(job)
+        return self.one(debrief)
 
 
 class EntryBattles(View):

@@ -11,13 +11,11 @@ from functools import lru_cache
 import numpy as np
 
 from contest.domain.entries.fields import ScoredField, scored_field
-from contest.domain.errors import TooOften
 from contest.domain.jobs.kinds import REPLAY
 from contest.domain.jobs.lease import Lease
 from contest.domain.rate_limits import RateLimit
 from contest.domain.results.analyses import Data, Topic
 from contest.models import Job, ResultSet
-from contest.models.jobs import ACTIVE
 from engine.control import Control, Progress
 from engine.plans import Plan
 from engine.ranking import joined_tally, last_rank
@@ -25,7 +23,6 @@ from engine.rules import Rules
 from engine.tournament_formats import format_of
 
 REPLAYS = RateLimit("eliminations to play out", most=60, seconds=3_600)
-MOST_REPLAYS_WAITING = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,13 +71,8 @@ def request_replay(plan: Sequence[int], result_set: ResultSet, *, party: str) ->
     """Play out an elimination for a visitor, unless the plan's place is known already."""
     if place(plan, result_set).place is not None:
         return None
-    last = latest_replay(plan, result_set)
-    if last and last.is_active:
-        return last
-    if Job.objects.filter(kind=REPLAY, state__in=ACTIVE).count() >= MOST_REPLAYS_WAITING:
-        raise TooOften("Other eliminations are being played out. Try again in a minute.")
-    REPLAYS.spend(party)
-    return _topic(plan).start(result_set)
+    busy = "Other eliminations are being played out."
+    return _topic(plan).ask(result_set, REPLAYS, party, if_busy=busy)
 
 
 def latest_replay(plan: Sequence[int], result_set: ResultSet) -> Job | None:

@@ -6,11 +6,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from contest.domain import visibility
+from contest.domain.debrief import exact_move
 from contest.domain.entries.fields import ScoredField, scored_field
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.results.leaderboard import Leaderboard, standing_of
 from contest.domain.visibility import Viewer
-from contest.models import ResultSet, Round, Standing
+from contest.models import Job, ResultSet, Round, Standing
 from engine.analysis.review import Review, review_entry
 from engine.battle import Battle, Battles, Result, battle_field, explain_battle
 
@@ -53,7 +54,25 @@ class Debrief:
         """None for an entry that had no opponent."""
         if len(self.field) < 2:
             return None
-        return _review(self.result_set, self.row)
+        return exact_move.completed(_review(self.result_set, self.row), self.result_set, self.row)
+
+    @property
+    def has_sampled_move(self) -> bool:
+        return self.review is not None and not self.review.scope.is_exhaustive
+
+    @property
+    def offers_exact_move(self) -> bool:
+        return self.has_sampled_move and exact_move.is_possible(self.result_set)
+
+    @cached_property
+    def exact_move_job(self) -> Job | None:
+        return exact_move.latest_job(self.result_set, self.row)
+
+    def request_exact_move(self, *, party: str) -> Job | None:
+        """The job that plays every move, or None if the move is exact already."""
+        if not self.has_sampled_move:
+            return None
+        return exact_move.request(self.result_set, self.row, party)
 
     def opponents(self, result: str = "", search: str = "") -> "Opponents":
         """Best first. ``result`` keeps only the battles that the entry won, tied or lost."""

@@ -50,6 +50,7 @@ PREVIEW, IMPORT, UNDO, IMPORT_ARCHIVE = "preview-import", "import", "undo-import
 STORY, SPY_STUDY, PUZZLE = "story", "spy_study", "puzzle"
 TIE_BREAKS_USED = "elimination-ties"
 BREED, REPLAY = "bot", "replay"
+BEST_MOVE = "best-move"
 RECEIPT, MAIL_RESULTS = "mail-receipt", "mail-results"
 
 # A mail server can be away for minutes, and nobody is watching a progress bar.
@@ -73,6 +74,9 @@ JOB_KINDS = {
     TIE_BREAKS_USED: JobKind("Finding the tie-breaks", "results.elimination_ties.find", "studies"),
     BREED: JobKind("The bot’s search", "bots.breeding.breed", "bots"),
     REPLAY: JobKind("The elimination", "bots.placing.replay", "visitors", _BRIEF),
+    BEST_MOVE: JobKind(
+        "The search for the best move", "debrief.exact_move.search", "visitors", _BRIEF
+    ),
     PUZZLE: JobKind("The calculation", "puzzles.work.solve", "visitors", _BRIEF),
     RECEIPT: JobKind("Mailing a receipt", "mail.receipts.send_receipt", "mail", _PATIENT),
     MAIL_RESULTS: JobKind("Mailing the results", "mail.results.send_results", "mail", _PATIENT),

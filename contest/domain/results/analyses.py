@@ -8,14 +8,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from contest.domain.errors import WrongState
+from contest.domain.errors import TooOften, WrongState
 from contest.domain.jobs import queue
 from contest.domain.jobs.lease import Lease
 from contest.domain.public_version import raise_public_version
+from contest.domain.rate_limits import RateLimit
 from contest.domain.rounds.locking import locked
 from contest.models import Job, JobState, ResultSet
+from contest.models.jobs import ACTIVE
 
 Data = dict[str, Any]
+
+MOST_ASKED_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,16 @@ class Topic:
             params={"result_set": result_set.pk, **self.params},
             key=self._key(result_set),
         )
+
+    def ask(self, result_set: ResultSet, limit: RateLimit, party: str, *, if_busy: str) -> Job:
+        """Start the job for a visitor, unless it is under way or too many of its kind are."""
+        last = self.latest_job(result_set)
+        if last and last.is_active:
+            return last
+        if Job.objects.filter(kind=self.kind, state__in=ACTIVE).count() >= MOST_ASKED_AT_ONCE:
+            raise TooOften(f"{if_busy} Try again in a minute.")
+        limit.spend(party)
+        return self.start(result_set)
 
     def pending(self, result_set: ResultSet) -> Job:
         """The job to wait for, started if need be. A reader never restarts one that stopped."""

@@ -1,5 +1,6 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from contest.domain import visibility
 from contest.domain.debrief.review import Debrief, find_debrief
@@ -7,11 +8,12 @@ from contest.domain.results.elimination import Course
 from contest.domain.results.elimination_ties import Ties
 from contest.domain.results.leaderboard import standing_of
 from contest.http.own_entry import own_standing
-from contest.http.visitors import viewer_of
+from contest.http.visitors import client_ip, viewer_of
 from contest.models import Round
 from contest.web.base import page_of, round_page
 from contest.web.debrief.advice import Advice
 from contest.web.debrief.drawing import download
+from contest.web.forms import refusals_as_messages
 from engine.tournament_formats import format_of
 
 _FIRST_FEW = slice(0, 5)
@@ -45,6 +47,15 @@ def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
                 "my_standing": mine if mine != standing else None,
             }
     return render(request, "entries/entry.html", context)
+
+
+@require_POST
+@round_page
+def seek_exact_move(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
+    debrief = find_debrief(viewer_of(request), round_, id)
+    with refusals_as_messages(request):
+        debrief.request_exact_move(party=client_ip(request))
+    return redirect(f"{debrief.standing.entry.get_absolute_url()}#move")
 
 
 @round_page

@@ -58,7 +58,7 @@ def test_a_place_is_what_scoring_the_round_again_would_give(contest, rules):
 
 def test_a_large_elimination_is_played_out_by_a_job(contest, monkeypatch):
     monkeypatch.setattr(placing, "most_replayed_at_once", lambda rules: 5)
-    monkeypatch.setattr(placing, "MOST_REPLAYS_WAITING", 1)
+    monkeypatch.setattr("contest.domain.results.analyses.MOST_ASKED_AT_ONCE", 1)
     round_ = make_round(contest, "published", field=30, rules=KNOCKOUT)
     assert placing.place(SLOPE, round_.results).place is None
     job = placing.request_replay(SLOPE, round_.results, party="a")

@@ -13,6 +13,7 @@ from engine.analysis.castles import review_castles
 from engine.analysis.review import review_entry
 from engine.analysis.spread import sorted_garrisons, spread_of
 from engine.battle import battle_field
+from engine.control import Control
 from engine.fields import human_like_field
 from engine.presets import PRESETS
 from engine.ranking import measure
@@ -42,12 +43,15 @@ def small_rules(rng):
         budget=rng.choice(["exact", "at_most"]),
         castle_tie=rng.choice(["split", "nobody"]),
         ranking=rng.choice(plain.MEASURES),
+        result_points=rng.choice([(1, 0.5, 0), (3, 1, 0), (1, 1, -1)]),
         capture_margin=rng.choice([None, None, 2]),
         **rng.choice(twists),
     )
 
 
-def test_the_best_move_is_the_best_of_all_and_the_smallest_such():
+@pytest.mark.parametrize("by_job", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_the_best_move_is_the_best_of_all_and_the_smallest_such(by_job, monkeypatch):
+    monkeypatch.setattr(moves, "_CELLS_PER_BLOCK", 50)
     for seed in range(120):
         rng = random.Random(seed)
         rules = small_rules(rng)
@@ -57,6 +61,8 @@ def test_the_best_move_is_the_best_of_all_and_the_smallest_such():
         best = max((score(p, opponents, rules), -steps) for steps, p in options)
         move, scope = moves.best_move(field[0], opponents, rules)
         assert scope.is_exhaustive
+        if by_job:
+            move = moves.exact_move(field[0], opponents, rules, Control(1))
         steps, moved = (move.steps, move.plan.tolist()) if move else (0, plan)
         assert (steps, moved) in options
         assert (score(moved, opponents, rules), -steps) == best, seed
