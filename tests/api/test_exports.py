@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import zipfile
@@ -208,3 +209,17 @@ def test_an_archive_that_does_not_verify_makes_no_round(contest, organiser_api, 
     assert "Entry 1 (“Zoë”) has no standing" in job["error"]
     assert "not a round archive" in send_archive(organiser_api, contest, "clean.csv")["detail"]
     assert send_archive(api_of(entrant), contest, archive())["code"] == "forbidden"
+
+
+def test_a_rounds_own_match_points_get_a_column_and_its_archive_verifies(contest, organiser_api):
+    rules = Rules(result_points=(3, 1, 0), tie_breaks=("head_to_head",))
+    round_ = make_round(contest, "published", field="clean", rules=rules)
+    for name in ("leaderboard", "gradebook"):
+        lines = downloaded(export(organiser_api, round_, f"{name}.csv")).decode("utf-8-sig")
+        rows = list(csv.DictReader(io.StringIO(lines)))
+        earned = [3 * int(row["wins"]) + int(row["ties"]) for row in rows]
+        assert [float(row["match_points"]) for row in rows] == earned
+        assert len(rows) == 8
+    content = downloaded(export(organiser_api, round_, "archive.zip"))
+    opened = Archive(io.BytesIO(content))
+    assert (opened.round.rules, verify(opened).differences) == (rules, [])
