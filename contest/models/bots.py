@@ -90,7 +90,8 @@ class BotRun(models.Model):
 
     @property
     def settings(self) -> BotSettings:
-        return BotSettings.from_dict(self.settings_data)
+        # A run from before this setting made the smaller search, so its repeats must too.
+        return BotSettings.from_dict({"reduced_effort": True} | self.settings_data)
 
     @property
     def allocation(self) -> list[float] | None:

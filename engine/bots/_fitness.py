@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from engine._cost import battle_steps
 from engine.bots import _climb
 from engine.bots._genes import draw_seeds, shifted
 from engine.bots._knapsack import CastlePoints
@@ -20,6 +21,8 @@ Scores = NDArray[np.int64]
 
 _NARROW_LIMIT = 16_000
 _BATTLES_PER_JOB = 20_000_000
+_STEPS_PER_CLIMB = 200_000_000  # So that a long formula or a large board gets fewer battles.
+_MOST_CALLS_PER_CLIMB = 200
 
 
 @dataclass(frozen=True)
@@ -37,24 +40,31 @@ class Effort:
         return max(1, min(self.most_tries, self.battles_per_climb // opponents))
 
 
-def effort_for(rules: Rules) -> Effort:
-    if not rules.is_plain:
+def effort_for(run: Run) -> Effort:
+    rules = run.rules
+    if not rules.is_plain and run.settings.reduced_effort:
         return Effort(24, 40, 1_500, 60, 500_000 // max(10, rules.castle_count))
+    if not rules.is_plain:
+        battles = min(10**6, _STEPS_PER_CLIMB // battle_steps(rules))
+        return Effort(120, 60, _climb.MOST_OPPONENTS, 1_500, battles)
     if rules.ranking == "mean_points":
         return Effort(40, 60, 10**9, 100, 10**9)
     return Effort(120, 60, _climb.MOST_OPPONENTS, 1_500, 2_500_000 if _is_narrow(rules) else 10**6)
 
 
 def climb_by(
-    run: Run, fitness: Callable[[Plans], Scores], genomes: Plans, tries: int
+    run: Run, fitness: Callable[[Plans], Scores], genomes: Plans, tries: int, at_once: int = 1
 ) -> tuple[Plans, Scores]:
-    """Hill climbing on any fitness, a whole population at a time."""
+    """Hill climbing on any fitness, a whole population and ``at_once`` moves each at a time."""
     scores = fitness(genomes)
-    for _ in range(tries):
+    firsts = np.arange(len(genomes)) * at_once
+    for _ in range(tries // at_once):
         if run.must_stop():
             break
-        moved = shifted(run.rng, genomes)
+        moved = shifted(run.rng, genomes.repeat(at_once, axis=0))
         moved_scores = fitness(moved)
+        best = firsts + moved_scores.reshape(-1, at_once).argmax(axis=1)
+        moved, moved_scores = moved[best], moved_scores[best]
         genomes = np.where((moved_scores >= scores)[:, None], moved, genomes)
         scores = np.maximum(scores, moved_scores)
     return genomes, scores
@@ -66,7 +76,7 @@ class Evaluator:
     def __init__(self, run: Run, field: Plans) -> None:
         self.run = run
         self.field = field
-        self.tries = effort_for(run.rules).tries(len(field))
+        self.tries = effort_for(run).tries(len(field))
 
     def scores(self, genomes: Plans) -> Scores:
         rules, control = self.run.rules, self.run.control
@@ -81,7 +91,9 @@ class Evaluator:
 
     def improved(self, genomes: Plans, tries: int) -> tuple[Plans, Scores]:
         """The genomes after some random moves, kept where they are no worse, and their scores."""
-        return climb_by(self.run, self.scores, genomes, tries)
+        # Against a small field, a call to the scorer costs more than its battles.
+        at_once = max(1, -(-tries // _MOST_CALLS_PER_CLIMB))
+        return climb_by(self.run, self.scores, genomes, tries, at_once)
 
 
 class _PointsEvaluator(Evaluator):
@@ -133,7 +145,7 @@ class _BattleEvaluator(Evaluator):
 
 def evaluator_for(run: Run, field: Plans) -> Evaluator:
     """An evaluator for a field, or for a seeded sample where the whole would take too long."""
-    most = effort_for(run.rules).most_opponents
+    most = effort_for(run).most_opponents
     if len(field) > most:
         field = field[run.rng.choice(len(field), most, replace=False)]
     if not run.rules.is_plain:

@@ -67,13 +67,18 @@ def _best_across_scenarios(run: Run, genomes: Plans, scenarios: list[Plans]) -> 
             total += np.searchsorted(scores, evaluator.scores(candidates)) * 10**6 // len(scores)
         return total
 
-    genomes, standings = climb_by(run, rivals_outscored, genomes, evaluators[0].tries // 2)
-    best: Plans = genomes[standings.argmax()]
+    climbed, standings = climb_by(run, rivals_outscored, genomes, evaluators[0].tries // 2)
+    if not (run.rules.is_plain or run.settings.reduced_effort):
+        # A plan that outscores every rival drifts as it climbs, so a bred one wins a tie. The other
+        # searches are left as released, so that their stored runs repeat.
+        climbed = np.concatenate([genomes, climbed])
+        standings = rivals_outscored(climbed)
+    best: Plans = climbed[standings.argmax()]
     return best
 
 
 def _mix(run: Run, kinds: list[Plans], shares: _Floats) -> Plans:
-    size = min(_LARGEST_PREDICTION, effort_for(run.rules).most_opponents)
+    size = min(_LARGEST_PREDICTION, effort_for(run).most_opponents)
     return np.concatenate(
         [_draw(run, kind, round(size * share)) for kind, share in zip(kinds, shares, strict=True)]
     )
@@ -82,7 +87,7 @@ def _mix(run: Run, kinds: list[Plans], shares: _Floats) -> Plans:
 def _simulate(run: Run, fields: list[Plans]) -> list[Plans]:
     """Entries of each of ``KINDS``, by people who have seen these rounds."""
     rules, rng = run.rules, run.rng
-    effort = effort_for(rules)
+    effort = effort_for(run)
     count = 4 * effort.population
     last = evaluator_for(run, fields[-1])
     entries = to_genomes(rng, rules, last.field)
@@ -114,7 +119,7 @@ def _responses(evaluator: Evaluator, starts: Plans) -> Plans:
 
 def _fit(run: Run, kinds: list[Plans], outcome: Plans) -> _Floats:
     """The shares of the kinds under which trial plans score most nearly as they did in fact."""
-    count = effort_for(run.rules).population
+    count = effort_for(run).population
     trials = np.concatenate([_draw(run, field, count) for field in (*kinds, outcome)])
     trials = to_genomes(run.rng, run.rules, trials)
     evaluators = [evaluator_for(run, field) for field in (*kinds, outcome)]

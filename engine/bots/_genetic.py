@@ -96,7 +96,7 @@ def _record(run: Run, scores: Scores, fought: int, battles: int) -> None:
 
 
 def _size_and_generations(run: Run) -> tuple[int, int]:
-    effort = effort_for(run.rules)
+    effort = effort_for(run)
     return (
         run.settings.population or effort.population,
         run.settings.generations or effort.generations,

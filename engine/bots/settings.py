@@ -6,9 +6,12 @@ from numbers import Integral, Real
 from types import MappingProxyType
 from typing import Any, Literal, Self
 
+import numpy as np
+
 from engine.amounts import quote
 from engine.bots._outcomes import obstacle_to_proof
 from engine.errors import InputError
+from engine.plans import Plans, checked_plans
 from engine.rules import Rules
 
 __all__ = [
@@ -17,8 +20,10 @@ __all__ = [
     "BotError",
     "BotSettings",
     "Method",
+    "check_board",
     "check_round",
     "check_training",
+    "legal_plans",
     "obstacle_to_proof",
 ]
 
@@ -58,7 +63,8 @@ class BotSettings:
     """Everything that a run depends on, besides its rules and training fields.
 
     Constructing one checks it and raises ``BotError``. ``time_limit`` is in seconds. Where
-    ``population`` or ``generations`` is None, the rules decide it.
+    ``population`` or ``generations`` is None, the rules decide it. ``reduced_effort`` makes the
+    much smaller search that release 0.1.0 made under rules that are not plain.
     """
 
     method: Method = "genetic"
@@ -66,6 +72,7 @@ class BotSettings:
     time_limit: float = 300
     population: int | None = None
     generations: int | None = None
+    reduced_effort: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.method, str) or self.method not in METHODS:
@@ -77,6 +84,9 @@ class BotSettings:
         for key in ("population", "generations"):
             if getattr(self, key) is not None:
                 self._check(key, Integral, "a whole number")
+        if not isinstance(self.reduced_effort, bool):
+            key = "reduced_effort"
+            raise BotError(f"{key} is {quote(self.reduced_effort)}; it must be true or false", key)
 
     @classmethod
     def from_dict(cls, data: object) -> Self:
@@ -125,19 +135,44 @@ def check_training(rules: Rules, settings: BotSettings, entry_counts: Sequence[i
 
 
 def check_round(rules: Rules, training_rules: Rules, name: str) -> None:
-    """Raise ``BotError`` unless a round's entries can train a bot that plays under ``rules``.
+    """Raise ``BotError`` unless all of a round's entries can train a bot that plays ``rules``.
 
     The castles must be the same, and every plan of that round must be legal. How battles are
     scored may differ: the entries are replayed under ``rules``.
     """
-    if training_rules.castles != rules.castles:
-        cause = "has other castles"
-    elif training_rules.soldiers != rules.soldiers:
-        cause = f"has {training_rules.soldiers:,} soldiers, not {rules.soldiers:,}"
-    elif training_rules.step != rules.step:
+    check_board(rules, training_rules, name)
+    if training_rules.step != rules.step:
         cause = f"counts soldiers in steps of {training_rules.step}, not {rules.step}"
     elif training_rules.budget == "at_most" and rules.budget == "exact":
         cause = "lets soldiers stay at home"
     else:
         return
-    raise BotError(f"{name} {cause}, so its entries cannot train this bot", "training")
+    raise _cannot_train(name, cause)
+
+
+def check_board(rules: Rules, training_rules: Rules, name: str) -> None:
+    """Raise ``BotError`` unless a round has the same castles and army as ``rules``."""
+    if training_rules.castles != rules.castles:
+        raise _cannot_train(name, "has other castles")
+    if training_rules.soldiers != rules.soldiers:
+        raise _cannot_train(
+            name, f"has {training_rules.soldiers:,} soldiers, not {rules.soldiers:,}"
+        )
+
+
+def legal_plans(rules: Rules, training_rules: Rules, plans: Plans) -> Plans:
+    """Those of a round's plans that are legal under ``rules``, in its steps. None is rounded."""
+    check_board(rules, training_rules, "The training round")
+    steps, parts = np.divmod(
+        checked_plans(plans, training_rules) * rules.steps_per_soldier,
+        training_rules.steps_per_soldier,
+    )
+    is_legal = ~parts.any(axis=1)
+    if rules.budget == "exact":
+        is_legal &= steps.sum(axis=1) == rules.army
+    legal: Plans = steps[is_legal]
+    return legal
+
+
+def _cannot_train(name: str, cause: str) -> BotError:
+    return BotError(f"{name} {cause}, so its entries cannot train this bot", "training")

@@ -73,6 +73,13 @@ class TrainingFieldSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     entries = serializers.IntegerField()
     round = serializers.SerializerMethodField()
+    left_out = serializers.IntegerField(
+        required=False, help_text="Entries that are illegal under the bot's rules. Absent if none."
+    )
+
+    def to_representation(self, field: training.Described) -> dict[str, Any]:
+        data = super().to_representation(field)
+        return {key: value for key, value in data.items() if key != "left_out" or value}
 
     def get_round(self, field: training.Described) -> str | None:
         return training.path_of(field.round) if field.round else None

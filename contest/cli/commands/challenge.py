@@ -49,6 +49,9 @@ _COLUMNS = (
 )
 @click.option("--population", type=int, help="Plans in each generation.  [default: by the rules]")
 @click.option("--generations", type=int, help="Generations to breed.  [default: by the rules]")
+@click.option(
+    "--reduced-effort", is_flag=True, help="Search far less under a streak, race or formula."
+)
 @click.option("--threads", type=click.IntRange(1, 1024), help="[default: one per core]")
 @click.option("--strict", is_flag=True, help="Fail if any row is illegal.")
 @rules_options

@@ -88,6 +88,7 @@ def _store(run: BotRun, champion: Champion, lease: Lease) -> None:
     round_ = run.round
     with locked(round_) if round_ else nullcontext(), lease.holding():
         run.rationale = rationale(run.rules, run.settings, champion, training.names(run))
+        run.rationale += training.left_out_note(run)
         run.save(update_fields=["history", "plan", "record", "rationale"])
         if round_:
             raise_public_version(round_.contest_id)

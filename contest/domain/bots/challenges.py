@@ -67,7 +67,8 @@ def start(
         if strict and field.rejected:
             first = field.rejected[0]
             raise Invalid(f"Row {first.row} of {field.name} is illegal: {first.reason}.", "strict")
-    sources = [training.source_of(each) for each in training.choose(viewer, addresses, rules)]
+    chosen = training.choose(viewer, addresses, rules)
+    sources = [training.source_of(each, rules) for each in chosen]
     run = BotRun(
         role=BotRole.CHALLENGE,
         owner=viewer.user,

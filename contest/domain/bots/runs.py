@@ -125,7 +125,7 @@ def prepare(round_: Round, role: str, settings: BotSettings, sources: Sequence[R
         name=default_name(settings),
         rules_data=round_.rules.to_dict(),
         settings_data=settings.to_dict(),
-        training=[training.source_of(source) for source in sources],
+        training=[training.source_of(source, round_.rules) for source in sources],
     )
 
 

@@ -34,7 +34,8 @@ def backtest(round_: Round, settings: BotSettings, *, by: User) -> list[BotRun]:
     """Run every method that can, on nothing but the contest's earlier rounds."""
     earlier = training.earlier_rounds(round_)
     every = [replace(settings, method=method) for method in METHODS]
-    able = [each for each in every if _can_run(round_, each, len(earlier))]
+    counts = [training.source_of(each, round_.rules)["entries"] for each in earlier]
+    able = [each for each in every if _can_run(round_, each, counts)]
     return _start(round_, BotRole.BACKTEST, able, earlier, by)
 
 
@@ -49,9 +50,9 @@ def stopped(round_: Round, role: BotRole) -> list[BotRun]:
     return [run for run in latest.values() if run.job and run.job.can_be_retried]
 
 
-def _can_run(round_: Round, settings: BotSettings, earlier_rounds: int) -> bool:
+def _can_run(round_: Round, settings: BotSettings, entry_counts: list[int]) -> bool:
     try:
-        check_training(round_.rules, settings, [1] * earlier_rounds)
+        check_training(round_.rules, settings, entry_counts)
     except BotError:
         return False
     return True

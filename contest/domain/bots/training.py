@@ -19,7 +19,7 @@ from contest.domain.visibility import Viewer
 from contest.formats.archive.digest import field_digest
 from contest.models import ResultSet, Round, State
 from contest.models.bots import BotRun
-from engine.bots.settings import LIMITS, BotError, check_round
+from engine.bots.settings import LIMITS, BotError, check_board, legal_plans
 from engine.plans import Plans
 from engine.rules import Rules
 
@@ -30,9 +30,13 @@ _GONE = "A round that this bot trains on has been deleted, or is no longer publi
 
 
 class Source(TypedDict):
-    """One training field. Without ``result_set``, the run's snapshot holds its plans."""
+    """One training field. Without ``result_set``, the run's snapshot holds its plans.
+
+    ``entries`` counts those that it trains on, and ``left_out`` those that are illegal for it.
+    """
 
     entries: int
+    left_out: NotRequired[int]
     round: NotRequired[int]
     result_set: NotRequired[int]
     name: NotRequired[str]
@@ -45,6 +49,7 @@ class Described:
     name: str
     entries: int
     round: Round | None
+    left_out: int
 
 
 def path_of(round_: Round) -> str:
@@ -87,15 +92,28 @@ def choose(
                 "training",
             )
         with refusing_bad_input():
-            check_round(rules, round_.rules, f"“{round_}”")
+            check_board(rules, round_.rules, f"“{round_}”")
     return sorted(chosen, key=lambda round_: round_.pk)
 
 
-def source_of(round_: Round) -> Source:
-    if round_.is_published and round_.results:
-        results = round_.results
-        return Source(round=round_.pk, result_set=results.pk, entries=results.entry_count)
-    return Source(round=round_.pk, entries=round_.entries.counted().count())
+def source_of(round_: Round, rules: Rules) -> Source:
+    """A round, as a training field for a bot that plays under ``rules``."""
+    if not (round_.is_published and round_.results):
+        return Source(round=round_.pk, entries=round_.entries.counted().count())
+    results = round_.results
+    source = Source(round=round_.pk, result_set=results.pk, entries=results.entry_count)
+    if (results.rules.step, results.rules.budget) != (rules.step, rules.budget):
+        source["entries"] = len(_legal_plans(results, rules))
+        source["left_out"] = results.entry_count - source["entries"]
+    return source
+
+
+def left_out_note(run: BotRun) -> str:
+    """A sentence to end the run's rationale, if any entry was left out."""
+    count = sum(source.get("left_out", 0) for source in run.training)
+    if count == 1:
+        return " It left out 1 entry that is illegal under these rules."
+    return f" It left out {count:,} entries that are illegal under these rules." if count else ""
 
 
 def pack(fields: Sequence[Plans], rules: Rules) -> bytes:
@@ -111,7 +129,8 @@ def load(run: BotRun) -> list[Plans]:
     kept = [] if run.snapshot is None else list(unpack_arrays(run.snapshot).values())
     fields = []
     for source in run.training:
-        plans = _published_plans(source["result_set"]) if "result_set" in source else kept.pop(0)
+        result_set = source.get("result_set")
+        plans = _published_plans(result_set, run.rules) if result_set else kept.pop(0)
         source["entries"] = len(plans)
         if host and source["round"] == host.pk:
             run.digest = field_digest(plans, run.rules)
@@ -159,7 +178,7 @@ def _describe(run: BotRun, allowed: QuerySet[Round]) -> list[Described]:
             name = round_.title
         else:
             name = f"{round_} ({round_.contest})"
-        described.append(Described(name, source["entries"], round_))
+        described.append(Described(name, source["entries"], round_, source.get("left_out", 0)))
     return described
 
 
@@ -182,14 +201,19 @@ def _usable(rules: Rules, rounds: Sequence[Round] | QuerySet[Round]) -> list[Rou
     usable = []
     for round_ in rounds:
         try:
-            check_round(rules, round_.rules, round_.title)
+            check_board(rules, round_.rules, round_.title)
         except BotError:
             continue
         usable.append(round_)
     return usable
 
 
-def _published_plans(result_set_id: int) -> Plans:
+def _published_plans(result_set_id: int, rules: Rules) -> Plans:
     if result_set := ResultSet.objects.filter(pk=result_set_id).first():
-        return scored_field(result_set).plans
+        return _legal_plans(result_set, rules)
     raise WrongState(_GONE)
+
+
+def _legal_plans(result_set: ResultSet, rules: Rules) -> Plans:
+    with refusing_bad_input():
+        return legal_plans(rules, result_set.rules, scored_field(result_set).plans)

@@ -59,7 +59,7 @@ class LaunchForm(StudyForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="Published rounds of this contest and of public ones are offered, if they have "
-        "the same castles and army. Self-play uses none.",
+        "the same castles and army. Plans that are illegal here are left out. Self-play uses none.",
     )
     name = forms.CharField(
         required=False, max_length=MAX_NAME_LENGTH, help_text="Left blank, it follows the method."
@@ -72,7 +72,8 @@ class LaunchForm(StudyForm):
         if role == BotRole.CHALLENGER:
             method, offered = "genetic", [round_, *offered]
         else:
-            method = "forecast" if usual else "self-play"
+            has_entries = any(training.source_of(each, round_.rules)["entries"] for each in usual)
+            method = "forecast" if has_entries else "self-play"
         initial = {
             "role": role,
             "method": method,
@@ -96,6 +97,9 @@ class LaunchForm(StudyForm):
 def _label(offered: Round, host: Round) -> str:
     if offered == host:
         return f"{offered} (this round)"
-    entries = training.source_of(offered)["entries"]
+    source = training.source_of(offered, host.rules)
+    count = f"{source['entries']:,} {'entry' if source['entries'] == 1 else 'entries'}"
+    if left_out := source.get("left_out"):
+        count += f"; {left_out:,} more left out as illegal here"
     place = "" if offered.contest_id == host.contest_id else f", {offered.contest}"
-    return f"{offered}{place} ({entries:,} {'entry' if entries == 1 else 'entries'})"
+    return f"{offered}{place} ({count})"

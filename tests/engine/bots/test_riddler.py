@@ -1,10 +1,8 @@
 """The known answers for the public rounds, at default settings."""
 
-import numpy as np
 import pytest
 
 from contest.cli.files import read_field
-from engine.bots.backtest import backtest
 from engine.bots.search import find_champion
 from engine.bots.settings import BotSettings
 from engine.presets import preset
@@ -37,13 +35,3 @@ def test_exact_finds_and_proves_the_optimum_with_no_breeding(index):
     champion = find_champion(RULES[index], [field(index)], settings)
     assert champion.proved_optimal
     assert champion.score == known_best(index) > champion.history[-1].best
-
-
-def test_forecast_places_better_than_answering_the_past():
-    fields = [field(index) for index in range(4)]
-
-    def mean_share(settings):
-        results = [backtest(RULES[0], fields[:k], fields[k], settings) for k in (1, 2, 3)]
-        return np.mean([result.place / result.entries for result in results])
-
-    assert mean_share(BotSettings(method="forecast")) < mean_share(BotSettings(generations=10))

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from engine.bots.settings import BotError, BotSettings, check_round, check_training
+from engine.bots.settings import BotError, BotSettings, check_round, check_training, legal_plans
 from engine.rules import Rules
 from tests.support.reference_data import ROOT
 
@@ -29,6 +29,7 @@ def test_settings_survive_json():
         ("time_limit", float("inf"), "seconds"),
         ("population", 1001, "from 4 to 1,000"),
         ("population", 10.5, "a whole number"),
+        ("reduced_effort", 1, "true or false"),
         ("generations", "many", "from 1 to 10,000"),
     ],
 )
@@ -93,6 +94,13 @@ def test_a_round_of_another_game_cannot_train(other, cause):
 
 def test_a_round_scored_another_way_can_train():
     check_round(Rules(budget="at_most", race_to=20), Rules(ranking="wins"), "Week 2")
+
+
+def test_only_legal_plans_cross_to_other_steps_and_budgets():
+    whole = Rules(castles=(1, 2), soldiers=4)
+    tenths = Rules(castles=(1, 2), soldiers=4, step=0.1, budget="at_most")
+    assert legal_plans(whole, tenths, [[10, 30], [15, 25], [10, 20]]).tolist() == [[1, 3]]
+    assert legal_plans(tenths, whole, [[1, 3]]).tolist() == [[10, 30]]
 
 
 def test_what_the_site_imports_does_not_load_numba():

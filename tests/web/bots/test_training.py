@@ -1,0 +1,51 @@
+import pytest
+
+from contest.domain.bots import runs, studies, training
+from contest.models.bots import BotRun
+from engine.presets import preset
+from engine.rules import Rules
+from tests.domain.bots.helpers import breed, finish, quick
+from tests.support.factories import advance, api_url, client_of, import_allocations, make_round
+from tests.support.pages import text
+
+BOARD = {"castles": (1, 2, 3), "soldiers": 9}
+LOOSE = Rules(**BOARD, step=0.1, budget="at_most")
+
+
+def published(contest, allocations):
+    round_ = make_round(contest, "open", rules=LOOSE)
+    import_allocations(round_, allocations)
+    return advance(round_, "published")
+
+
+def test_illegal_plans_are_left_out_and_counted(contest, organiser, organiser_api):
+    published(contest, [[3, 3, 3], [2.5, 2.5, 4], [0, 4, 5], [1, 1, 1], [0, 0, 9]])
+    round_, client = make_round(contest, "open", rules=Rules(**BOARD)), client_of(organiser)
+    counts = "3 entries; 2 more left out as illegal here"
+    assert counts in text(client.get(round_.url("launch-bot")))
+    run = breed(round_)
+    assert training.load(run)[0].tolist() == [[3, 3, 3], [0, 4, 5], [0, 0, 9]]
+    assert counts in text(client.get(run.get_absolute_url()))
+    assert run.rationale.endswith("It left out 2 entries that are illegal under these rules.")
+    [field] = organiser_api.get(api_url(round_, f"bots/{run.pk}/")).json()["training"]
+    assert (field["entries"], field["left_out"]) == (3, 2)
+
+
+@pytest.mark.parametrize(("allocation", "methods"), [([3, 3, 3], 4), ([2.5, 2.5, 4], 1)])
+def test_a_backtest_runs_every_method_if_any_earlier_plan_is_legal(
+    contest, organiser, allocation, methods
+):
+    published(contest, [allocation, [1, 1, 1]])
+    round_ = make_round(contest, "published", field=4, rules=Rules(**BOARD))
+    assert len(studies.backtest(round_, quick(), by=organiser)) == methods
+
+
+def test_a_run_stored_by_the_first_release_is_repeated_at_its_effort(contest, organiser):
+    round_ = make_round(contest, "published", field=20, rules=preset("race-to-20"))
+    run = breed(round_, reduced_effort=True)
+    del run.settings_data["reduced_effort"]
+    run.save()
+    again = finish(runs.repeat(BotRun.objects.get(pk=run.pk), by=organiser))
+    assert (again.same_as_original, again.history) == (True, run.history)
+    assert "Effort reduced" in text(client_of(organiser).get(again.get_absolute_url()))
+    assert breed(round_).history != run.history
