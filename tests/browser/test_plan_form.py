@@ -51,3 +51,74 @@ def test_pasting_slips_and_the_deadline_on_a_phone(visit, route):
     expect(page.locator(".too-late")).to_be_hidden()
     page.clock.fast_forward("31:00")
     expect(page.locator(".too-late")).to_be_in_viewport()
+
+
+def test_unsaved_edits_survive_other_pages_but_never_reach_the_next_person(visit, route):
+    page = visit(route)
+    last, why = page.locator("[name=castle_10]"), page.get_by_label("Why this plan?")
+    notice = page.get_by_text("Your changes are back")
+
+    def press(name):
+        with page.expect_navigation():
+            page.get_by_role("button", name=name).first.click()
+
+    last.fill("100")
+    page.get_by_label("Display name").fill("Oak")
+    why.fill("First thought")
+    page.goto(f"/{route}rules/")
+    page.goto(f"/{route}")
+    expect(page.locator(".tally")).to_have_text("All 100 soldiers placed")
+    press("Submit the plan")
+    expect(page.get_by_text("Receipt for Oak")).to_be_visible()
+    assert page.evaluate("sessionStorage.drafts") == "{}"
+
+    why.fill("Second thought")
+    press("Keep it private")
+    expect(why).to_have_value("Second thought")
+    expect(page.locator("[name=rationale_private]")).to_be_checked()
+    with page.expect_navigation():
+        page.get_by_role("link", name="Discard it").click()
+    expect(why).to_have_value("First thought")
+    why.fill("A slip")
+    page.reload()
+    page.get_by_role("button", name="Discard them").click()
+    page.reload()
+    expect(why).to_have_value("First thought")
+
+    why.fill("Third thought")
+    press("Not you?")
+    assert page.evaluate("sessionStorage.drafts") == "{}"
+    page.goto(f"/{route}")
+    expect(why).to_have_value("")
+    expect(notice).to_have_count(0)
+
+
+def test_unsaved_edits_wait_for_a_lapsed_sign_in(visit, site, route):
+    page = visit(route, as_admin=True)
+    why = page.get_by_label("Why this plan?")
+    why.fill("Mine alone")
+    cookies = page.context.cookies()
+    page.context.clear_cookies()
+    page.reload()
+    expect(why).to_have_value("")
+    page.context.add_cookies(cookies)
+    page.reload()
+    expect(why).to_have_value("Mine alone")
+
+
+def test_unsaved_edits_wait_for_a_new_join_code(visit, site, route):
+    contest = route.split("rounds/")[0]
+    site.api("PATCH", contest, json={"admission": "join_code"})
+    page = visit(route)
+
+    def join(code):
+        page.get_by_label("Join code").fill(code)
+        page.keyboard.press("Enter")
+        page.locator("[name=castle_10]").wait_for()
+
+    join(site.api("GET", f"{contest}join-code/")["code"])
+    page.get_by_label("Why this plan?").fill("Half written")
+    site.api("POST", f"{contest}join-code/")
+    page.reload()
+    join(site.api("GET", f"{contest}join-code/")["code"])
+    expect(page.get_by_label("Why this plan?")).to_have_value("Half written")
