@@ -5,7 +5,7 @@ a hidden one. What the entrant typed waits in ``typed_name``, and no result depe
 """
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from contest.domain import events
 from contest.domain.contests.entrants import entrant_of
@@ -37,12 +37,16 @@ def as_stored(entry: Entry, typed: str, contest: Contest) -> dict[str, str | Non
 
 
 def refresh(contest: Contest, entrants: QuerySet[Entrant]) -> None:
-    """Rename their entries. Call with the contest's rounds locked, and record an event."""
-    entries = Entry.objects.filter(entrant__in=entrants).exclude(name="").select_related("entrant")
-    for entry in entries.defer("plan", "rationale"):
-        names = as_stored(entry, entry.own_name, contest)
-        if (names["name"], names["typed_name"]) != (entry.name, entry.typed_name):
-            Entry.objects.filter(pk=entry.pk).update(**names)
+    """Apply ``imposed_on`` to their entries. Call with the contest's rounds locked."""
+    entries = Entry.objects.filter(entrant__in=entrants).exclude(name="")
+    entries.exclude(typed_name=None).update(name=F("typed_name"), typed_name=None)
+    hidden = Q(entrant__name_hidden=True)
+    entries.filter(hidden).exclude(name=HIDDEN).update(typed_name=F("name"), name=HIDDEN)
+    fixed = entries.exclude(hidden | Q(entrant__roster_name="") | Q(name=F("entrant__roster_name")))
+    if not contest.uses_roster_names:
+        fixed = fixed.filter(entrant__uses_roster_name=True)
+    roster_name = Entrant.objects.filter(pk=OuterRef("entrant")).values("roster_name")
+    fixed.update(typed_name=F("name"), name=Subquery(roster_name))
 
 
 def can_be_hidden(entry: Entry) -> bool:

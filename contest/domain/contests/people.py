@@ -70,8 +70,14 @@ def with_entries(contest: Contest, round_: Round | None) -> list[Any]:
     found: list[Any] = list(listed(contest).defer("roster_cells"))
     for entrant in found:
         entrant.entry = ids.get(entrant.pk)
-    # Nobody is waiting for somebody who was taken off the roster.
-    return [entrant for entrant in found if entrant.entry or not entrant.was_removed]
+    return [entrant for entrant in found if entrant.entry or _is_expected(entrant)]
+
+
+def _is_expected(entrant: Entrant) -> bool:
+    """Not a removed line, a deleted account, or a guest whose link was for one entry."""
+    if entrant.source == Source.ROSTER:
+        return entrant.is_on_roster
+    return bool(entrant.user_id) or (entrant.source == Source.GUEST and not entrant.known_by_name)
 
 
 def _entry_ids(round_: Round) -> dict[int, int]:

@@ -7,7 +7,15 @@ import pytest
 from contest.domain.contests import roster
 from contest.models import Entry
 from tests.formats.samples import workbook
-from tests.support.factories import SLOPE, api_of, client_of, import_file, make_contest, make_round
+from tests.support.factories import (
+    SLOPE,
+    api_of,
+    api_url,
+    client_of,
+    import_file,
+    make_contest,
+    make_round,
+)
 from tests.support.pages import form_values, soup, text
 from tests.support.rosters import CANVAS, MOODLE, add_roster, enter_as
 
@@ -167,3 +175,16 @@ def test_people_shows_who_has_yet_to_enter(school, organiser, host):
     assert found.json()["results"][0]["entry"] == entry.pk
     for address in (f"{second.url('entries')}?search=oak+ng", entry.get_absolute_url()):
         assert "Roster: Oak Ng (0071)" in text(host.get(address))
+
+
+def test_nobody_waits_for_a_removed_line_or_a_link_made_for_one_entry(contest, host):
+    first = make_round(contest, "open")
+    api_of(None).post(api_url(first, "guest-entries/"), {"name": "Once", "allocation": SLOPE})
+    contest.admission = "roster"
+    contest.save()
+    gone, _ = add_roster(contest, "Gone\nOak").added.values()
+    enter_as(gone, first, SLOPE)
+    host.post(contest.url("change-seat", gone.pk), {"remove": ""})
+    assert text(host.get(contest.url("people")), ".people strong") == "Once Gone Oak"
+    make_round(contest, "open")
+    assert text(host.get(contest.url("people")), ".people strong") == "Oak"
