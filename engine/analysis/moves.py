@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import _blocks
+from engine._cost import battle_seconds
 from engine._fight import Integers, by_castle
 from engine.analysis import _plain_moves
 from engine.analysis._plain_moves import Numbers
@@ -25,7 +26,7 @@ _FEWEST_TO_SCREEN_ON = 200
 _MOST_MOVES = 12_000
 _MOST_FINALISTS = 24
 _MOST_MOVES_IN_FULL = 5_000_000
-_MOST_OPERATIONS_IN_FULL = 10**13
+_MOST_SECONDS_IN_FULL = 60
 _CELLS_PER_BLOCK = 500_000
 
 
@@ -91,8 +92,8 @@ def best_move(plan: Plans, opponents: Plans, rules: Rules) -> tuple[Move | None,
 def can_play_every_move(opponents: int, rules: Rules) -> bool:
     """Whether ``exact_move`` takes no more than a minute or so."""
     moves = rules.army * rules.castle_count
-    operations = moves * opponents * battle_cost(rules)
-    return moves <= _MOST_MOVES_IN_FULL and operations <= _MOST_OPERATIONS_IN_FULL
+    seconds = moves * opponents * battle_seconds(rules)
+    return moves <= _MOST_MOVES_IN_FULL and seconds <= _MOST_SECONDS_IN_FULL
 
 
 def exact_move(plan: Plans, opponents: Plans, rules: Rules, control: Control) -> Move | None:

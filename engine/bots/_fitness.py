@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine._cost import battle_steps
+from engine.analysis.effort import battle_cost
 from engine.bots import _climb
 from engine.bots._genes import draw_seeds, shifted
 from engine.bots._knapsack import CastlePoints
@@ -21,7 +21,7 @@ Scores = NDArray[np.int64]
 
 _NARROW_LIMIT = 16_000
 _BATTLES_PER_JOB = 20_000_000
-_STEPS_PER_CLIMB = 200_000_000  # So that a long formula or a large board gets fewer battles.
+_OPERATIONS_PER_CLIMB = 10**9  # So that a long formula or a large board gets fewer battles.
 _MOST_CALLS_PER_CLIMB = 200
 
 
@@ -45,7 +45,7 @@ def effort_for(run: Run) -> Effort:
     if not rules.is_plain and run.settings.reduced_effort:
         return Effort(24, 40, 1_500, 60, 500_000 // max(10, rules.castle_count))
     if not rules.is_plain:
-        battles = min(10**6, _STEPS_PER_CLIMB // battle_steps(rules))
+        battles = min(10**6, _OPERATIONS_PER_CLIMB // battle_cost(rules))
         return Effort(120, 60, _climb.MOST_OPPONENTS, 1_500, battles)
     if rules.ranking == "mean_points":
         return Effort(40, 60, 10**9, 100, 10**9)
