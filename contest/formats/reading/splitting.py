@@ -19,7 +19,7 @@ from contest.formats.reading.tables.layout import Layout
 from contest.formats.reading.tables.pasted import has_names_above, longest_list, split_lines
 from contest.formats.reading.tables.spaced import spaced_header, spaced_rows
 from contest.formats.reading.tables.turning import turned
-from contest.formats.rows import FormatError
+from contest.formats.rows import ColumnsError, FormatError
 from engine.control import Progress, no_progress
 from engine.rules import Rules
 
@@ -81,8 +81,12 @@ def split_text(text: TextFile, rules: Rules, columns: Sequence[str] | None) -> T
     if not lengths:
         raise no_plans(rules)
     error = wrong_length(max(lengths), rules)
-    if spaced.evidence[0] == 2:  # Some of the numbers may be scores, which the user can say.
-        error.columns = Layout(("ignore",) * spaced.detector.width).columns(spaced.sample)
+    if spaced.evidence[0] > 1 and max(lengths) > count:
+        width = max(len(row.cells) for row in spaced.sample)
+        raise ColumnsError(
+            f"{error}; if the others are ranks or scores, say which column is which",
+            Layout(("ignore",) * min(width, limits.MAX_COLUMNS)).columns(spaced.sample),
+        )
     raise error
 
 

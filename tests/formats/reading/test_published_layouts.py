@@ -21,6 +21,8 @@ AT_MOST = Rules(castles=(2, 3, 4), soldiers=9, budget="at_most")
         ("Week 3\nCastle;Oak;Elm\n1;0;3\n2;4;3\n3;5;3\nTotal;9;9\n", 2),
         (",Oak,Elm,Yew,Total\nCastle 3,5,3,0,8\nCastle 1,0,3,9,12\nCastle 2,4,3,,7\n", 3),
         (workbook(A=[["Oak", "Elm"], [0, 3], [4, 3], [5, 3]]), 2),
+        ("Oak Elm Yew\n0 3 9\n4 3 0\n5 3 0\n", 3),
+        ("Plans so far:\nOak: 0 4 5\nLate ones:\nElm: 3 3 3\n", 2),
         (fault("aligned.txt"), 3),
         (fault("spaced.txt"), 3),
         ("Standings\nName  Plan   Wins\n----  ----\nOak   0 4 5  2\nElm [3, 3, 3] 1\n", 2),

@@ -68,7 +68,7 @@ def as_shown(line: str) -> str:
 
 def has_names_above(rows: Sequence[SourceRow]) -> bool:
     """Whether most plans have their author on a line above. One title does not make it so."""
-    speakers = sum(len(row.cells) == 1 and bool(_speaker(row.cells[0])) for row in rows)
+    speakers = sum(len(row.cells) == 1 and _opens_message(row.cells[0]) for row in rows)
     bare = sum(
         len(above.cells) == 1 and len(row.cells) > 1 and not row.cells[0]
         for above, row in pairwise(rows)
@@ -80,13 +80,13 @@ def has_names_above(rows: Sequence[SourceRow]) -> bool:
 def plan_rows(rows: Iterable[SourceRow], notes: Notes, *, names_above: bool) -> Iterator[SourceRow]:
     """The rows of ``split_lines`` that hold a plan, or an attempt at one."""
     above: SourceRow | None = None
-    speaker = ""
+    in_message = False
     for row in rows:
         if len(row.cells) == 1:
-            named = _speaker(row.cells[0])
-            if names_above and (named or (not speaker and len(row.cells[0]) <= _MAX_BARE_NAME)):
+            opens = _opens_message(row.cells[0])
+            if names_above and (opens or (not in_message and len(row.cells[0]) <= _MAX_BARE_NAME)):
                 _skip(above, notes)
-                above, speaker = row, named
+                above, in_message = row, opens
             else:
                 _skip(row, notes)
             continue
@@ -94,12 +94,13 @@ def plan_rows(rows: Iterable[SourceRow], notes: Notes, *, names_above: bool) -> 
         if _SCORE.fullmatch(rationale):
             notes.add("A number after the plan was taken for a score, and ignored", row.number)
             rationale = ""
-        if above and (speaker or not name):
+        if above and (in_message or not name):
             notes.add("The name was taken from a line above the plan", row.number)
-            name, rationale = speaker or above.cells[0], f"{name} {rationale}".strip()
+            rationale = f"{name} {rationale}".strip()
+            name = _speaker(above.cells[0]) or above.cells[0]
         else:
             _skip(above, notes)
-        above, speaker = None, ""
+        above, in_message = None, False
         yield SourceRow(row.number, [name, *castles, rationale], row.fault, row.unfinished)
     _skip(above, notes)
 
@@ -107,6 +108,11 @@ def plan_rows(rows: Iterable[SourceRow], notes: Notes, *, names_above: bool) -> 
 def _skip(row: SourceRow | None, notes: Notes) -> None:
     if row:
         notes.add("A line without a plan was skipped", row.number)
+
+
+def _opens_message(line: str) -> bool:
+    """With a time, a line is surely a speaker's. “Plans so far:” need not be."""
+    return bool(_speaker(line) and re.search(_TIME, line))
 
 
 def _speaker(line: str) -> str:

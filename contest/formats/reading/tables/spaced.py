@@ -35,10 +35,12 @@ def spaced_rows(lines: Iterable[str], header: Sequence[str], count: int) -> Iter
             continue
         words = line.split()
         cells = _at_gaps(line)
-        if not header:
+        if not any(map(_NUMERIC.match, words)):
+            cells = cells if len(cells) > 1 else words
+        elif not header:
             cells = _ungrouped(words)
         elif len(cells) != len(header):
-            cells = _fitted(words, roles, count) if any(map(_NUMERIC.match, words)) else words
+            cells = _fitted(words, roles, count)
         yield SourceRow(number, cells, "", line[-1] != "\n")
 
 
