@@ -61,9 +61,13 @@ def command_line(path: Path) -> int:
 
 
 def measured(read: Callable[[Path], int], path: Path) -> tuple[int, float, int]:
-    start = time.process_time()
-    count = read(path)
-    return count, time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    """The count, the least CPU time of three readings, and the peak memory."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        count = read(path)
+        times.append(time.process_time() - start)
+    return count, min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def main() -> None:

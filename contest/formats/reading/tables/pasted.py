@@ -28,6 +28,7 @@ _RUN = re.compile(
 )
 # What chats put above a message: “Ann — Today at 9:05”, “Ann, [20.03.2026 18:22]” or “Ann:”.
 _SPEAKER = re.compile(rf"([^:]+?)(?::|[\s,–—-]+{_WHEN_AFTER_NAME.pattern}:?)")
+_COLON_AT_END = re.compile(r":(?:$|\d\d)")
 _MAX_SPEAKER_LINE, _MAX_BARE_NAME = 100, 40
 _SCORE = re.compile(r"[(=]? ?-?[\d.,]*\d ?(?:%|pts|points|wins)?\)?")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -63,7 +64,8 @@ def split_lines(lines: Iterable[str], rules: Rules) -> Iterator[SourceRow]:
 
 def as_shown(line: str) -> str:
     """A line from a terminal or a web page, without colour codes or no-break spaces."""
-    return _NO_BREAK.sub(" ", _COLOUR.sub("", line))
+    line = _COLOUR.sub("", line)
+    return line if line.isascii() else _NO_BREAK.sub(" ", line)
 
 
 def has_names_above(rows: Sequence[SourceRow]) -> bool:
@@ -117,7 +119,7 @@ def _opens_message(line: str) -> bool:
 
 def _speaker(line: str) -> str:
     """The name, if a line only says who speaks next."""
-    if ":" not in line[-25:] or len(line) > _MAX_SPEAKER_LINE:
+    if len(line) > _MAX_SPEAKER_LINE or not _COLON_AT_END.search(line[-25:]):
         return ""
     preamble = _PREAMBLE.match(line)
     found = _SPEAKER.fullmatch(line, preamble.end() if preamble else 0)
