@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
-from contest.domain.contests import admission, withdrawing
+from contest.domain.contests import admission, names, withdrawing
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.rate_limits import RateLimit
 from contest.domain.visibility import Viewer
@@ -76,8 +76,12 @@ def undo(contest: Contest, place_id: int, *, by: User) -> Entrant:
     if place is None:
         raise NotFound("There is no such claim. It may have been undone already.")
     if place.entries.exists():
-        claimant = contest.entrants.create(source=Source.ROSTER, name=place.name, user=place.user)
+        claimant = contest.entrants.create(
+            source=Source.ROSTER, name=place.name, name_hidden=place.name_hidden, user=place.user
+        )
         place.entries.update(entrant=claimant)
+        names.refresh(contest, contest.entrants.filter(pk=claimant.pk))  # No longer the roster's.
+    place.name_hidden = False
     place.key, place.user, place.name, place.answer = new_seat_key(), None, "", ""
     place.opened_at = place.claimed_at = None
     place.save()

@@ -2,11 +2,13 @@
 
 import json
 
+import pytest
 from django.test import Client
 
 from contest.domain.accounts import personal_data
-from contest.domain.contests import names
+from contest.domain.contests import claims, names
 from contest.domain.contests.seasons import Season
+from contest.domain.visibility import Viewer
 from contest.models import Entry
 from tests.support.factories import (
     EVEN,
@@ -99,3 +101,17 @@ def test_fixing_names_to_the_rosters(organiser):
     assert shown(contest) == ["Acorn", "Twig"]
     api.patch(f"{base}entrants/{elm.pk}/", {"uses_roster_name": True})
     assert shown(contest) == ["Acorn", "Elm Ng"]
+
+
+@pytest.mark.parametrize(("hidden", "left_as"), [(False, "Impostor"), (True, "Name hidden")])
+def test_an_undone_claim_leaves_nothing_under_the_pupils_name(organiser, hidden, left_as):
+    settings = {"admission": "roster", "question": "student_number", "allows_claims": True}
+    contest = make_contest(organiser, **settings)
+    add_roster(contest, "Name,ID\nOak Ng,71")
+    names.use_roster_names(contest, True, by=organiser)
+    place, round_ = claims.claim(contest, "71", Viewer(), ip=""), make_round(contest, "open")
+    names.hide(enter_as(place, round_, SLOPE, "Impostor"), hidden, by=organiser)
+    advance(round_, "closed")
+    place = claims.undo(contest, place.pk, by=organiser)
+    enter_as(place, make_round(contest, "open"), SLOPE)
+    assert shown(contest) == [left_as, "Oak Ng"]
