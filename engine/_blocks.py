@@ -74,6 +74,9 @@ def play_against(
 
 
 def points_against_self(plans: Plans, rules: Rules) -> Counts:
+    if rules.formula is None:  # Every castle is tied, whatever the plan.
+        troops = by_castle(plans[:1], rules)
+        return np.full(len(plans), play(troops, troops, rules)[0].item(), np.int64)
     troops = by_castle(plans, rules)[:, None, :]
     width = battles_per_block(rules)
     blocks = (troops[:, :, at : at + width] for at in range(0, len(plans), width))

@@ -12,7 +12,7 @@ _LARGEST_TABLE = 2**17
 # Seconds for one battle on one core, where only the order of magnitude matters: for each bit to
 # add up, for each byte that an instruction gives, and for the slow instructions.
 _BIT, _BYTE = 1e-12, 2.5e-12
-_SLOW = {"fdiv": 1.5e-10, "sqrt": 3e-10, "gather": 4e-10, "frem": 1.5e-8, "@power": 1.5e-8}
+_SLOW = {"fdiv": 1.5e-10, "sqrt": 3e-10, "gather": 4e-10, "@power": 1.5e-8}
 
 
 def is_bit_sliced(rules: Rules) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from engine._scorers import stages_for
 from engine._stages import GONE
+from engine._view import narrowest_integer
 from engine.control import Control
 from engine.plans import Plans
 from engine.ranking import measure, rank, shared_ranks
@@ -21,7 +22,7 @@ __all__ = ["Elimination"]
 _Numbers = NDArray[np.int64]
 
 # Those who have left keep their slots until they hold this share of them.
-_MOST_EMPTY = 1 / 16
+_MOST_EMPTY = 1 / 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class _Survivors:
 
     def __init__(self, plans: Plans, tally: Tally, rules: Rules) -> None:
         self.count = self._entries = count = len(plans)
-        self._plans, self._rules = plans, rules
+        self._plans, self._rules = plans.astype(narrowest_integer(rules.army)), rules
         self._new_stages = stages_for(rules, count)
         win, tie = rules.result_weights
         if (win * count + 1) * count >= GONE // 2:
@@ -91,7 +92,7 @@ class _Survivors:
         # Numbering the histories afresh keeps their order, and makes room for more digits. Their
         # lowest bits are their last numbers, so a plain sort, far faster than argsort, will do.
         unit = 1 << len(self._order).bit_length()
-        self._order = self._order[np.sort(self._history) & unit - 1]
+        self._order = self._order.take(np.sort(self._history) & unit - 1)
         self._history[self._order] = np.arange(len(self._order))
         room = int(math.log(2**62 // unit, 3))
         digits = np.outer(unit * 3 ** np.arange(min(most, room)), self._digit)
@@ -103,7 +104,8 @@ class _Survivors:
         return np.flatnonzero(self._keys < GONE // 2)
 
     def _fill_slots(self, rows: _Numbers, keys: _Numbers, history: _Numbers) -> None:
-        self._rows, self._stages = rows, self._new_stages(self._plans[rows], self._rules)
+        plans = self._plans.take(rows, axis=0)
+        self._rows, self._stages = rows, self._new_stages(plans, self._rules)
         self._keys, self._history = np.full((2, self._stages.slots), GONE, np.int64)
         self._keys[: len(rows)], self._history[: len(rows)] = keys, history
         self._order = self._history.argsort()

@@ -12,6 +12,7 @@ from engine._compiled.code import (
     FLOAT,
     LARGEST_EXACT,
     ONE,
+    SHORT_FLOAT,
     TEST,
     ZERO,
     Code,
@@ -67,17 +68,22 @@ class Arithmetic(Code):
         shift, (a0, a1), (b0, b1) = _aligned(a, b)
         if _stays_exact(a, b, [a0, a1, b0, b1], shift):
             kind = _widest(integer_kind(a0, a1, b0, b1), a, b)
+            x, y = self.cast(a, kind, shift), self.cast(b, kind, shift)
             if b0 == b1 > 0:
-                x, y = self.cast(a, kind, shift), self.cast(b, kind, shift)
                 left = Value(self.binary("srem", kind, x, y), kind, -b1, b1, shift)
                 left = self.choose(self.less(left, ZERO), self.add(left, b), left)
                 return _exact(left.name, left.kind, 0, b1 - 1, shift)
-            # A quotient of such small integers is never rounded to the next whole number.
-            times = self._call("floor", self._floats("fdiv", a, b))
-            left = self._floats("fsub", a, self._floats("fmul", times, b))
-            left = self.choose(self.equal(b, ZERO), ZERO, left)
-            return self.to_exact(left, min(b0, 0), max(b1, 0), shift)
-        left = self._floats("frem", a, b)
+            taken = self.binary("mul", kind, self._floored_quotient(x, y, kind), y)
+            left = _exact(self.binary("sub", kind, x, taken), kind, min(b0, 0), max(b1, 0), shift)
+            return self.choose(self.equal(b, ZERO), ZERO, left)
+        # What a fused multiply-add leaves of a division is exact, as the C library's fmod is. It
+        # takes two, since a quotient can be too large for a float to give its last digits.
+        left, minus_b = a, self.cast(self.negative(b), FLOAT)
+        for _ in range(2):
+            times = self._call("trunc", self._floats("fdiv", left, b))
+            left = Value(
+                self.call("fma", FLOAT, times.name, minus_b, self.cast(left, FLOAT)), FLOAT
+            )
         astray = self.either(
             self.both(self._compare("olt", left, ZERO), self._compare("ogt", b, ZERO)),
             self.both(self._compare("ogt", left, ZERO), self._compare("olt", b, ZERO)),
@@ -127,13 +133,11 @@ class Arithmetic(Code):
             return x
         return self.minimum(self.maximum(x, constant(-limit)), constant(limit))
 
-    def to_exact(self, x: Value, low: int, high: int, shift: int = 0) -> Value:
-        """A float that is known to be ``2**-shift`` times an integer from low to high."""
-        scaled, kind = (
-            self.cast(self.multiply(x, constant(2**shift)), FLOAT),
-            integer_kind(low, high),
-        )
-        return _exact(self.convert("fptosi", scaled, FLOAT, kind), kind, low, high, shift)
+    def to_exact(self, x: Value, bound: int) -> Value:
+        """A float that is known to be a whole number within ``±bound``."""
+        kind = integer_kind(-bound, bound)
+        name = self.convert("fptosi", self.cast(x, FLOAT), FLOAT, kind)
+        return _exact(name, kind, -bound, bound, 0)
 
     def less(self, a: Value, b: Value) -> Value:
         shift, (a0, a1), (b0, b1) = _aligned(a, b)
@@ -181,6 +185,14 @@ class Arithmetic(Code):
         name = self.select(test, kind, self.cast(a, kind, shift), self.cast(b, kind, shift))
         is_small = _choices(a) + _choices(b) <= _MOST_CHOICES
         return Value(name, kind, low, high, shift, choice=(test, a, b) if is_small else None)
+
+    def _floored_quotient(self, x: str, y: str, kind: str) -> str:
+        """Processors divide only floats in vectors. These have bits to spare, so none rounds up."""
+        real, wide = (SHORT_FLOAT, "i32") if BYTES[kind] <= 2 else (FLOAT, "i64")
+        x, y = (self.convert("sitofp", operand, kind, real) for operand in (x, y))
+        floored = self.call("floor", real, self.binary("fdiv", real, x, y))
+        whole = self.convert("fptosi", floored, real, wide)
+        return whole if wide == kind else self.convert("trunc", whole, wide, kind)
 
     def _each_choice(self, apply: Callable[[Value, Value], Value], x: Value, y: Value) -> Value:
         test, a, b = x.choice or (x, ONE, ZERO)

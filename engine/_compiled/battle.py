@@ -103,6 +103,8 @@ class Battle:
                 fought = do.less(reduce(do.maximum, totals), constant(target))
                 points = [do.choose(fought, x, ZERO) for x in points]
             totals = list(map(do.add, totals, points))
+        if rules.castle_tie == "split" and rules.race_to is None:  # Every point goes to someone.
+            totals[1] = do.subtract(constant(sum(rules.castles)), totals[0])
         return totals
 
     def _as_integers(self, totals: Values) -> tuple[Values, int]:
@@ -175,9 +177,9 @@ class Battle:
         if result.is_exact:
             return result
         if node.kind == "whole" and node.bound < 2**31:
-            return self.code.to_exact(result, -int(node.bound), int(node.bound))
+            return self.code.to_exact(result, int(node.bound))
         result = replace(result, recipe=(partial(operate, node), tuple(operands)))
-        return words.looked_up(self.code, result) if name in ("^", "%") else result
+        return words.looked_up(self.code, result) if name == "^" else result
 
     def _held(self, node: Node, x: Value) -> Value:
         return self.code.held(x, LARGEST_NUMBER) if node.reach > LARGEST_NUMBER else x

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-TEST, FLOAT = "i1", "double"
-BYTES = {TEST: 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, FLOAT: 8}
+TEST, FLOAT, SHORT_FLOAT = "i1", "double", "float"
+BYTES = {TEST: 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, FLOAT: 8, SHORT_FLOAT: 4}
 
 LARGEST_EXACT = 2**49
 """Floats are exact on integers within this, and no step of a formula is cut short."""
@@ -87,7 +87,7 @@ class Code:
 
     def call(self, intrinsic: str, kind: str, *operands: str) -> str:
         arguments = ", ".join(f"{vector(kind)} {operand}" for operand in operands)
-        suffix = "f64" if kind == FLOAT else kind
+        suffix = {FLOAT: "f64", SHORT_FLOAT: "f32"}.get(kind, kind)
         return self.emit(kind, f"call {vector(kind)} @llvm.{intrinsic}.vLANES{suffix}({arguments})")
 
     def select(self, test: Value, kind: str, a: str, b: str) -> str:

@@ -109,6 +109,8 @@ def test_each_operation(key):
         "7",
         "sum(mine / theirs) + sum(mine % theirs) + sum(lead % -3)",
         "sum(lead / 3 % (theirs / 7 - 1))",
+        "sum((lead * 10 ^ 14 + 0.5) % (theirs / 999983 - 0.000002)) * 10 ^ 9",
+        "sum(lead * 99999989 % (theirs * 1009 - 3000)) + sum((lead - 116) % (theirs - 2))",
         "sum(lead) / 2000000 + max(lead) * 0.0000005",
         "sum(lead / 64 / 2) + sum(round(lead / 4)) + sum(ceil(lead * 1.5) % 0.75)",
         "sum(lead ^ 0.5) + 1.1 ^ count(won) + sum((lead / 2) ^ (lead / 4)) / 10 ^ 12",
