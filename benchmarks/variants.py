@@ -22,6 +22,8 @@ from engine.standings import score_field
 
 ENTRIES = 20_000
 SHARDS = 32
+LONGEST_WHOLE = 1.5
+"""Seconds. A slower kernel is timed on one shard, as numpy is."""
 FORMULAS = {
     "halves": "sum(value * share)",
     "ranks": "sum(value * won * (rank(lead) <= 2))",
@@ -44,14 +46,16 @@ in_numpy = partial(patch.object, _scorers, "BATTLES_WORTH_COMPILING", math.inf)
 def time_round_robin(plans: Plans, rules: Rules, threads: int, shards: int) -> tuple[float, float]:
     """The kernel's seconds and numpy's, once they are seen to agree on the first shard."""
     one_shard, totals = partial(play_shard, plans, rules, 0, shards, threads=threads), []
+    round_robin(plans[:2_000], rules)  # Compile first.
     compiled = one_shard().totals
     with in_numpy():
         slow = shards * seconds(lambda: totals.append(one_shard().totals))
     if not np.array_equal(compiled, totals[0]):
         raise SystemExit("The kernel and numpy disagree")
-    whole = partial(round_robin, plans, rules, threads=threads)
-    fast = seconds(whole)
-    return (fast if fast > 1 else min(fast, seconds(whole, 2))), slow
+    fast = shards * seconds(one_shard)
+    if fast < LONGEST_WHOLE:
+        fast = seconds(partial(round_robin, plans, rules, threads=threads), 3)
+    return fast, slow
 
 
 def time_stages(plans: Plans, rules: Rules, threads: int) -> tuple[float, float]:

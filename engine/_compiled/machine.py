@@ -51,7 +51,7 @@ class Function:
             attributes #0 = {{
                 nounwind "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"
             }}"""
-        module = llvm.parse_assembly(source, llvm.create_context())
+        module = llvm.parse_assembly(source)
         module.triple, module.data_layout = target.triple, str(machine.target_data)
         module.verify()
         # The code is in vectors already, so a few passes do as well as the usual hundred.

@@ -16,6 +16,8 @@ from engine.formula._evaluate import plans_value
 from engine.plans import Plans
 from engine.rules import Rules, parsed_formula
 
+_QUICK_TO_COMPILE = 1_000
+
 
 class Tiling:
     """``points`` are the operands that hold the lanes' points and the row's, in ``unit``."""
@@ -25,9 +27,7 @@ class Tiling:
         self._battle = battle = Battle(rules)
         self.points, self.unit = battle.points, battle.unit
         needed = battle.instructions
-        # Wide values are as fast with fewer lanes, and compile sooner.
-        is_wide = sum(BYTES[kind] for _, kind, _ in needed) >= 4 * len(needed)
-        self.lanes = max(8, machine.register_bytes() // (4 if is_wide else 1))
+        self.lanes = _lanes([BYTES[kind] for _, kind, _ in needed])
 
         used = {name: battle.inputs[name] for name, _, _ in needed if name in battle.inputs}
         columns = {(id(column.node), column.castle): column for _, column in used.values()}
@@ -123,3 +123,15 @@ class Tiling:
                 %all = load {vector}, ptr %results
                 ret {vector} %all
             }}"""
+
+
+def _lanes(widths: list[int]) -> int:
+    """A register of bytes, unless so many wide values would make the code slow to compile."""
+    lanes = register = machine.register_bytes()
+
+    def size(lanes: int) -> int:
+        return sum(max(1, width * lanes // register) for width in widths)
+
+    while lanes > 8 and size(lanes) > max(_QUICK_TO_COMPILE, 1.5 * size(lanes // 2)):
+        lanes //= 2
+    return lanes

@@ -138,6 +138,14 @@ def test_processors_with_narrower_vectors(features, rules, rng):
         check_against_numpy(rules, rng)
 
 
+@slow
+@pytest.mark.parametrize(("castles", "lanes"), [(10, 16), (40, 8)])
+def test_long_formulas_of_fractions_take_fewer_lanes(castles, lanes):
+    rules = Rules(castles=(1,) * castles, formula="sum(sqrt(lead / 3) * lead / (lead + 0.1) % 0.7)")
+    assert compile_kernel(rules).lanes <= lanes
+    check_against_numpy(rules, random.Random(0), human_like_field(rules, 70, seed=0))
+
+
 def check_elimination(rules, plans):
     tally, stories = round_robin(plans, rules), []
     for battles in 0, math.inf:
