@@ -17,6 +17,7 @@ RUNS = {
     "pages": [["benchmarks.pages"], [*_ON_POSTGRES, "benchmarks.pages"]],
     "rush": [["benchmarks.rush"]],
     "bots": [["benchmarks.bots", "--time-limit", "300"]],
+    "equilibrium": [["benchmarks.equilibrium"]],
 }
 
 

@@ -18,8 +18,10 @@ class General(Kernel):
     longest_run = 127
     rows_to_set_up = 4
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, *, conceded: bool = False) -> None:
+        """With ``conceded``, each plan is credited with its opponents' points and not its own."""
         self._tiling = Tiling(rules)
+        self._points = self._tiling.points[::-1] if conceded else self._tiling.points
         self.lanes, self.battle_seconds = self._tiling.lanes, battle_seconds(rules)
         self.function = self._tiling.compile(self._source())
 
@@ -27,7 +29,7 @@ class General(Kernel):
         return self._tiling.tiles(plans)
 
     def _source(self) -> str:
-        tiling, lanes, (ours, theirs) = self._tiling, self.lanes, self._tiling.points
+        tiling, lanes, (ours, theirs) = self._tiling, self.lanes, self._points
         total = integer_kind(ours.low * self.longest_run, ours.high * self.longest_run)
         tests, points, sums, wide = (f"<{lanes} x {k}>" for k in ("i1", ours.kind, total, "i64"))
         widen = "bitcast" if total == ours.kind else "sext"

@@ -3,36 +3,47 @@
 A field here is genomes in columns. Scores are totals of gains.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
+from engine._compiled.general import General
+from engine._cost import battle_seconds
 from engine._fight import Integers
 from engine._view import narrowest_integer
 from engine.bots._fitness import climb_by
 from engine.bots._run import Run
+from engine.control import Control
 from engine.equilibrium import _lanes
-from engine.equilibrium._payoffs import Floats, payoff_of, total_gains
+from engine.equilibrium._payoffs import Floats, payoff_of
 from engine.plans import Plans
 from engine.rules import Rules
 
 _BATTLES_PER_JOB = 20_000_000
+_MOVES_AT_ONCE = 4
 
 
 class Climber:
     """Plays every battle in full, so it follows any rules."""
 
-    most_opponents = 8_000
+    most_opponents = 30_000
+    overhead = 4_000
+    """What a move costs besides its battles, in battles."""
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.lane = narrowest_integer(rules.army)
-        self.battles_per_second = 2e8 / rules.castle_count
+        self._kernels = [General(rules)]
+        if payoff_of(rules) == "margin":
+            self._kernels.append(General(rules, conceded=True))
+        self.battles_per_second = 0.8 / (len(self._kernels) * battle_seconds(rules))
 
     def columns(self, genomes: Plans) -> Integers:
         return np.ascontiguousarray(genomes.T, self.lane)
 
     def field_scores(self, field: Integers, genomes: Plans) -> Floats:
         """Each of the field's plans' score against a few genomes."""
-        return self._scores(field.T, genomes)
+        return self._scores(field.T, genomes).astype(np.float64)
 
     def climb(
         self, run: Run, genomes: Plans, field: Integers, tries: int, heat: float = 0.0
@@ -40,19 +51,27 @@ class Climber:
         """The genomes after some moves, and their scores. ``heat`` may allow moves downhill."""
 
         def fitness(moved: Plans) -> Plans:
-            return self._scores(moved, field.T).astype(np.int64)
+            return self._scores(moved, field.T)
 
-        genomes, scores = climb_by(run, fitness, genomes, tries)
+        genomes, scores = climb_by(
+            run, fitness, genomes, tries, max(1, min(tries // 8, _MOVES_AT_ONCE))
+        )
         return genomes, scores.astype(np.float64)
 
-    def _scores(self, ours: Integers, theirs: Integers) -> Floats:
-        return total_gains(ours, theirs, np.ones(len(theirs)), self.rules)
+    def _scores(self, ours: Integers, theirs: Integers) -> Plans:
+        castles = self.rules.castle_count
+        sides = ours[:, :castles], theirs[:, :castles], np.ones(len(theirs), np.int64)
+        tallies = [kernel.play_against(*sides, Control(1)) for kernel in self._kernels]
+        wins, losses, points = tallies[0]
+        gains: Plans = points - tallies[1][2] if len(tallies) > 1 else wins - losses
+        return gains
 
 
 class _LaneClimber(Climber):
     """Winning the battle under plain rules, where a move replays only two castles."""
 
     most_opponents = 250_000
+    overhead = 2_000
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -84,6 +103,7 @@ class _LaneClimber(Climber):
         return genomes, scores.astype(np.float64)
 
 
+@lru_cache(maxsize=4)
 def climber_for(rules: Rules) -> Climber:
     fast = rules.is_plain and payoff_of(rules) == "match_points"
     return _LaneClimber(rules) if fast else Climber(rules)

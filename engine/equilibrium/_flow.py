@@ -20,7 +20,7 @@ MOST_EDGES = 6_000_000
 
 _EDGES_PER_SECOND = 150_000_000
 _EDGES_PER_TURN = 20_000_000
-_CLOSE_ENOUGH = 1e-5  # As a share of the castles' total value.
+_CLOSE_ENOUGH = 2e-5  # As a share of the castles' total value.
 _FEW_EDGES = 250_000
 
 

@@ -70,7 +70,7 @@ def _move(
             margin = lane(margin - b_value) if q <= b_beat else margin
             margin = lane(margin - b_value) if q <= b_held else margin
             after[j] = margin
-            counters[j] += min(max(margin, lane(-1)), lane(1))
+            counters[j] += lane(lane(margin > 0) - lane(margin < 0))
         if end == len(now) or end % _STRETCH == 0:
             total = np.int32(0)
             for j in range(min(end, _COUNTERS)):

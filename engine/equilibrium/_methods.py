@@ -1,19 +1,24 @@
 """Choosing the method for a game, and measuring what it finds."""
 
+from engine._compiled.battle import Battle
 from engine.bots._exact import compile_kernel
 from engine.bots._genes import mutated, random_genomes
 from engine.bots.settings import BotSettings
 from engine.control import Control
-from engine.equilibrium import _flow, _replies, _small
+from engine.equilibrium import _bound, _flow, _replies, _small
 from engine.equilibrium._climbers import climber_for
 from engine.equilibrium._mix import Mix
 from engine.equilibrium._payoffs import payoff_of, to_score
 from engine.equilibrium._play import optimistic_play
 from engine.equilibrium._results import Equilibrium, Reply
 from engine.equilibrium._stage import Schedule, Stage
+from engine.plans import Plans
 from engine.rules import Rules
 
 _ROUNDING = 1e-10
+_CLOSE_ENOUGH = 1e-4
+_CLEAR_WEAKNESS = 0.62
+_MOST_COPIES = 250_000
 
 
 def find_equilibrium(rules: Rules, settings: BotSettings, control: Control) -> Equilibrium:
@@ -29,7 +34,10 @@ def find_equilibrium(rules: Rules, settings: BotSettings, control: Control) -> E
         flow = _flow.balance_flow(schedule.stage(0.7))
         mix = _flow.split_into_plans(schedule.stage(0.8), flow)
     else:
-        mix = optimistic_play(schedule.stage(0.5), climber_for(rules))
+        # Past a point, more plans slow the covering bound more than they strengthen the mix.
+        is_covered = rules.is_plain and payoff_of(rules) == "match_points"
+        share = min(0.5, 2 / settings.time_limit**0.5) if is_covered else 0.7
+        mix = optimistic_play(schedule.stage(share), climber_for(rules))
     reply = _measure(schedule, mix)
     control.report(1.0)
     return Equilibrium(mix=mix, best_reply=reply, seed=settings.seed, timed_out=reply.timed_out)
@@ -52,7 +60,11 @@ def _measure(schedule: Schedule, mix: Mix) -> Reply:
     elif _is_small(rules):
         plan, bound = _replies.try_every_plan(schedule.stage(1), mix)
     elif rules.is_plain:
-        plan = _replies.anneal(schedule.stage(0.4), climber_for(rules), mix)
+        plan = _replies.anneal(schedule.stage(0.2), climber_for(rules), mix)
+        plan, bound = _bound_winning(schedule, mix, plan)
+    elif _replies.can_search_exactly(rules):
+        plan = _replies.anneal(schedule.stage(0.5), climber_for(rules), mix)
+        schedule.uncounted(lambda: compile_kernel(plain=False))
         plan, bound = _replies.search_exactly(schedule.stage(1), mix, plan)
     else:
         plan = _replies.anneal(schedule.stage(1), climber_for(rules), mix)
@@ -70,11 +82,30 @@ def _measure(schedule: Schedule, mix: Mix) -> Reply:
     )
 
 
+def _bound_winning(schedule: Schedule, mix: Mix, plan: Plans) -> tuple[Plans, float]:
+    """Branch and bound prunes a mix with a clear weakness. An even one needs a cover."""
+    copies, scale = _replies.whole_copies(
+        mix.probabilities, min(_MOST_COPIES, 50 * len(mix) + 8_000)
+    )
+    bound = 1.0
+    if mix.score(plan) > _CLEAR_WEAKNESS or copies.sum() != scale:
+        schedule.uncounted(compile_kernel)
+        plan, bound = _replies.search_exactly(schedule.stage(0.7), mix, plan)
+    if to_score(bound, mix.rules) - mix.score(plan) > _CLOSE_ENOUGH and len(mix) <= scale:
+        found, most = _bound.covering_bound(schedule.stage(1), mix, copies)
+        bound = min(bound, most / scale - 1)
+        if found is not None and mix.score(found) > mix.score(plan):
+            plan = found
+    return plan, bound
+
+
 def _most_score(rules: Rules) -> float:
     """The most that one battle can give."""
     if payoff_of(rules) == "match_points":
         return 1.0
-    return float(rules.most_points * (1 if rules.formula is None else 2))
+    battle = Battle(rules)
+    ours, theirs = battle.points
+    return float((ours.high - theirs.low) * battle.unit / rules.point_scale)
 
 
 def _is_small(rules: Rules) -> bool:
@@ -99,4 +130,4 @@ def _warm_up_searches(rules: Rules, control: Control) -> None:
     climber.field_scores(climber.columns(genomes), genomes)
     stage.report(0.0)
     if rules.is_plain and payoff_of(rules) == "match_points":
-        compile_kernel()
+        _bound.compile_kernel(rules)

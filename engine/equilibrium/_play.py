@@ -17,12 +17,13 @@ from engine.equilibrium._stage import Stage
 
 _BATCH = 32
 _NEWCOMERS = 4
-_LEADERS = 1_500
+_LEADERS = 0.3  # The share of the plans so far from which climbs start.
 _RECENT = 64
-_OPTIMISM = 12
-_FORGOTTEN = 0.2
-_TRIES_PER_CASTLE = 15
-_BATTLES_OF_OVERHEAD = 2_000  # What a move costs besides its battles.
+_OPTIMISM = 8
+_FORGOTTEN = 0.08
+_HEAT = 0.4  # Times the root of the number of plans.
+_MOST_TRIES_PER_CASTLE = 50
+_BATTLES_FOR_MOST_TRIES = 5e11
 
 
 def optimistic_play(stage: Stage, climber: Climber) -> Mix:
@@ -38,12 +39,11 @@ def optimistic_play(stage: Stage, climber: Climber) -> Mix:
     while count < total and not stage.must_stop():
         mix, recent = plans[:, first:count], plans[:, max(0, count - _RECENT) : count]
         promise = scores[:count] + _OPTIMISM * lately[:count]
-        leaders = np.flatnonzero(promise >= np.quantile(promise, max(0, 1 - _LEADERS / count)))
+        leaders = np.flatnonzero(promise >= np.quantile(promise, 1 - _LEADERS))
         starts = plans[:, rng.choice(leaders, _BATCH - _NEWCOMERS)].T
         starts = np.vstack([starts, random_genomes(rng, rules, _NEWCOMERS)])
-        replies, hopes = climber.climb(
-            stage, starts, np.hstack([mix, *[recent] * _OPTIMISM]), tries
-        )
+        field = np.hstack([mix, *[recent] * _OPTIMISM])
+        replies, hopes = climber.climb(stage, starts, field, tries, _HEAT * count**0.5)
 
         new = slice(count, count + _BATCH)
         plans[:, new] = replies.T
@@ -64,10 +64,10 @@ def optimistic_play(stage: Stage, climber: Climber) -> Mix:
 def _sizes(stage: Stage, climber: Climber) -> tuple[int, int]:
     """The plans to add and the moves to try on each. Both grow with the time allowed."""
     battles = stage.seconds * climber.battles_per_second
-    tries = _TRIES_PER_CASTLE * stage.rules.castle_count * min(3, (battles / 1e11) ** 0.2)
-    tries = max(10, round(tries))
+    thoroughness = min(1, battles / _BATTLES_FOR_MOST_TRIES) ** 0.25
+    tries = max(10, round(_MOST_TRIES_PER_CASTLE * stage.rules.castle_count * thoroughness))
     # A move costs the mix so far, which averages this share of the total, and a fixed part.
-    share, fixed = (1 - _FORGOTTEN) / 2, _RECENT * _OPTIMISM + _BATTLES_OF_OVERHEAD
+    share, fixed = (1 - _FORGOTTEN) / 2, _RECENT * _OPTIMISM + climber.overhead
     moves = battles / (tries + stage.rules.castle_count)
     total = (math.sqrt(fixed**2 + 4 * share * moves) - fixed) / (2 * share)
     return min(int(total), climber.most_opponents), tries

@@ -7,17 +7,20 @@ from numpy.typing import NDArray
 
 from engine.bots._exact import prove
 from engine.bots._genes import crossed, mutated, random_genomes, to_genomes
+from engine.bots._outcomes import obstacle_to_proof
 from engine.equilibrium._climbers import Climber
 from engine.equilibrium._mix import Mix
 from engine.equilibrium._payoffs import Floats, payoff_of, total_gains
 from engine.equilibrium._small import every_plan
 from engine.equilibrium._stage import Stage
 from engine.plans import Plans, merge_identical
+from engine.rules import Rules
 
 _BATTLES_PER_STEP = 2_000_000
 _CLIMBS_PER_ROUND = 32
 _ELITE = 64
 _TRIES_PER_CASTLE = 150
+_FEWEST_CLIMBS = 500
 _MOST_CLIMBS = 20_000
 _HEAT = 0.3  # In units of the root of the field's size, which is the scale of its noise.
 _MOST_COPIES = 2**24  # The exact search's sums then fit in 64 bits.
@@ -43,9 +46,11 @@ def anneal(stage: Stage, climber: Climber, mix: Mix) -> Plans:
     opponents = to_genomes(rng, rules, mix.plans) if not rules.is_plain else mix.plans
     copies = equal_copies(mix.probabilities, climber.most_opponents)
     field = climber.columns(np.repeat(opponents, copies, axis=0))
-    moves = stage.seconds * climber.battles_per_second / (field.shape[1] + 2_000)
+    moves = stage.seconds * climber.battles_per_second / (field.shape[1] + climber.overhead)
     tries = int(np.clip(moves / (4 * _CLIMBS_PER_ROUND), 1, _TRIES_PER_CASTLE * rules.castle_count))
-    rounds = int(np.clip(moves / tries, _CLIMBS_PER_ROUND, _MOST_CLIMBS)) // _CLIMBS_PER_ROUND
+    # A small mix has few peaks.
+    climbs = min(moves / tries, _MOST_CLIMBS, len(mix) + _FEWEST_CLIMBS)
+    rounds = max(1, int(climbs) // _CLIMBS_PER_ROUND)
     elite, scores = random_genomes(rng, rules, 0), np.empty(0)
     for number in range(rounds):
         if number and stage.must_stop():
@@ -68,21 +73,32 @@ def anneal(stage: Stage, climber: Climber, mix: Mix) -> Plans:
     return best
 
 
+def can_search_exactly(rules: Rules) -> bool:
+    if payoff_of(rules) == "margin":
+        return rules.is_plain
+    return obstacle_to_proof(_for_winning(rules)) is None
+
+
+def _for_winning(rules: Rules) -> Rules:
+    return replace(rules, ranking="match_points", result_points=(1, 0.5, 0))
+
+
 def search_exactly(stage: Stage, mix: Mix, plan: Plans) -> tuple[Plans, float]:
-    """The bots' knapsack or their branch and bound, for plain rules.
+    """The bots' knapsack or their branch and bound, where ``can_search_exactly``.
 
     They count whole copies, and a plan's points or match points, which are never negative. So with
     the copies rounded up, their bound holds for the mix.
     """
     rules, total = mix.rules, sum(mix.rules.castles)
-    stage.rules = replace(rules, castle_tie="split", result_points=(1, 0.5, 0))
     if payoff_of(rules) == "margin":
         # When tied castles are split, the margin is twice one side's points less the total.
+        stage.rules = replace(rules, castle_tie="split")
         copies, scale = whole_copies(mix.probabilities, 2**59 // total)
         plan, bound = prove(stage, mix.plans, plan, copies)
         return plan, (bound / scale - total) * rules.point_scale
-    stage.rules = replace(stage.rules, ranking="match_points")
-    copies, scale = whole_copies(mix.probabilities, _MOST_COPIES)
+    stage.rules = _for_winning(rules)
+    most_opponents = 2**61 // (rules.most_points * rules.point_scale)  # The scorer's limit.
+    copies, scale = whole_copies(mix.probabilities, min(_MOST_COPIES, most_opponents))
     plan, bound = prove(stage, mix.plans, plan, copies)
     return plan, bound / scale - 1
 

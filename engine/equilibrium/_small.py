@@ -20,6 +20,8 @@ _FIRST_PLANS = 200
 _GROWTH = 0.3
 _MOST_IN_PLAY = 5_000  # The matrix that is factorised then takes 200 MB.
 _TOLERANCE = 1e-8
+_FIRST_PRECISION, _FULL_PRECISION = 1e-3, 1e-13
+_ROUGHNESS = 0.01
 _MOST_NEWTON_STEPS = 60
 
 
@@ -45,16 +47,28 @@ def double_oracle(stage: Stage) -> Mix:
     playing = stage.rng.permutation(len(plans))[:_FIRST_PLANS]
     losses = _gains(plans[playing], plans, rules)  # Each plan's loss to each of those in play.
     best, least_gap = Mix(rules, plans[playing]), math.inf
+    precision = _FIRST_PRECISION
     while True:
-        shares = _solve_matrix(stage, losses[:, playing].astype(np.float64))
+        scale = max(1.0, float(np.abs(losses[:, playing]).max()))
+        shares, gap = _solve_matrix(stage, losses[:, playing] / scale, precision)
         gains = -np.einsum("i,ij->j", shares, losses)
-        if gains.max() < least_gap:
+        has_improved = gains.max() < least_gap
+        if has_improved:
             best, least_gap = Mix(rules, plans[playing], shares), gains.max()
-        gains[playing] = 0
-        wanted = min(_FIRST_PLANS + int(_GROWTH * len(playing)), _MOST_IN_PLAY - len(playing))
-        joining = _spread(stage, gains, np.flatnonzero(gains > tolerance), wanted)
-        if not len(joining) or stage.must_stop():
+        winners = np.setdiff1d(np.flatnonzero(gains > tolerance), playing)
+        is_done = not len(winners) and precision == _FULL_PRECISION
+        if is_done or stage.must_stop():
             return best
+        # While other plans win by much, a rough answer will do.
+        precision = max(_FULL_PRECISION, gains[winners].max(initial=0) / scale * _ROUGHNESS)
+        if has_improved:  # Plans that leave at any other time could come and go for ever.
+            used = np.count_nonzero(shares**2 * len(shares) > gap)
+            staying = np.argsort(-gains[playing])[: _FIRST_PLANS + int((1 + _GROWTH) * used)]
+            playing, losses = playing[staying], losses[staying]
+        room = min(_FIRST_PLANS + int(_GROWTH * len(playing)), _MOST_IN_PLAY - len(playing))
+        if len(winners) and not room:
+            return best
+        joining = _spread(stage, gains, winners, room)
         playing = np.append(playing, joining)
         losses = np.vstack([losses, _gains(plans[joining], plans, rules)])
 
@@ -69,23 +83,24 @@ def _gains(ours: Plans, theirs: Plans, rules: Rules) -> Integers:
     matrix = np.empty((len(ours), len(theirs)), np.int64)
     for rows, columns, gains in gain_blocks(ours, theirs, rules):
         matrix[rows, columns] = gains
-    return matrix.astype(narrowest_integer(max(-int(matrix.min()), int(matrix.max()))))
+    return matrix.astype(
+        narrowest_integer(max(-int(matrix.min(initial=0)), int(matrix.max(initial=0))))
+    )
 
 
-def _solve_matrix(stage: Stage, gains: Floats) -> Floats:
-    """An unbeatable mix of a skew-symmetric game, by Mehrotra's interior-point method.
+def _solve_matrix(stage: Stage, gains: Floats, precision: float) -> tuple[Floats, float]:
+    """A skew-symmetric game's unbeatable mix and its gap, by Mehrotra's interior-point method.
 
     It keeps ``slack = gap − gains @ mix`` above zero while the gap falls. The answer uses every
     plan that any equilibrium does, so it is harder for a new plan to beat than a vertex would be.
     """
     count = len(gains)
-    gains /= max(1.0, gains.max())
     mix = np.full(count, 1 / count)
     slack = 2 - gains @ mix
     factorise, substitute = get_lapack_funcs(("getrf", "getrs"), (gains,))
     for _ in range(_MOST_NEWTON_STEPS):
         gap = mix @ slack
-        if gap < 1e-13 or stage.must_stop():
+        if gap < precision or stage.must_stop():
             break
         system = gains.T.copy(order="F")
         np.fill_diagonal(system, slack / mix)
@@ -106,5 +121,4 @@ def _solve_matrix(stage: Stage, gains: Floats) -> Floats:
         mix, slack = mix + length * step, slack + length * slack_step
     # Plans that no equilibrium uses are left with a trace.
     mix[(mix < slack) & (mix < 1e-11)] = 0
-    shares: Floats = mix / mix.sum()
-    return shares
+    return mix / mix.sum(), gap

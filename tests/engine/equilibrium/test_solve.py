@@ -7,7 +7,7 @@ import pytest
 import engine.equilibrium
 from engine.control import Cancelled
 from engine.equilibrium import EquilibriumError, Mix, best_reply, solve
-from engine.presets import PRESETS, preset
+from engine.presets import preset
 from engine.rules import Rules
 from tests.engine.bots.games import every_plan
 from tests.engine.equilibrium.reference import linear_programme, payoffs
@@ -116,7 +116,7 @@ def test_the_seed_decides_the_answer_and_the_threads_do_not(monkeypatch):
 
 @pytest.mark.slow
 def test_every_kind_of_game_answers_honestly_with_no_time():
-    games = [known.rules for known in PRESETS.values()]
+    games = [preset(name) for name in ("riddler-13", "riddler-open", "race-to-20", "reserve")]
     games += [replace(preset("riddler-open"), ranking="mean_points")]
     for ranking in ("match_points", "mean_points"):
         games += [

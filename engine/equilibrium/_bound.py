@@ -1,0 +1,162 @@
+"""A proved bound on winning under plain rules, for mixes too even for branch and bound to prune.
+
+More soldiers never hurt, so no plan scores more than the best plan of a cover. Each of those is
+split into a left and a right part, and the kernel plays every left with every right that it can
+afford. The bound's distance from the truth follows the cover's surplus of soldiers.
+"""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.equilibrium import _planes
+from engine.equilibrium._covers import Cover, covers
+from engine.equilibrium._mix import Mix
+from engine.equilibrium._planes import Ints, Words
+from engine.equilibrium._stage import Stage
+from engine.plans import Plans
+from engine.rules import Rules
+
+_BATTLES_PER_SECOND_AND_PLANE = 6e11
+_BATTLES_OF_OVERHEAD = 4_000  # What a plan costs besides its battles.
+_MOST_LEFTS = 5_000_000
+_SHARE_FOR_TRIAL = 0.04
+_SHORTEST_TRIAL = 0.2  # Seconds. A shorter one says little about the machine's speed.
+_WORDS_PER_RUN = 128
+_ROWS_PER_JOB = 512
+
+
+def covering_bound(stage: Stage, mix: Mix, copies: Ints) -> tuple[Plans | None, int]:
+    """The most that a plan takes from these copies of the mix's plans, at 2 a win and 1 a tie.
+
+    The best plan of the cover comes with it, if that happens to be legal. A small cover goes
+    first, to have a bound in hand and to see whether the machine has time for the large one.
+    """
+    field = np.repeat(mix.plans, copies, axis=0)
+    planes = sum(mix.rules.castles).bit_length()
+    per_second = _BATTLES_PER_SECOND_AND_PLANE / planes / (len(field) + _BATTLES_OF_OVERHEAD)
+    affordable = []
+    for cover in covers(mix):
+        if cover.size() > stage.seconds * per_second or cover.left_size() > _MOST_LEFTS:
+            break
+        affordable.append(cover)
+
+    plan, bound = None, 2 * len(field)
+    most = _SHARE_FOR_TRIAL * stage.seconds * per_second
+    for is_trial in (True, False):
+        chosen = [cover for cover in affordable if cover.size() <= most]
+        if chosen:
+            started = time.monotonic()
+            found = _best_of(stage, chosen[-1], field, span=_SHARE_FOR_TRIAL if is_trial else 1)
+            if found is None:
+                break
+            plan, bound = found[0], min(bound, found[1])
+            affordable, taken = affordable[len(chosen) :], time.monotonic() - started
+        most = np.inf
+        if is_trial and chosen and affordable and taken > _SHORTEST_TRIAL:
+            most = 0.9 * stage.seconds_left() * chosen[-1].size() / taken
+            stage.timed_out |= affordable[-1].size() > most
+    return plan, bound
+
+
+def compile_kernel(rules: Rules) -> None:
+    """The kernel is compiled for each number of planes."""
+    mix = Mix(rules, rules.army * np.eye(1, rules.castle_count, dtype=np.int64))
+    row = np.zeros((1, 1), np.int64)
+    _Tables(next(covers(mix)), mix.plans, rules).best_pair((row, row))
+
+
+def _best_of(
+    stage: Stage, cover: Cover, field: Plans, span: float
+) -> tuple[Plans | None, int] | None:
+    """The cover's best plan and its score, or None if time runs out."""
+    tables = _Tables(cover, field, stage.rules)
+    best, rows, done, size = -1, np.empty(0, np.int64), 0, cover.size()
+    for (lefts, rights), (score, pair) in stage.control.run(tables.best_pair, tables.jobs()):
+        if score > best:
+            best, rows = score, pair
+        done += len(lefts) * len(rights)
+        stage.report(span * done / size)
+        if done < size and stage.must_stop():
+            return None
+    return tables.legal_plan(rows), best
+
+
+class _Tables:
+    """Each rung's points against each opponent, in planes. Rows 0 and 1 are the parts' offsets."""
+
+    def __init__(self, cover: Cover, field: Plans, rules: Rules) -> None:
+        self.cover, self.rules = cover, rules
+        self.first_rows = 2 + np.cumsum(cover.tops + 1) - (cover.tops + 1)
+        values = np.array(rules.castles)
+        # A castle gives its value for a tie and twice that for a win, so a battle ties at par.
+        par, on_right = int(values.sum()), int(values[[*cover.groups[0].castles, cover.last]].sum())
+        left_offset = max(0, 2 * on_right - par)
+        planes = (left_offset + max(par, 2 * (par - on_right))).bit_length()
+        self.digits = tuple(range(planes))
+
+        runs = -(-len(field) // (64 * _WORDS_PER_RUN))
+        words = 32 * -(-len(field) // (64 * 32 * runs))
+        self.planes = np.zeros((runs, 2 + (cover.tops + 1).sum(), planes, words), np.uint64)
+        everyone = self._packed(np.ones(len(field), bool))
+        self._write(0, left_offset, everyone)
+        self._write(1, 2**planes - 1 - par - left_offset, everyone)
+        for castle, (theirs, lead) in enumerate(zip(field.T, rules.leads_needed, strict=True)):
+            theirs, top = theirs.copy(), cover.tops[castle]
+            for rung in range(top + 1):
+                count = rules.army if rung == top else (rung + 1) * cover.unit - 1
+                won, held = (
+                    self._packed(theirs <= count - lead),
+                    self._packed(theirs < count + lead),
+                )
+                self._write(self.first_rows[castle] + rung, 2 * values[castle], won)
+                self._write(self.first_rows[castle] + rung, values[castle], held & ~won)
+
+    def jobs(self) -> Iterator[tuple[Ints, Ints]]:
+        """Lefts of one cost, with the rights that go with them. Each is a list of rows."""
+        cover = self.cover
+        lefts, costs = np.zeros((1, 1), np.int32), np.zeros(1, np.int64)
+        for group in cover.groups[1:]:
+            old, new = np.nonzero(costs[:, None] + group.costs <= cover.budget)
+            rows = (group.corners + self.first_rows[group.castles]).astype(np.int32)
+            lefts, costs = np.hstack([lefts[old], rows[new]]), costs[old] + group.costs[new]
+        group = cover.groups[0]
+        for cost in np.unique(costs):
+            spent = cost + group.costs
+            fits = (spent >= cover.spent.start) & (spent < cover.spent.stop)
+            last = np.minimum(cover.budget - spent[fits], cover.tops[cover.last])
+            rungs = np.column_stack([group.corners[fits], last])
+            rights = np.insert(rungs + self.first_rows[[*group.castles, cover.last]], 0, 1, axis=1)
+            for some_lefts in _batches(lefts[costs == cost]):
+                yield from ((some_lefts, some_rights) for some_rights in _batches(rights))
+
+    def best_pair(self, job: tuple[Ints, Ints]) -> tuple[int, Ints]:
+        lefts, rights = (np.ascontiguousarray(rows, np.int64) for rows in job)
+        scores = np.zeros((len(lefts), len(rights)), np.uint64)
+        _planes.score_pairs(self.planes, lefts, rights, self.digits, scores)
+        left, right = np.unravel_index(scores.argmax(), scores.shape)
+        return int(scores[left, right]), np.append(lefts[left, 1:], rights[right, 1:])
+
+    def legal_plan(self, rows: Ints) -> Plans | None:
+        plan: Plans = (np.sort(rows) - self.first_rows) * self.cover.unit
+        if plan.sum() > self.rules.army:
+            return None
+        plan[self.cover.last] += self.rules.army - plan.sum()
+        return plan
+
+    def _packed(self, flags: NDArray[np.bool]) -> Words:
+        runs, _, _, words = self.planes.shape
+        packed = np.zeros(runs * words * 8, np.uint8)
+        packed[: -(-len(flags) // 8)] = np.packbits(flags)
+        return packed.view(np.uint64).reshape(runs, words)
+
+    def _write(self, row: int, points: int, opponents: Words) -> None:
+        for plane in self.digits:
+            if points >> plane & 1:
+                self.planes[:, row, plane] |= opponents
+
+
+def _batches(rows: Ints) -> list[Ints]:
+    return np.array_split(rows, -(-len(rows) // _ROWS_PER_JOB)) if len(rows) else []
