@@ -31,6 +31,8 @@ ALLOWED_HOSTS: list[str] = [
     *env.text("BLOTTO_ALLOWED_HOSTS").replace(",", " ").split(),
 ]
 CSRF_TRUSTED_ORIGINS: list[str] = [SITE_URL] if SITE_URL else []
+# `blotto serve` replaces it with the computer's network address, if it listens there.
+ROOM_URL = SITE_URL
 PROXY_COUNT = env.integer("BLOTTO_PROXY_COUNT", 0, 0, 10)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXY_COUNT else None
 WEB_PROCESSES = env.integer("BLOTTO_WEB_PROCESSES", 2, 1, 64)

@@ -29,6 +29,7 @@ _TAGS = {
         "Live figures, the log, revisions and the season.",
         ["rounds.status", "events", "entries.revisions", "contests.seasons"],
     ),
+    "Live class": ("Driving the projector and the phones of a lecture.", ["live"]),
     "Jobs": ("Slow work. An answer of 202 names a job to follow.", ["jobs"]),
     "Bots": ("Searches for strong plans, and practice against a field.", ["bots"]),
     "Rules": ("Presets, formulas and single battles. These store nothing.", ["rules"]),

@@ -2,7 +2,7 @@
 
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from contest.api import events, exports, jobs, moderation, reference
+from contest.api import events, exports, jobs, live, moderation, reference
 from contest.api.accounts import account, tokens
 from contest.api.bots import challenges, practice, runs, showcase
 from contest.api.contests import groups, names, people, roster_imports, seasons
@@ -96,6 +96,7 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("season/clashes/", seasons.SeasonClashes.as_view(), name="season-clashes"),
     path("season/merge/", seasons.MergeLines.as_view(), name="merge-lines"),
     path("season/split/", seasons.SplitLines.as_view(), name="split-lines"),
+    path("live/", live.LiveClass.as_view(), name="live"),
     path("log/", events.Log.as_view(), name="log"),
     path("import-archive/", imports.Archives.as_view(), name="archives"),
     path("rounds/", lifecycle.Rounds.as_view(), name="rounds"),

@@ -86,6 +86,7 @@ WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
     "round.results_dropped": ("dropped stale results", "The entries changed."),
     "round.publication_paused": ("paused publication", "Flags await review."),
     "round.published": ("published the results", ""),
+    "round.revealed": ("revealed the results to the class", ""),
     "round.corrected": ("published a correction", "{reason}"),
     "round.deleted": ("deleted a draft", "{title}"),
     "round.discarded": ("deleted an unpublished round", "{title}"),

@@ -11,7 +11,7 @@ _NEW_RESULTS = ("round.published", "round.corrected")
 
 listen(search.start_indexing, *_NEW_RESULTS)
 listen(story.start_stories, *_NEW_RESULTS)
-listen(results_mail.start_sending, *_NEW_RESULTS)
+listen(results_mail.start_sending, *_NEW_RESULTS, "round.revealed")
 listen(round_spy.start_study, *_NEW_RESULTS)
 listen(elimination_ties.start_finding, *_NEW_RESULTS)
 listen(showcase.start_placing, *_NEW_RESULTS)

@@ -11,6 +11,7 @@ from contest.domain import rate_limits
 from contest.domain.imports import uploads
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import SCORE
+from contest.domain.live import driving
 from contest.domain.results import publishing
 from contest.domain.results.shards import watching
 from contest.domain.rounds import lifecycle
@@ -32,6 +33,7 @@ def sweep() -> None:
         queue.wake_waiting,
         watching.forget_abandoned_shards,
         queue.forget_old,
+        driving.release_abandoned,
         uploads.forget_stale,
         rate_limits.forget_ended_windows,
     ):

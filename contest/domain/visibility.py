@@ -1,7 +1,8 @@
 """Who sees what. Every page, route, export and bot asks here.
 
 Until a round is published, other people's plans and rationales, and everything derived from them,
-reach only its organisers. Being the site's operator gives no such sight.
+reach only its organisers. Being the site's operator gives no such sight. A live reveal keeps them
+so until it reaches the winner.
 """
 
 from collections.abc import Sequence
@@ -154,14 +155,14 @@ def find_round(viewer: Viewer, contest_slug: str, slug: str) -> Round:
 
 
 def can_see_field(viewer: Viewer, round_: Round) -> bool:
-    return round_.is_published or viewer.organises(round_)
+    return round_.is_revealed or viewer.organises(round_)
 
 
 def visible_entries(viewer: Viewer, round_: Round) -> QuerySet[Entry]:
     """Show each one's rationale only through ``rationale_for`` or ``public_rationale``."""
     if viewer.organises(round_):
         return round_.entries.all()
-    if not round_.is_published:
+    if not round_.is_revealed:
         return round_.entries.filter(viewer.own_entries())
     ranked = Standing.objects.filter(entry=OuterRef("pk"), result_set=round_.results_id)
     return round_.entries.filter(Q(disqualified_at=None) | Exists(ranked) | viewer.own_entries())
@@ -185,6 +186,8 @@ def rationale_for(viewer: Viewer, entry: Entry) -> str:
 def find_results(viewer: Viewer, round_: Round) -> ResultSet:
     """The published results, or for an organiser the preview of them."""
     if not can_see_field(viewer, round_):
+        if round_.is_published:
+            raise Forbidden("The results are being revealed in class. Watch the screen.")
         raise Forbidden("The results are sealed until the organiser publishes them.")
     if round_.results is None:
         raise WrongState("The round has no current results. Close it and score it first.")

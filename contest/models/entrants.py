@@ -81,6 +81,9 @@ class Entrant(models.Model):
     has_join_code = models.BooleanField(default=False, help_text="A guest gave the current one.")
     opened_at = models.DateTimeField(null=True, blank=True, help_text="Of the personal link.")
     claimed_at = models.DateTimeField(null=True, blank=True, help_text="By the private question.")
+    joined_class_at = models.DateTimeField(
+        null=True, blank=True, help_text="When they last gave their name for the projector."
+    )
 
     # The season. None of these grants access to an entry.
     known_by_name = models.BooleanField(

@@ -74,6 +74,14 @@ class Round(models.Model):
         "ResultSet", models.RESTRICT, null=True, blank=True, related_name="+"
     )
 
+    # A live class: see contest.domain.live.
+    driven_at = models.DateTimeField(null=True, blank=True, help_text="The last press's time.")
+    presses = models.PositiveIntegerField(default=0)
+    reveal_step = models.CharField(max_length=60, blank=True)
+    results_held = models.BooleanField(
+        default=False, help_text="The reveal has not reached the winner."
+    )
+
     class Meta:
         ordering = ["pk"]
         indexes = [models.Index(fields=["state"])]
@@ -117,6 +125,15 @@ class Round(models.Model):
     @property
     def is_published(self) -> bool:
         return self.state == State.PUBLISHED
+
+    @property
+    def is_revealed(self) -> bool:
+        """Published, and not held back for a live reveal."""
+        return self.is_published and not self.results_held
+
+    @property
+    def is_live(self) -> bool:
+        return self.driven_at is not None
 
     @property
     def closed_early_at(self) -> datetime | None:

@@ -95,7 +95,7 @@ def present_rationale(request: HttpRequest, round_: Round, id: int) -> HttpRespo
     }
     with refusals_as_messages(request):
         actions.present_rationale(entry, by=signed_in(request), **changes)
-    return redirect(entry)
+    return redirect_back(request, entry.get_absolute_url())
 
 
 @require_POST

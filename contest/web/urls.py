@@ -19,6 +19,7 @@ from contest.web.contests import pages as contests
 from contest.web.debrief import entry, sharing, story
 from contest.web.entries import receipts, submitting
 from contest.web.imports import archives, uploads
+from contest.web.live import phones, projector, starting
 from contest.web.monitoring import health, metrics
 from contest.web.puzzles import night_king, round_spy, spy
 from contest.web.results import elimination, leaderboard
@@ -29,7 +30,7 @@ from contest.web.rules import editor, explain
 round_routes = [
     # Rounds
     path("manage/", dashboard.manage, name="manage"),
-    path("projector/", dashboard.projector, name="projector"),
+    path("projector/", projector.round_projector, name="projector"),
     path("open/", dashboard.open_round, name="open"),
     path("close/", dashboard.close_round, name="close"),
     path("reopen/", dashboard.reopen_round, name="reopen"),
@@ -91,6 +92,9 @@ round_routes = [
 contest_routes: list[URLPattern | URLResolver] = [
     path("", contests.contest_home, name="contest"),
     path("settings/", contests.contest_settings, name="contest-settings"),
+    path("live/", phones.phone, name="live"),
+    path("projector/", projector.projector, name="live-projector"),
+    path("remote/", projector.projector, {"is_remote": True}, name="live-remote"),
     path("season/", seasons.season, name="season"),
     path("season/lines/", season_lines.lines, name="season-lines"),
     path("claims/", claims.all_claims, name="claims"),
@@ -114,6 +118,9 @@ contest_routes: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    # Live classes
+    path("poll/<str:key>/", phones.poll, name="live-poll"),
+    path("run-a-class/", starting.run_class, name="run-class"),
     # Contests
     path("", contests.home, name="home"),
     path("new-contest/", contests.new_contest, name="new-contest"),

@@ -8,6 +8,7 @@ from django.utils import timezone
 from contest.domain.contests import roster
 from contest.domain.contests.roster import Person
 from contest.domain.jobs import queue
+from contest.domain.live.stage import stage_of
 from contest.domain.results import publishing
 from contest.models import Job, Round, State
 from contest.models.jobs import ACTIVE
@@ -107,6 +108,10 @@ class Targets:
             "add_organiser": {"username": "deputy"},
             "add_to_roster": {"people": [{"name": "Bo"}]},
             "hide_entry_name": {"hidden": True},
+            "drive_live_class": {
+                "action": "forward",
+                "position": stage_of(self.world.contest).position,
+            },
             "fix_roster_names": {"fixed": True},
             "join_contest": {"code": self.join_code},
             "take_seat": {"key": self.seat.key},

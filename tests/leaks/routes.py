@@ -11,7 +11,7 @@ ANYONE = """
     /  /new-contest/  /join/  /healthz  /readyz  /metrics  /preview.png  /check-rules/
     /puzzles/  /puzzles/spy/  /puzzles/night-king/  /account/  /account/data/  /account/tokens/
     /api/v1/contests/  /api/v1/schema/  /api/v1/challenges/  /api/v1/tokens/  /api/v1/account/
-    /api/v1/  /api/v1/docs/  /api/v1/rounds/
+    /api/v1/  /api/v1/docs/  /api/v1/rounds/  /run-a-class/
     /api/v1/account/delete/  /api/v1/join/  /api/v1/take-seat/
     /api/v1/puzzles/spy/attack/  /api/v1/puzzles/spy/best-defence/
     /api/v1/puzzles/spy/greedy-defence/  /api/v1/puzzles/night-king/odds/
@@ -25,7 +25,7 @@ VISITORS = """
     /api/v1/C/  /api/v1/C/rounds/  /api/v1/C/season/
     /api/v1/R/  /api/v1/R/entries/  /api/v1/R/my-entry/  /api/v1/R/corrections/
     /api/v1/R/deadline.ics  /api/v1/R/guest-entries/
-    /C/groups/  /api/v1/C/groups/
+    /C/live/  /C/groups/  /api/v1/C/groups/
 """
 
 # The field and all that is derived from it: organisers, and visitors once it is published.
@@ -55,6 +55,7 @@ ORGANISERS = """
     /C/claims/  /C/claims/{id}/undo/  /C/season/lines/
     /api/v1/C/season/clashes/  /api/v1/C/season/merge/  /api/v1/C/season/split/
     /forget/{id}/  /account/links/{id}/attach/  /account/links/{id}/detach/
+    /C/projector/  /C/remote/  /api/v1/C/live/
     /R/manage/  /R/projector/  /R/settings/  /R/log/  /R/delete/
     /R/open/  /R/close/  /R/reopen/  /R/score/  /R/publish/  /R/correct/
     /R/entries/  /R/entries/rule/  /R/entries/{id}/rationale/  /R/flags/{id}/dismiss/
@@ -77,7 +78,7 @@ ORGANISERS = """
 """
 
 # These answer to the secret in the address. The walk tries them with one that is nearly right.
-KEY_HOLDERS = "/entry/{key}/  /invitation/{key}/  /join/{code}/  /api/v1/entry/{key}/"
+KEY_HOLDERS = "/poll/{key}/  /entry/{key}/  /invitation/{key}/  /join/{code}/  /api/v1/entry/{key}/"
 
 AUDIENCES = {
     route: audience

@@ -9,9 +9,10 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection, transaction
 
+from contest.domain.live.stage import stage_of
 from tests.leaks.routes import AUDIENCES, library_pages, site_routes
 from tests.leaks.world import NEVER_PUBLIC, SEALED, World
-from tests.support.factories import api_url
+from tests.support.factories import api_url, press
 
 STATES = ("draft", "open", "closed", "scored", "published")
 QUICK = ("scored", "public")
@@ -69,7 +70,7 @@ def test_the_walk_knows_every_route():
     assert set(site_routes()) == set(AUDIENCES)
 
 
-@in_each(itertools.product(STATES, ("public", "private")))
+@in_each([*itertools.product(STATES, ("public", "private")), ("revealing", "public")])
 def test_nothing_sealed_or_private_leaks(db, state, visibility):
     # Elimination has every page that a round robin has, and one more.
     world, faults = World(state, visibility, "elimination"), []
@@ -129,6 +130,27 @@ def test_the_walk_can_see_what_it_looks_for(db):
         if response.status_code in (403, 404) and route != "/api/v1/R/my-entry/":
             missing.append(address)
     assert (set(secrets) - seen, missing) == (set(), [])
+
+
+@pytest.mark.parametrize("state", ["open", "scored", "revealing"])
+def test_the_projector_and_the_poll_show_nothing_sealed_or_private(db, state):
+    world = World(state, "private")
+    organiser, screen = world.clients["organiser"], world.contest.url("live-projector")
+    poll = organiser.get(f"/api/v1{world.contest.url('live')}").json()["poll"]
+    everything = world.secrets_from("stranger")
+    for client in world.clients.values():
+        response = client.get(poll)
+        assert set(response.json()) == {"phase", "version", "seconds_left"}
+        assert (found(everything, body_of(response)), response.cookies) == (set(), {})
+    for address in (screen, world.round.url("projector")):
+        assert found(SEALED | NEVER_PUBLIC, body_of(organiser.get(address))) == set()
+
+    # The reveal shows names and plans, and still no rationale that was not picked.
+    shown = set()
+    for step in stage_of(world.contest).steps:
+        press(world.contest, "show", step=step.key)
+        shown |= found(SEALED | NEVER_PUBLIC, body_of(organiser.get(screen)))
+    assert shown == ({"name", "plan", "group"} if state == "revealing" else set())
 
 
 def test_search_does_not_betray_what_it_may_not_show(db):

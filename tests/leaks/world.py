@@ -29,6 +29,7 @@ from tests.support.factories import (
     make_contest,
     make_round,
     make_user,
+    press,
     run_queued_jobs,
 )
 
@@ -160,7 +161,11 @@ class World:
             state == "draft"
         ):  # No draft can gather entries like this, but it may hold imported ones.
             Round.objects.update(state="draft", opens_at=None)
-        advance(self.round, state)
+        if state == "revealing":  # Published, but held back until the winner is shown.
+            press(self.contest, "reveal")
+            run_queued_jobs()
+        else:
+            advance(self.round, state)
         run_queued_jobs()
         self.flag = self.round.flags.create(signature="x", description="A sign", reviewed_at=None)
         Contest.objects.filter(pk=self.contest.pk).update(visibility=self.visibility)

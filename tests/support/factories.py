@@ -13,6 +13,8 @@ from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import batches
 from contest.domain.jobs import runner
+from contest.domain.live import driving
+from contest.domain.live.stage import stage_of
 from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
 from contest.domain.visibility import Viewer
@@ -89,6 +91,12 @@ def advance(round_, state):
         steps[name]()
     round_.refresh_from_db()
     return round_
+
+
+def press(contest, action, **details):
+    """One of the projector's buttons, on an up-to-date screen."""
+    position, by = stage_of(contest).position, contest.organisers.first()
+    return driving.drive(contest, driving.Press(action, position, by, **details))
 
 
 def run_queued_jobs():

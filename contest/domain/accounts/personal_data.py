@@ -33,7 +33,8 @@ from contest.models import (
 from engine.plans import to_allocation
 
 _NOBODY = "A deleted account"
-_DETAILS = ("name", "group", "answer", "identifiers", "roster_cells", "opened_at", "claimed_at")
+_TIMES = ("opened_at", "claimed_at", "joined_class_at")
+_DETAILS = ("name", "group", "answer", "identifiers", "roster_cells", *_TIMES)
 _TOKEN_FACTS = ("name", "created", "expires_at", "last_used_at")
 
 
@@ -95,9 +96,7 @@ def export(user: User) -> dict[str, Any]:
 
 def _entry(entry: Entry) -> dict[str, Any]:
     round_ = entry.round
-    standing = (
-        standing_of(entry, round_.results) if round_.is_published and round_.results else None
-    )
+    standing = standing_of(entry, round_.results) if round_.is_revealed and round_.results else None
     return {
         "contest": round_.contest.slug,
         "round": round_.slug,

@@ -83,7 +83,7 @@ def choose(
         if round_ == host:
             if round_.state in (State.DRAFT, State.OPEN):
                 raise Invalid("A competitor cannot train on the round that it enters.", "training")
-        elif not round_.is_published:
+        elif not round_.is_revealed:
             raise Invalid(f"“{round_}” is not published, so no bot can train on it.", "training")
         elif host and not visibility.shared_with_readers_of(host).filter(pk=round_.pk).exists():
             raise Invalid(
@@ -98,7 +98,7 @@ def choose(
 
 def source_of(round_: Round, rules: Rules) -> Source:
     """A round, as a training field for a bot that plays under ``rules``."""
-    if not (round_.is_published and round_.results):
+    if not (round_.is_revealed and round_.results):
         return Source(round=round_.pk, entries=round_.entries.counted().count())
     results = round_.results
     source = Source(round=round_.pk, result_set=results.pk, entries=results.entry_count)
@@ -193,7 +193,9 @@ def _find(viewer: Viewer, address: str) -> Round:
 
 
 def _published(rounds: QuerySet[Round]) -> QuerySet[Round]:
-    with_entries = rounds.filter(state=State.PUBLISHED, results__entry_count__gt=0)
+    with_entries = rounds.filter(
+        state=State.PUBLISHED, results_held=False, results__entry_count__gt=0
+    )
     return with_entries.select_related("contest", "results")
 
 

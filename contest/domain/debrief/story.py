@@ -27,7 +27,7 @@ def start_stories(event: AuditEvent) -> None:
     for later in published.round.contest.rounds.filter(
         pk__gt=event.round_id, state=State.PUBLISHED
     ):
-        if later.results and _last_comparable(later.results) == published.round:
+        if later.results and last_comparable(later.results) == published.round:
             _TOPIC.start(later.results)
 
 
@@ -45,7 +45,7 @@ def _tell(result_set: ResultSet, lease: Lease) -> Story:
 
     lease.stage("Comparing with the last round", 0.9)
     story["movement"] = story["compared_with"] = None
-    if (last := _last_comparable(result_set)) and last.results:
+    if (last := last_comparable(result_set)) and last.results:
         old = scored_field(last.results)
         moved = movement_since(
             old.plans, old.ranks, old.rules, field.plans, field.tally, field.rules
@@ -63,7 +63,7 @@ def read_story(result_set: ResultSet) -> Story | Job:
     story = _TOPIC.read(result_set)
     if isinstance(story, Job):
         return story
-    last = _last_comparable(result_set)
+    last = last_comparable(result_set)
     if story["compared_with"] != (last.results_id if last else None):
         _TOPIC.pending(result_set)
         story["movement"] = None
@@ -72,7 +72,7 @@ def read_story(result_set: ResultSet) -> Story | Job:
     return story
 
 
-def _last_comparable(result_set: ResultSet) -> Round | None:
+def last_comparable(result_set: ResultSet) -> Round | None:
     if not result_set.entry_count:
         return None
     earlier = result_set.round.contest.rounds.filter(

@@ -14,7 +14,7 @@ from contest.models.entries import IN_PERSON
 
 
 def start_sending(event: AuditEvent) -> None:
-    if settings.MAIL_IS_SET_UP:
+    if settings.MAIL_IS_SET_UP and not event.results.round.results_held:
         published = event.results
         params = {"result_set": published.pk}
         queue.enqueue(MAIL_RESULTS, round_=published.round, params=params, key=str(published.pk))

@@ -96,7 +96,7 @@ def adopt(result_set: ResultSet, job: Job, signs: Sequence[Sign]) -> None:
         return
     round_.state = State.SCORED
     by_itself = job.params["then_publish"]
-    round_.publication_paused = by_itself and round_.open_flags().exists()
+    round_.publication_paused = by_itself and not round_.is_live and round_.open_flags().exists()
     round_.save(update_fields=["state", "results", "publication_paused"])
     events.record(round_, "round.scored", by=job.created_by, count=result_set.entry_count)
     if round_.publication_paused:

@@ -17,7 +17,7 @@ export function showLocalTime(time) {
   }
 }
 
-function spell(seconds) {
+export function spell(seconds) {
   const two = (number) => String(Math.floor(number)).padStart(2, "0");
   const [days, hours] = [Math.floor(seconds / 86400), Math.floor((seconds % 86400) / 3600)];
   if (days) return `${days} d ${hours} h`;

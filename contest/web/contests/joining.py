@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from contest.domain import visibility
 from contest.domain.contests import admission, claims, entrants
+from contest.domain.live.stage import is_live
 from contest.formats.text import clean_line
 from contest.http import own_entry
 from contest.http.visitors import add_pass, client_ip, viewer_of
@@ -79,6 +80,8 @@ def _welcome(request: HttpRequest, contest: Contest, greeting: str) -> HttpRespo
 
 
 def _to_open_round(contest: Contest) -> HttpResponse:
+    if is_live(contest):
+        return redirect(contest.url("live"))
     open_rounds = contest.rounds.filter(state=State.OPEN)[:2]
     return redirect(open_rounds[0] if len(open_rounds) == 1 else contest)
 

@@ -49,7 +49,7 @@ def of_round(round_: Round) -> Preview:
     preview = Preview(
         round_.contest.title, round_.title, game, round_.url("round-preview"), rules.castles
     )
-    if round_.is_published and round_.results:
+    if round_.is_revealed and round_.results:
         best = Leaderboard(round_.results)[:2]
         if not best:
             return replace(preview, description=f"{game} Nobody entered.")

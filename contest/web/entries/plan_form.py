@@ -28,7 +28,7 @@ class PlanForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.rules = rules
         self._names = [f"castle_{index + 1}" for index in range(rules.castle_count)]
-        self.initial.update(zip(self._names, allocation, strict=False))
+        self.start_from(allocation)
         # Not type="number", where browsers drop a list's commas and send a typo as a blank.
         attrs = {
             "inputmode": "numeric" if rules.step == 1 else "decimal",
@@ -46,6 +46,9 @@ class PlanForm(forms.Form):
             for key, cell in zip(keys, cells, strict=True):
                 data[key] = cell
             self.data = data
+
+    def start_from(self, allocation: Sequence[float]) -> None:
+        self.initial.update(zip(self._names, allocation, strict=False))
 
     def castles(self) -> SafeString:
         """Every castle's label and field. A template's loop is slow over a hundred of them."""

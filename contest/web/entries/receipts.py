@@ -70,7 +70,7 @@ def _receipt(request: HttpRequest, author: Author) -> HttpResponse:
         return _press(request, form, entry)
     if response := send(request, form):
         return response
-    published = round_.results if round_.is_published else None
+    published = round_.results if round_.is_revealed else None
     context = form_context(request, form) | _links(request, author)
     context["standing"] = published and standing_of(entry, published)
     return render(request, "entries/receipt.html", context)

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
+from contest.domain import visibility
 from contest.domain.contests import admission
 from contest.domain.entries import submitting
 from contest.formats.text import clean_line
@@ -34,11 +35,19 @@ _DOUBTS = {
 def round_home(request: HttpRequest, round_: Round) -> HttpResponse:
     """The rules and the form, or once there are public results, the leaderboard."""
     if round_.is_published and request.method != "POST":
+        if not visibility.can_see_field(viewer_of(request), round_):
+            return redirect(round_.contest.url("live"))
         return leaderboard_response(request, round_)
     return entry_page(request, author_of(viewer_of(request), round_))
 
 
 def entry_page(request: HttpRequest, author: Author) -> HttpResponse:
+    outcome = take_entry(request, author)
+    return render(request, "entries/enter.html", outcome) if isinstance(outcome, dict) else outcome
+
+
+def take_entry(request: HttpRequest, author: Author) -> HttpResponse | dict[str, Any]:
+    """The way to the receipt if a form was sent and stored, and otherwise the form's context."""
     round_, data = author.round, posted(request)
     if data and data.get("send_as") == "new" and author.key:
         data, author = _for_next_guest(request, data, author), Author(round_)
@@ -57,7 +66,7 @@ def entry_page(request: HttpRequest, author: Author) -> HttpResponse:
             context["obstacle"] = context["is_full"] = submitting.guest_obstacle(round_)
     if doubt or context.get("obstacle"):
         unsent.keep(request)
-    return render(request, "entries/enter.html", context)
+    return context
 
 
 def form_context(request: HttpRequest, form: EntryForm) -> dict[str, Any]:

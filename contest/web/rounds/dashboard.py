@@ -1,8 +1,9 @@
-"""Running a round: the dashboard, its buttons and the projector view."""
+"""Running a round: the dashboard and its buttons."""
 
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
-import segno
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,7 +16,7 @@ from contest.domain.moderation import flags
 from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
 from contest.domain.rounds.status import status_of
-from contest.models import Admission, Round, State
+from contest.models import Admission, Contest, Round, State
 from contest.web.base import View, own_round_page, signed_in
 from contest.web.forms import refusals_as_messages
 from contest.web.rounds.forms import ReopenForm
@@ -32,7 +33,7 @@ def manage(request: HttpRequest, round_: Round) -> HttpResponse:
         "scoring": publishing.latest_scoring(round_),
         "was_overtaken": publishing.was_overtaken(round_),
         "reopen_form": ReopenForm(),
-        "address": join_address(request, round_),
+        "address": join_address(request, round_.contest, round_),
         "is_overdue": round_.deadline_has_passed(timezone.now()),
         "automation_is_off": publishing.automation_is_off(round_),
         "flags": flags.with_counts(round_),
@@ -43,26 +44,19 @@ def manage(request: HttpRequest, round_: Round) -> HttpResponse:
     return render(request, "rounds/manage.html", context)
 
 
-@own_round_page
-def projector(request: HttpRequest, round_: Round) -> HttpResponse:
-    address = join_address(request, round_)
-    code = segno.make(address, error="m", micro=False)
-    context = {
-        "round": round_,
-        "status": status_of(round_),
-        "address": address,
-        "site_address": request.build_absolute_uri(reverse("join")),
-        "qr_code": code.svg_data_uri(light="#fff", border=3, omitsize=True),
-    }
-    return render(request, "rounds/projector.html", context)
+def join_address(request: HttpRequest, contest: Contest, round_: Round | None) -> str:
+    """The one address that takes an entrant to a round's form, or else to the live class."""
+    path = round_.get_absolute_url() if round_ else contest.url("live")
+    if contest.admission == Admission.JOIN_CODE or contest.takes_claims:
+        path = reverse("join-with-code", args=[contest.join_code])
+    return room_address(request, path)
 
 
-def join_address(request: HttpRequest, round_: Round) -> str:
-    """The one address that takes an entrant to the form."""
-    path = round_.get_absolute_url()
-    if round_.contest.admission == Admission.JOIN_CODE or round_.contest.takes_claims:
-        path = reverse("join-with-code", args=[round_.contest.join_code])
-    return request.build_absolute_uri(path)
+def room_address(request: HttpRequest, path: str) -> str:
+    """As others in the room reach it, even if the organiser's browser says localhost."""
+    address = request.build_absolute_uri(path)
+    is_local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
+    return settings.ROOM_URL + path if is_local and settings.ROOM_URL else address
 
 
 def action(step: Callable[[HttpRequest, Round], str]) -> View:

@@ -1,0 +1,1 @@
+"""A class that plays rounds together, in front of a projector."""

@@ -1,0 +1,217 @@
+"""The organiser's presses. Each quotes the position that it was made at, and counts only there."""
+
+import itertools
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.text import slugify
+
+from contest.domain import events
+from contest.domain.contests.settings import create_contest, lock_contest
+from contest.domain.errors import Invalid, WrongState, refusing_bad_input
+from contest.domain.jobs import queue
+from contest.domain.jobs.kinds import SCORE
+from contest.domain.live import reveal
+from contest.domain.live.stage import Stage, stage_of
+from contest.domain.public_version import raise_public_version
+from contest.domain.results import publishing
+from contest.domain.rounds import lifecycle
+from contest.domain.rounds.locking import lock_rounds, locked
+from contest.models import Admission, Contest, Round, State, User, Visibility
+from engine.presets import preset
+
+USUAL_MINUTES, MOST_MINUTES = 3, 180
+LONGEST_HOLD = timedelta(minutes=10)
+"""A reveal that is left for this long stops holding its results back."""
+
+
+class MovedOn(WrongState):
+    code = "moved_on"
+
+    def __init__(self) -> None:
+        super().__init__("The class had already moved on, so that press did nothing.")
+
+
+@dataclass(frozen=True)
+class Press:
+    """``minutes`` is for open, ``step`` for show, and ``preset`` or ``draft`` for next_round."""
+
+    action: str
+    position: str
+    by: User
+    minutes: int = USUAL_MINUTES
+    step: str = ""
+    preset: str = ""
+    draft: str = ""
+
+
+@transaction.atomic
+def start_class(title: str, *, by: User, rules: str = "", minutes: int | None = None) -> Contest:
+    """A private contest with its first round, which is open if ``minutes`` are given."""
+    contest = create_contest(
+        f"{slugify(title)[:40].strip('-') or 'class'}-{secrets.token_hex(3)}",
+        by=by,
+        title=title,
+        visibility=Visibility.PRIVATE,
+        admission=Admission.JOIN_CODE,
+    )
+    stage = drive(contest, Press("next_round", stage_of(contest).position, by, preset=rules))
+    if minutes is not None:
+        drive(contest, Press("open", stage.position, by, minutes))
+    return contest
+
+
+@transaction.atomic
+def drive(contest: Contest, press: Press) -> Stage:
+    """Act on the round that the press was made at, which the class then follows."""
+    if press.action not in ACTIONS:
+        raise Invalid(f"The action must be one of: {', '.join(ACTIONS)}.", "action")
+    lock_rounds(contest.rounds.all())
+    stages = [Stage(contest, round_) for round_ in contest.rounds.all()]
+    if not stages:
+        lock_contest(contest)
+        stages = [] if contest.rounds.exists() else [Stage(contest, None)]
+    stage = next((each for each in stages if each.position == press.position), None)
+    if stage is None:
+        raise MovedOn
+    ACTIONS[press.action](stage, press)
+    if stage.round and press.action != "next_round":
+        _follow(stage.round)
+    return stage_of(contest)
+
+
+def release_abandoned() -> None:
+    left = Round.objects.filter(results_held=True, driven_at__lt=timezone.now() - LONGEST_HOLD)
+    for round_ in left.all():
+        with locked(round_):
+            if left.filter(pk=round_.pk).exists():
+                _release(round_, by=None)
+
+
+def _follow(round_: Round) -> None:
+    if not round_.is_live:
+        raise_public_version(round_.contest_id)
+    round_.driven_at, round_.presses = timezone.now(), round_.presses + 1
+    round_.save(update_fields=["driven_at", "presses"])
+
+
+def _release(round_: Round, *, by: User | None) -> None:
+    if round_.results_held:
+        round_.results_held = False
+        round_.save(update_fields=["results_held"])
+        if round_.is_published:
+            events.record(round_, "round.revealed", by=by)
+
+
+def _round_in(stage: Stage, phases: tuple[str, ...], otherwise: str) -> Round:
+    if stage.round is None or stage.phase not in phases:
+        raise WrongState(otherwise)
+    return stage.round
+
+
+def _gather(stage: Stage, press: Press) -> None:
+    """Send those who join to the live page, while the round is still a draft."""
+    _round_in(stage, ("lobby",), "There is no draft to gather for.")
+
+
+def _open(stage: Stage, press: Press) -> None:
+    """Open a draft, or start the countdown of a round that is open already."""
+    round_ = _round_in(stage, ("lobby", "open"), "There is no round to open. Start the next one.")
+    if not 1 <= press.minutes <= MOST_MINUTES:
+        raise Invalid(f"Open it for 1 to {MOST_MINUTES} minutes.", "minutes")
+    now = timezone.now()
+    lifecycle.update_round(
+        round_,
+        by=press.by,
+        opens_at=round_.opens_at if round_.state == State.OPEN else now,
+        closes_at=now + timedelta(minutes=press.minutes),
+        auto_publish=False,
+    )
+    lifecycle.open_round(round_, by=press.by)
+
+
+def _add_minute(stage: Stage, press: Press) -> None:
+    round_ = _round_in(stage, ("open", "closed"), "Only an open or closed round can take longer.")
+    now, minute = timezone.now(), timedelta(minutes=1)
+    if round_.state != State.OPEN:
+        _release(round_, by=press.by)
+        lifecycle.reopen_round(round_, by=press.by, closes_at=now + minute)
+    elif round_.closes_at:
+        lifecycle.update_round(round_, by=press.by, closes_at=max(round_.closes_at, now) + minute)
+    else:
+        raise WrongState("The round has no countdown to add a minute to.")
+
+
+def _close(stage: Stage, press: Press) -> None:
+    round_ = _round_in(stage, ("open", "closed"), "The round is not open.")
+    if round_.state == State.OPEN:
+        lifecycle.close_round(round_, by=press.by)
+
+
+def _reveal(stage: Stage, press: Press) -> None:
+    """Close, score and publish."""
+    round_ = _round_in(stage, ("open", "closed"), "Only an open or closed round can be revealed.")
+    _close(stage, press)
+    round_.results_held, round_.reveal_step = round_.entries.counted().exists(), ""
+    round_.save(update_fields=["results_held", "reveal_step"])
+    # A scoring that the dashboard started would not publish.
+    queue.cancel_unfinished(round_.jobs.filter(kind=SCORE))
+    publishing.request_scoring(round_, by=press.by, then_publish=True)
+
+
+def _show(stage: Stage, press: Press) -> None:
+    round_ = _round_in(stage, ("reveal",), "The results are not ready to show.")
+    keys = [step.key for step in stage.steps]
+    if press.action == "show" and press.step not in keys:
+        raise Invalid(f"The step must be one of: {', '.join(keys)}.", "step")
+    moves = {"forward": stage.step_index + 1, "back": stage.step_index - 1}
+    index = moves[press.action] if press.action in moves else keys.index(press.step)
+    if not 0 <= index < len(keys):
+        raise WrongState("The reveal has no further step that way.")
+    round_.reveal_step = keys[index]
+    round_.save(update_fields=["reveal_step"])
+    if reveal.WINNER not in keys[index + 1 :]:
+        _release(round_, by=press.by)
+
+
+def _next_round(stage: Stage, press: Press) -> None:
+    contest, last = stage.contest, stage.round
+    if last:
+        _round_in(stage, ("reveal",), "Reveal this round before starting the next.")
+        _release(last, by=press.by)
+        _follow(last)
+    if press.draft:
+        draft = next((d for d in drafts_of(contest) if d.slug == press.draft), None)
+        if draft is None or press.preset:
+            raise Invalid("Name one of this contest's drafts, or else a preset.", "draft")
+        _follow(draft)
+        return
+    settings = lifecycle.cloned_settings(last) if last else lifecycle.RoundSettings()
+    if press.preset:
+        with refusing_bad_input():
+            settings |= {"rules": preset(press.preset), "rules_text": "", "description": ""}
+    slugs = set(contest.rounds.values_list("slug", flat=True))
+    number = next(n for n in itertools.count(len(slugs) + 1) if f"round-{n}" not in slugs)
+    settings["title"] = f"Round {number}"
+    _follow(lifecycle.create_round(contest, f"round-{number}", by=press.by, **settings))
+
+
+def drafts_of(contest: Contest) -> list[Round]:
+    return list(contest.rounds.filter(state=State.DRAFT))
+
+
+ACTIONS: dict[str, Callable[[Stage, Press], None]] = {
+    "gather": _gather,
+    "open": _open,
+    "add_minute": _add_minute,
+    "close": _close,
+    "reveal": _reveal,
+    "forward": _show,
+    "back": _show,
+    "show": _show,
+    "next_round": _next_round,
+}

@@ -1,0 +1,110 @@
+"""The steps of a reveal.
+
+To add one, list a function in PARTS and write templates/live/steps/KIND.html.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.contrib.humanize.templatetags.humanize import ordinal
+
+from contest.domain.contests import groups
+from contest.domain.contests.seasons import Season
+from contest.domain.debrief import story
+from contest.domain.debrief.review import Debrief
+from contest.domain.results.leaderboard import Leaderboard
+from contest.models import Job, ResultSet, Standing
+
+WINNER = "place-1"
+"""The results are held back from everybody but the organisers until this step."""
+
+PLACES = 5
+TABLE_LINES = 8
+
+Content = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """``key`` is stored, and ``content`` is called only for the step that is on the screen."""
+
+    key: str
+    kind: str
+    title: str
+    content: Callable[[], Content] = dict
+
+
+def _opening(results: ResultSet) -> Iterator[Step]:
+    yield Step("start", "start", "The results are in")
+
+
+def _places(results: ResultSet) -> Iterator[Step]:
+    def content(position: int) -> Content:
+        top = Leaderboard(results)[:PLACES]
+        unlisted = results.standings.filter(position__gt=PLACES, rank=top[-1].rank).count()
+        return {"top": top, "position": position, "unlisted": unlisted}
+
+    for position in range(min(PLACES, results.entry_count), 0, -1):
+        title = f"{ordinal(position)} place" if position > 1 else "The winner"
+        yield Step(f"place-{position}", "places", title, partial(content, position))
+
+
+def _battle(results: ResultSet) -> Iterator[Step]:
+    def content() -> Content:
+        first, second = Leaderboard(results)[:2]
+        return {"first": first, "second": second, "battle": Debrief(results, first).battle(second)}
+
+    if results.entry_count > 1:
+        yield Step("battle", "battle", "The top two meet", content)
+
+
+def _rationales(results: ResultSet) -> Iterator[Step]:
+    def content(standing: Standing) -> Content:
+        return {"standing": standing}
+
+    for standing in story.featured(results):
+        key, title = f"rationale-{standing.entry_id}", f"Why {standing.entry} chose it"
+        yield Step(key, "rationale", title, partial(content, standing))
+
+
+def _charts(results: ResultSet) -> Iterator[Step]:
+    def content(chart: str) -> Content:
+        told = story.read_story(results)
+        return {"job": told} if isinstance(told, Job) else {"story": told, "chart_name": chart}
+
+    if results.entry_count:
+        yield Step("field", "chart", "Where the soldiers went", partial(content, "field"))
+    if story.last_comparable(results):
+        yield Step("movement", "chart", "How the field moved", partial(content, "movement"))
+
+
+def _tables(results: ResultSet) -> Iterator[Step]:
+    contest = results.round.contest
+
+    def season() -> Content:
+        table = Season(contest)
+        return {"lines": table[:TABLE_LINES], "round_count": len(table.rounds)}
+
+    def by_group() -> Content:
+        return {"lines": groups.season_table(contest)[:TABLE_LINES]}
+
+    if results.entry_count:
+        yield Step("season", "season", "The season so far", season)
+        if groups.has_groups(contest):
+            yield Step("groups", "groups", "The groups so far", by_group)
+
+
+PARTS: list[Callable[[ResultSet], Iterator[Step]]] = [
+    _opening,
+    _places,
+    _battle,
+    _rationales,
+    _charts,
+    _tables,
+]
+
+
+def steps_of(results: ResultSet) -> list[Step]:
+    return [step for part in PARTS for step in part(results)]

@@ -1,0 +1,96 @@
+"""Which round a contest's projector and phones follow, and how far it has got."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from django.db.models import Case, F, When
+from django.db.models.functions import Coalesce, Greatest
+from django.utils import timezone
+
+from contest.domain.live import reveal
+from contest.domain.live.reveal import Step
+from contest.domain.results import publishing
+from contest.models import Contest, Round, State
+
+Phase = Literal["lobby", "open", "closed", "scoring", "reveal"]
+PhonePhase = Literal["waiting", "open", "closed", "results"]
+
+
+def current_round(contest_id: int) -> Round | None:
+    """The last to have been opened or driven. Failing that, the first that is unpublished."""
+    opened = Case(When(state=State.DRAFT, then=None), default=F("opens_at"))
+    # On SQLite the greatest of a time and NULL is NULL.
+    latest = Coalesce(Greatest("driven_at", opened), "driven_at", opened)
+    rounds = Round.objects.filter(contest=contest_id).select_related("contest")
+    order = (latest.desc(nulls_last=True), F("published_at").desc(nulls_first=True), "pk")
+    return rounds.order_by(*order).first()
+
+
+def is_live(contest: Contest) -> bool:
+    round_ = current_round(contest.pk)
+    return round_ is not None and round_.is_live
+
+
+def phone_phase(round_: Round | None, now: datetime) -> PhonePhase:
+    if round_ is None or round_.state == State.DRAFT:
+        return "waiting"
+    if round_.is_revealed:
+        return "results"
+    return "open" if round_.takes_entries(now) else "closed"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What the projector shows. ``round`` is None in a contest that has none yet."""
+
+    contest: Contest
+    round: Round | None
+
+    @property
+    def position(self) -> str:
+        """Changes with each press. A press quotes it, so that a second one does nothing."""
+        return f"{self.round.pk}.{self.round.presses}" if self.round else "0.0"
+
+    @cached_property
+    def phase(self) -> Phase:
+        round_ = self.round
+        if round_ is None or round_.state == State.DRAFT:
+            return "lobby"
+        if round_.is_published:
+            return "reveal"
+        if round_.takes_entries(timezone.now()):
+            return "open"
+        job = publishing.latest_scoring(round_)
+        return "scoring" if job and job.is_active and job.params.get("then_publish") else "closed"
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        round_ = self.round
+        if not (round_ and round_.is_published and round_.results):
+            return []
+        round_.results.round = round_
+        return reveal.steps_of(round_.results)
+
+    @cached_property
+    def step_index(self) -> int:
+        keys = [step.key for step in self.steps]
+        shown = self.round.reveal_step if self.round else ""
+        if shown in keys:
+            return keys.index(shown)
+        # The step has gone, as when its rationale is hidden. Going back spoils nothing.
+        is_past_winner = shown and self.round and self.round.is_revealed and reveal.WINNER in keys
+        return keys.index(reveal.WINNER) if is_past_winner else 0
+
+    @property
+    def step(self) -> Step | None:
+        return self.steps[self.step_index] if self.steps else None
+
+    @property
+    def next_step(self) -> Step | None:
+        return next(iter(self.steps[self.step_index + 1 :]), None)
+
+
+def stage_of(contest: Contest) -> Stage:
+    return Stage(contest, current_round(contest.pk))

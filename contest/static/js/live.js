@@ -1,0 +1,41 @@
+// What the projector and the phones share.
+import { spell } from "./time.js";
+
+const PATIENCE_MS = 15000;
+
+// Rejects when the network or the server is away, or takes too long.
+export async function request(address, options = {}) {
+  const stop = new AbortController();
+  setTimeout(() => stop.abort(), PATIENCE_MS);
+  const response = await fetch(address, { cache: "no-store", signal: stop.signal, ...options });
+  if (response.status >= 500) throw new Error(response.statusText);
+  return { ok: response.ok, url: response.url, text: await response.text() };
+}
+
+export const parse = (text) => new DOMParser().parseFromString(text, "text/html");
+
+export function dataOf(form, button) {
+  const data = new URLSearchParams(new FormData(form));
+  if (button?.name) data.set(button.name, button.value);
+  return data;
+}
+
+// From the server's figure, and by the wall clock, because timers stop while a phone sleeps.
+let end = null;
+
+export function countDownFrom(seconds) {
+  const aim = seconds === null || seconds === "" ? null : Date.now() + seconds * 1000;
+  // A slow answer must not make the figures stutter.
+  if (aim === null || end === null || Math.abs(aim - end) > 1000) end = aim;
+  tick();
+}
+
+function tick() {
+  const left = Math.max(0, Math.ceil((end - Date.now()) / 1000));
+  for (const clock of document.querySelectorAll("[data-countdown]")) {
+    clock.parentElement.hidden = end === null;
+    clock.textContent = spell(left);
+    clock.classList.toggle("urgent", left <= 10);
+  }
+}
+setInterval(tick, 250);

@@ -1,0 +1,134 @@
+"""The projector, and the remote control on the organiser's phone. Either drives the class."""
+
+from functools import lru_cache
+from typing import Any
+
+import segno
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from contest.domain import visibility
+from contest.domain.errors import Invalid, Refusal
+from contest.domain.live import attendance, driving
+from contest.domain.live.stage import Stage, stage_of
+from contest.domain.results import publishing
+from contest.domain.rounds.status import status_of
+from contest.http.visitors import viewer_of
+from contest.models import Contest, Round
+from contest.web.base import contest_page, own_round_page, signed_in
+from contest.web.debrief.story_charts import StoryCharts
+from contest.web.rounds.dashboard import join_address, room_address
+from engine.presets import PRESETS, preset_name
+
+_NAMES_SHOWN = 40
+_RATIONALES_OFFERED = 30
+
+
+class PressForm(forms.Form):
+    """``action`` is “show:KEY” for a step. ``rules`` is “preset:NAME”, “draft:SLUG” or blank."""
+
+    action = forms.CharField()
+    position = forms.CharField()
+    minutes = forms.IntegerField(required=False)
+    rules = forms.CharField(required=False)
+
+    def press(self, request: HttpRequest) -> driving.Press:
+        if not self.is_valid():
+            name = next(iter(self.errors))
+            raise Invalid(f"{name.capitalize()}: {self.errors[name][0]}")
+        data = self.cleaned_data
+        action, _, step = data["action"].partition(":")
+        kind, _, name = data["rules"].partition(":")
+        return driving.Press(
+            action,
+            data["position"],
+            signed_in(request),
+            driving.USUAL_MINUTES if data["minutes"] is None else data["minutes"],
+            step,
+            preset=name if kind == "preset" else "",
+            draft=name if kind == "draft" else "",
+        )
+
+
+# Not own_contest_page: the position already makes a press count once, and it leaves no message.
+@login_required
+@contest_page
+def projector(request: HttpRequest, contest: Contest, *, is_remote: bool = False) -> HttpResponse:
+    visibility.require_organiser(viewer_of(request), contest)
+    refusal = None
+    if request.method == "POST":
+        try:
+            driving.drive(contest, PressForm(request.POST).press(request))
+            return redirect(request.path)
+        except Refusal as error:
+            refusal = error
+    stage = stage_of(contest)
+    context = _controls(stage) | (_notes(stage) if is_remote else _slide(request, stage))
+    template = "live/remote.html" if is_remote else "live/projector.html"
+    context |= {"refusal": refusal, "press_address": request.path}
+    return render(request, template, context, status=refusal.status if refusal else 200)
+
+
+@own_round_page
+def round_projector(request: HttpRequest, round_: Round) -> HttpResponse:
+    """The same screen, held on one round until the class moves to another."""
+    contest = round_.contest
+    stage, current = Stage(contest, round_), stage_of(contest).round
+    context = _controls(stage) | _slide(request, stage, is_current=current == round_)
+    context |= {"press_address": contest.url("live-projector"), "current": current}
+    return render(request, "live/projector.html", context)
+
+
+def _controls(stage: Stage) -> dict[str, Any]:
+    round_ = stage.round
+    return {
+        "contest": stage.contest,
+        "round": round_,
+        "stage": stage,
+        "status": round_ and status_of(round_),
+        "joined": attendance.present(stage.contest).count(),
+        "flags": list(round_.open_flags()) if round_ else [],
+        "scoring": round_ and stage.phase == "closed" and publishing.latest_scoring(round_),
+        "presets": list(PRESETS),
+        "drafts": driving.drafts_of(stage.contest) if stage.phase == "reveal" else [],
+        "usual_minutes": driving.USUAL_MINUTES,
+        "most_minutes": driving.MOST_MINUTES,
+    }
+
+
+def _slide(request: HttpRequest, stage: Stage, *, is_current: bool = True) -> dict[str, Any]:
+    contest, round_ = stage.contest, stage.round
+    follows = round_ is None or (is_current and round_.is_live)
+    address = join_address(request, contest, None if follows else round_)
+    context = {"address": address, "site_address": room_address(request, reverse("join"))}
+    if stage.step and round_:
+        content = dict(stage.step.content())
+        if "story" in content:
+            charts = StoryCharts(content["story"], round_.rules)
+            content["chart"] = charts.named(content["chart_name"])
+        return context | content | {"step_template": f"live/steps/{stage.step.kind}.html"}
+    preset = preset_name(round_.rules) if round_ else None
+    return context | {
+        "qr_code": _qr_code(address),
+        "names": attendance.names_on_screen(contest, _NAMES_SHOWN),
+        "preset": preset and PRESETS[preset],
+    }
+
+
+def _notes(stage: Stage) -> dict[str, Any]:
+    """For the organiser's eyes: the rationales to pick from, and names to hide."""
+    round_ = stage.round
+    if not (round_ and round_.is_published and round_.results):
+        return {"present": attendance.present(stage.contest)[:_NAMES_SHOWN]}
+    public = round_.entries.with_public_rationale()
+    standings = round_.results.standings.filter(entry__in=public).select_related("entry")
+    return {"rationales": standings[:_RATIONALES_OFFERED]}
+
+
+@lru_cache(maxsize=16)
+def _qr_code(address: str) -> str:
+    code = segno.make(address, error="m", micro=False)
+    return code.svg_data_uri(light="#fff", border=3, omitsize=True)

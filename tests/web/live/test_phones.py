@@ -1,0 +1,97 @@
+import pytest
+from django.test import Client
+
+from contest.domain.contests import people
+from contest.domain.live import driving, polling
+from tests.support.factories import (
+    EVEN,
+    SLOPE,
+    client_of,
+    enter,
+    make_round,
+    plan_fields,
+    press,
+    run_queued_jobs,
+)
+from tests.support.pages import form_values, soup, text
+
+
+@pytest.fixture
+def contest(organiser):
+    return driving.start_class("Games", by=organiser)
+
+
+def scan(contest, client):
+    return client.get(f"/join/{contest.join_code}/", follow=True)
+
+
+def send(client, page, **typed):
+    values, form = form_values(page, ".phone form"), soup(page).select_one(".phone form")
+    return client.post(form["action"], values | typed, follow=True)
+
+
+@pytest.mark.parametrize("has_account", [False, True])
+def test_a_phone_follows_two_rounds_by_reloading(contest, organiser_client, entrant, has_account):
+    phone, live = client_of(entrant if has_account else None), contest.url("live")
+    page = scan(contest, phone)
+    for _ in range(2):  # A double tap.
+        assert "You are in, Ann" in text(send(phone, page, name="Ann"))
+    assert text(organiser_client.get(contest.url("live-projector")), ".crowd li") == "Ann"
+
+    enter(press(contest, "open").round, contest.organisers.get(), EVEN)
+    assert "Your plan is in" in text(send(phone, phone.get(live), **plan_fields(SLOPE)))
+    press(contest, "reveal")
+    run_queued_jobs()
+    press(contest, "forward")
+    assert "Eyes on the screen" in text(phone.get(live))
+    assert "You came" not in phone.get(contest.rounds.get().url("my-entry"), follow=True).text
+    press(contest, "forward")
+    assert "You came 1st of 2" in text(phone.get(live))
+
+    press(contest, "next_round")
+    assert "You came 1st of 2" in text(phone.get(live))
+    second = press(contest, "open").round
+    send(phone, phone.get(live))
+    assert [(e.name, e.allocation) for e in second.entries.all()] == [("Ann", SLOPE)]
+    assert contest.entrants.filter(name="Ann").count() == 1
+
+
+def test_a_late_form_is_refused_and_never_enters_the_next_round(contest, client):
+    press(contest, "open")
+    stale = scan(contest, client)
+    press(contest, "reveal")
+    run_queued_jobs()
+    press(contest, "next_round")
+    second = press(contest, "open").round
+    page = send(client, stale, **plan_fields(SLOPE, name="Ann"))
+    assert "This round has closed" in text(page)
+    assert form_values(page, "#entry-form")["castle_10"] == "19"
+    assert not second.entries.exists()
+
+
+def test_only_names_given_for_the_screen_reach_it(contest, organiser, organiser_client):
+    round_ = press(contest, "open").round
+    for name in ("Ann", "Rude"):
+        phone = Client()
+        send(phone, scan(contest, phone), **plan_fields(SLOPE, name=name))
+    enter(round_, organiser, name="Sealed")
+    people.change(contest.entrants.get(name="Rude"), by=organiser, name_hidden=True)
+    assert text(organiser_client.get(contest.url("live-projector")), ".crowd") == "Ann"
+
+
+def test_a_hall_of_polls_shares_one_query(contest, client, monkeypatch, django_assert_num_queries):
+    address = f"/poll/{polling.poll_key(contest)}/"
+    press(contest, "open", minutes=1)
+    monkeypatch.setattr(polling, "_FRESH_SECONDS", 10**9)
+    with django_assert_num_queries(1):
+        answers = [client.get(address).json() for _ in range(5)]
+    assert {(a["phase"], 0 < a["seconds_left"] <= 60) for a in answers} == {("open", True)}
+    assert client.get(address.replace("/poll/", "/poll/1")).status_code == 404
+
+
+def test_other_peoples_entries_do_not_move_a_phone(contest, organiser):
+    round_ = make_round(contest, "open")
+    before = polling.pulse_of(round_).version
+    enter(round_, organiser)
+    assert polling.pulse_of(round_).version == before
+    assert polling.pulse_of(press(contest, "close").round).version != before
