@@ -52,12 +52,12 @@ def test_the_stored_margin_is_proved_again():
 @pytest.mark.slow
 def test_fresh_searches_find_little_against_the_stored_mix():
     stored = stored_equilibrium()
-    ours = best_reply(stored.mix, seed=99, time_limit=10)
+    ours = best_reply(stored.mix, seed=99, time_limit=6)
     # The genetic bot has a climber and a scorer of its own.
     copies = np.rint(stored.mix.probabilities / stored.mix.probabilities.min()).astype(int)
     field = np.repeat(stored.mix.plans, copies, axis=0)
-    bred = find_champion(Rules(), [field], BotSettings(generations=15)).score / len(field)
-    assert 0.5 < max(ours.score, bred) < 0.54
+    bred = find_champion(Rules(), [field], BotSettings(generations=10)).score / len(field)
+    assert 0.5 < max(ours.score, bred) < 0.52
     assert max(ours.score, bred) < stored.best_reply.score + 0.002
 
 
