@@ -32,7 +32,8 @@ FORMULAS = {
     "remainders": "sum(mine % (theirs + 1))",
     "square roots": "sum(sqrt(lead))",
     "powers of a lead": "sum(won * abs(lead) ^ 1.5)",
-    "powers of anything": "sum((mine / (theirs + 1)) ^ (lead / 50))",
+    "powers at a castle": "sum((mine / (theirs + 1)) ^ (lead / 50))",
+    "powers of anything": "sum((mine / (theirs + 1)) ^ (sum(lead * won) / 50))",
     "remainders of anything": "sum(mine / (theirs + 1) % (lead / 7))",
 }
 GAMES = {

@@ -174,12 +174,10 @@ class Battle:
         assert isinstance(node.source, Operation)
         name = node.source.name
         result = self._held(node, self._each[name, len(operands)](*operands))
-        if result.is_exact:
-            return result
-        if node.kind == "whole" and node.bound < 2**31:
-            return self.code.to_exact(result, int(node.bound))
+        if not result.is_exact and node.kind == "whole" and node.bound < 2**31:
+            result = self.code.to_exact(result, int(node.bound))
         result = replace(result, recipe=(partial(operate, node), tuple(operands)))
-        return words.looked_up(self.code, result) if name == "^" else result
+        return words.looked_up(self.code, result) if name == "^" and not result.is_exact else result
 
     def _held(self, node: Node, x: Value) -> Value:
         return self.code.held(x, LARGEST_NUMBER) if node.reach > LARGEST_NUMBER else x
@@ -192,7 +190,10 @@ class Battle:
             return list(map(do.opposite, map(do.either, side.won, side.lost)))
         if name == "share":
             return self._shares(side)
-        steps = {"mine": mine, "theirs": theirs, "lead": list(map(do.subtract, mine, theirs))}[name]
+        steps = theirs if name == "theirs" else mine
+        if name == "lead":
+            pairs = zip(mine, theirs, strict=True)
+            steps = [replace(do.subtract(*pair), recipe=(np.subtract, pair)) for pair in pairs]
         if self._rules.steps_per_soldier == 1:
             return steps
         unit = constant(self._rules.steps_per_soldier)

@@ -26,7 +26,7 @@ class Value:
     """A number in each lane: a float, or else ``2**-shift`` times an integer from low to high.
 
     A ``choice`` is a test and two values that are constants, or are such choices themselves.
-    A ``recipe`` is a numpy function that gives a float from some other values.
+    A ``recipe`` is a numpy function that gives the value from some other values.
     """
 
     name: str

@@ -14,7 +14,7 @@ from engine._compiled.code import FLOAT, ONE, TEST, ZERO, Value, constant, vecto
 
 Values = list[Value]
 
-_LARGEST_TABLE = 2**15
+_LARGEST_TABLE, _ALL_TABLES = 2**16, 2**21
 
 
 def castle_by_castle(do: Arithmetic) -> dict[tuple[str, int], Callable[..., Value]]:
@@ -110,11 +110,10 @@ def lengthen(do: Arithmetic, streak: Value, test: Value) -> Value:
 
 def looked_up(do: Arithmetic, x: Value) -> Value:
     """A float as a look-up in a table that numpy fills, if it depends on few enough integers."""
-    roots = _roots(x)
-    if roots is None:
-        return x
-    sizes = [root.high - root.low + 1 for root in roots.values()]
-    if math.prod(sizes) > _LARGEST_TABLE:
+    found = [roots for deep in (False, True) if (roots := _roots(x, deep=deep)) is not None]
+    roots = min(found, key=lambda roots: math.prod(_sizes(roots)), default=None)
+    room = min(_LARGEST_TABLE, _ALL_TABLES - sum(table.size for table in do.tables.values()))
+    if roots is None or math.prod(sizes := _sizes(roots)) > room:
         return x
     axes = np.ix_(*(np.arange(root.low, root.high + 1) for root in roots.values()))
     table = _tabulate(x, dict(zip(roots, axes, strict=True)))
@@ -137,13 +136,17 @@ def looked_up(do: Arithmetic, x: Value) -> Value:
     return Value(do.emit(FLOAT, gather), FLOAT, recipe=x.recipe)
 
 
-def _roots(x: Value) -> dict[str, Value] | None:
-    """The integers that a value is made from, by name."""
+def _sizes(roots: dict[str, Value]) -> list[int]:
+    return [root.high - root.low + 1 for root in roots.values()]
+
+
+def _roots(x: Value, *, deep: bool) -> dict[str, Value] | None:
+    """The integers that a value is made from, by name: the nearest ones, or else the first."""
     if x.constant is not None:
         return {}
-    if x.is_exact:
+    if x.is_exact and not (deep and x.recipe):
         return {x.name: x}
-    parts = [_roots(operand) for operand in x.recipe[1]] if x.recipe else [None]
+    parts = [_roots(operand, deep=deep) for operand in x.recipe[1]] if x.recipe else [None]
     if None in parts:
         return None
     return {name: root for part in parts if part for name, root in part.items()}
@@ -152,7 +155,7 @@ def _roots(x: Value) -> dict[str, Value] | None:
 def _tabulate(x: Value, axes: dict[str, NDArray[Any]]) -> NDArray[Any]:
     if x.constant is not None:
         return np.array([x.constant], np.float64)
-    if x.is_exact or not x.recipe:
+    if x.name in axes or not x.recipe:
         return np.asarray(axes[x.name] * 0.5**x.shift)
     apply, operands = x.recipe
     return apply(*(_tabulate(operand, axes) for operand in operands))

@@ -115,6 +115,7 @@ def test_each_operation(key):
         "sum(lead / 64 / 2) + sum(round(lead / 4)) + sum(ceil(lead * 1.5) % 0.75)",
         "sum(lead ^ 0.5) + 1.1 ^ count(won) + sum((lead / 2) ^ (lead / 4)) / 10 ^ 12",
         "sum((mine / (theirs + 1) + sqrt(lead)) ^ (sum(won * lead) / 77 - 1))",
+        "sum((mine / (theirs + 1)) ^ (lead / 50) + (lead * 999 * won) ^ floor(lead / 3 - mine))",
         "product(lead * 10 ^ 14) / 10 ^ 10 + product(lead * 4000)",
         "sum(running(carried * lead + 1)) % 1000",
         "sum(running(carried / 3 + won * running(carried + mine)))",
