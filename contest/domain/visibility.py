@@ -154,6 +154,16 @@ def find_round(viewer: Viewer, contest_slug: str, slug: str) -> Round:
     raise NotShown("There is no such round.")
 
 
+def can_see_rules(viewer: Viewer, round_: Round) -> bool:
+    """That covers the organiser's words for them, and whatever is worked out from them."""
+    return not round_.keeps_rules_sealed or viewer.organises(round_)
+
+
+def require_rules(viewer: Viewer, round_: Round) -> None:
+    if not can_see_rules(viewer, round_):
+        raise Forbidden("The rules are sealed until the round opens.")
+
+
 def can_see_field(viewer: Viewer, round_: Round) -> bool:
     return round_.is_revealed or viewer.organises(round_)
 

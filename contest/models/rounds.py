@@ -51,6 +51,9 @@ class Round(models.Model):
         blank=True,
         help_text="The organiser's own words for a twist in the rules.",
     )
+    rules_sealed = models.BooleanField(
+        default=False, help_text="Only organisers see `rules` and `rules_text` until it opens."
+    )
 
     state = models.CharField(max_length=12, choices=State, default=State.DRAFT)
     time_zone = models.CharField(max_length=64, default="UTC")
@@ -134,6 +137,14 @@ class Round(models.Model):
     @property
     def is_live(self) -> bool:
         return self.driven_at is not None
+
+    @property
+    def keeps_rules_sealed(self) -> bool:
+        """A round that closed without opening may yet be reopened, so it keeps its twist."""
+        if not self.rules_sealed or self.state in (State.OPEN, State.PUBLISHED):
+            return False
+        openings = self.events.filter(code__in=["round.opened", "round.reopened"])
+        return self.state == State.DRAFT or not openings.exists()
 
     @property
     def closed_early_at(self) -> datetime | None:

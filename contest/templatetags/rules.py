@@ -83,3 +83,8 @@ def with_bars(battle: Battle) -> list[tuple[CastleResult, str, str]]:
         (castle, f"{100 * castle.mine / largest:.1f}", f"{100 * castle.theirs / largest:.1f}")
         for castle in battle.castles
     ]
+
+
+@register.filter
+def sees_rules(viewer: Viewer, round_: Round) -> bool:
+    return visibility.can_see_rules(viewer, round_)

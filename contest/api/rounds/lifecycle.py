@@ -17,6 +17,7 @@ from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
 from contest.domain.rounds.calendar import deadline_file
 from contest.http.downloads import download
+from contest.http.visitors import viewer_of
 from contest.models import Round, State
 from engine.presets import PRESETS, preset
 from engine.rules import Rules, RulesError
@@ -70,6 +71,7 @@ class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
             "preset",
             "rules",
             "rules_text",
+            "rules_sealed",
             "time_zone",
             "opens_at",
             "closes_at",
@@ -80,6 +82,7 @@ class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
 
 class RoundSerializer(RoundSettingsSerializer):
     contest = serializers.CharField(source="contest.slug", read_only=True)
+    rules = RulesField(required=False, allow_null=True, help_text="Null while sealed from you.")
 
     class Meta(RoundSettingsSerializer.Meta):
         fields = [
@@ -91,6 +94,15 @@ class RoundSerializer(RoundSettingsSerializer):
             "published_at",
         ]
         read_only_fields = ["state", "published_at"]
+
+    def validate_rules(self, rules: Rules | None) -> Rules:
+        return rules or self.fields["rules"].fail("null")
+
+    def to_representation(self, instance: Round) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        if visibility.can_see_rules(viewer_of(self.context["request"]), instance):
+            return shown
+        return shown | {"rules": None, "rules_text": ""}
 
 
 class ReopeningSerializer(serializers.Serializer[Any]):

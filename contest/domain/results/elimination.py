@@ -84,7 +84,7 @@ class Course:
 
 
 def find_course(viewer: Viewer, round_: Round, search: str = "") -> Course:
-    if not format_of(round_.rules).has_stages:
+    if visibility.can_see_rules(viewer, round_) and not format_of(round_.rules).has_stages:
         raise NotFound("This round is a round robin, so nobody is eliminated.")
     return Course(visibility.find_results(viewer, round_), search)
 

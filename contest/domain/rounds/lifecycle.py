@@ -31,6 +31,7 @@ class RoundSettings(TypedDict, total=False):
     description: str
     rules: Rules
     rules_text: str
+    rules_sealed: bool
     time_zone: str
     opens_at: datetime | None
     closes_at: datetime | None
@@ -61,6 +62,7 @@ def cloned_settings(round_: Round) -> RoundSettings:
         "description": round_.description,
         "rules": round_.rules,
         "rules_text": round_.rules_text,
+        "rules_sealed": round_.rules_sealed,
         "time_zone": round_.time_zone,
         "guest_cap": round_.guest_cap,
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from django.contrib.humanize.templatetags.humanize import ordinal
 from django.urls import reverse
 
-from contest.domain import clock
+from contest.domain import clock, visibility
 from contest.domain.debrief.review import find_debrief
 from contest.domain.results.leaderboard import Leaderboard
 from contest.domain.visibility import Viewer
@@ -45,6 +45,9 @@ def of_contest(contest: Contest) -> Preview:
 def of_round(round_: Round) -> Preview:
     """For a round that a stranger may see."""
     rules = round_.rules
+    if not visibility.can_see_rules(Viewer(), round_):
+        news = f"The rules are sealed until it opens. {_news(round_)}"
+        return Preview(round_.contest.title, round_.title, news, round_.url("round-preview"))
     game = f"{counted(rules.soldiers, 'soldier')}, {rules.castle_count} castles."
     preview = Preview(
         round_.contest.title, round_.title, game, round_.url("round-preview"), rules.castles
@@ -56,13 +59,16 @@ def of_round(round_: Round) -> Preview:
         won = "shared first place" if len(best) > 1 and best[1].rank == 1 else "came first"
         news = f"{best[0].entry} {won} in a field of {round_.results.entry_count:,}."
         return replace(preview, description=news, bars=best[0].entry.allocation, is_plan=True)
-    news = "Entries have closed, and the results are to come."
+    return replace(preview, description=f"{game} {_news(round_)}")
+
+
+def _news(round_: Round) -> str:
     if round_.state == State.DRAFT and round_.opens_at:
-        news = f"Opens {clock.spell(round_.opens_at, round_.zone)}."
-    elif round_.state == State.OPEN:
+        return f"Opens {clock.spell(round_.opens_at, round_.zone)}."
+    if round_.state == State.OPEN:
         until = f" until {clock.spell(round_.closes_at, round_.zone)}" if round_.closes_at else ""
-        news = f"Open for entries{until}."
-    return replace(preview, description=f"{game} {news}")
+        return f"Open for entries{until}."
+    return "Entries have closed, and the results are to come."
 
 
 def of_entry(round_: Round, entry_id: int) -> Preview:

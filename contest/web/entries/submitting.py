@@ -42,6 +42,8 @@ def round_home(request: HttpRequest, round_: Round) -> HttpResponse:
 
 
 def entry_page(request: HttpRequest, author: Author) -> HttpResponse:
+    if not visibility.can_see_rules(viewer_of(request), author.round):
+        return render(request, "entries/enter.html", {"round": author.round})
     outcome = take_entry(request, author)
     return render(request, "entries/enter.html", outcome) if isinstance(outcome, dict) else outcome
 
@@ -49,6 +51,7 @@ def entry_page(request: HttpRequest, author: Author) -> HttpResponse:
 def take_entry(request: HttpRequest, author: Author) -> HttpResponse | dict[str, Any]:
     """The way to the receipt if a form was sent and stored, and otherwise the form's context."""
     round_, data = author.round, posted(request)
+    visibility.require_rules(viewer_of(request), round_)  # A form shows the board.
     if data and data.get("send_as") == "new" and author.key:
         data, author = _for_next_guest(request, data, author), Author(round_)
     form, doubt = EntryForm(author, data), _doubt(request, data, author) if data else ""

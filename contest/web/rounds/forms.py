@@ -37,6 +37,11 @@ class RoundForm(Folding):
     opens_at = ClockTimeField(label="Opens", help_text="Leave blank to open it by hand.")
     closes_at = ClockTimeField(label="Deadline", help_text="Leave blank to close it by hand.")
     auto_publish = forms.BooleanField(label="Score and publish at the deadline", required=False)
+    rules_sealed = forms.BooleanField(
+        label="Seal the rules until the round opens",
+        required=False,
+        help_text="Others see its title, description and times, so keep the twist out of those.",
+    )
     guest_cap = forms.IntegerField(
         label="Limit on guest entries",
         min_value=0,

@@ -6,7 +6,9 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from contest.domain import visibility
 from contest.domain.rules.example import example_plans
+from contest.http.visitors import viewer_of
 from contest.models import Round
 from contest.web.base import round_page
 from contest.web.entries.plan_form import PlanForm
@@ -20,6 +22,8 @@ _SIDES = ("red", "blue")
 
 @round_page
 def round_rules(request: HttpRequest, round_: Round) -> HttpResponse:
+    if not visibility.can_see_rules(viewer_of(request), round_):
+        return render(request, "rules/sealed.html", {"round": round_})
     rules = round_.rules
     as_json = json.dumps(rules.to_dict(), ensure_ascii=False)
     context = {"round": round_, "rules": rules, "as_json": as_json}
