@@ -1,33 +1,19 @@
-import functools
 import hashlib
 import shutil
-import threading
-from contextlib import contextmanager
 from dataclasses import replace
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from click.testing import CliRunner
 
 from contest.cli.commands.load_riddler import command
-from contest.domain.errors import Invalid
-from contest.domain.samples import riddler_files
+from contest.formats import riddler_files
+from contest.formats.rows import FormatError
 from contest.models import Contest
 from tests.support.factories import api_url
+from tests.support.mirrors import served
 from tests.support.pages import text
 from tests.support.reference_data import EXPECTED, INPUTS, riddler_dir
 from tests.support.sites import records
-
-
-@contextmanager
-def served(folder):
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 def load(*arguments):
@@ -57,7 +43,7 @@ def test_a_download_is_checked_against_its_digest():
     right = replace(wrong, sha256=hashlib.sha256(content).hexdigest())
     with served(INPUTS) as mirror:
         assert riddler_files.download(right, mirror) == content
-        with pytest.raises(Invalid, match="digest differs"):
+        with pytest.raises(FormatError, match="digest differs"):
             riddler_files.download(wrong, mirror)
 
 

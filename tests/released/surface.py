@@ -13,13 +13,14 @@ from pathlib import Path
 import django
 from django.urls import URLResolver, get_resolver
 
+import blotto
 import contest
 import engine
 from contest.cli.main import COMMANDS, cli
 
 
 def describe():
-    lines = [*routes(get_resolver()), *operations(), *commands(), *settings(), *engine_names()]
+    lines = [*routes(get_resolver()), *operations(), *commands(), *settings(), *python_names()]
     return "".join(sorted({" ".join([f"{subject}:", *parts]) + "\n" for subject, parts in lines}))
 
 
@@ -109,7 +110,9 @@ def settings():
             yield f"setting {name}", []
 
 
-def engine_names():
+def python_names():
+    for name in blotto.__all__:
+        yield from _definition(f"python blotto.{name}", getattr(blotto, name))
     for found in pkgutil.walk_packages(engine.__path__, "engine."):
         if "._" not in found.name:
             module = importlib.import_module(found.name)
@@ -118,12 +121,16 @@ def engine_names():
 
 
 def _definition(subject, value):
-    is_class = inspect.isclass(value) and value.__module__.startswith("engine.")
+    is_class = inspect.isclass(value) and value.__module__.startswith(("blotto.", "engine."))
     function = value.__init__ if is_class else value
     has_source = inspect.isfunction(inspect.unwrap(function)) or inspect.ismethod(function)
-    yield subject, list(_parameters(value)) if has_source else []
+    # Only the library makes its results, so their constructors are private.
+    is_result = is_class and value.__module__.startswith("blotto.")
+    yield subject, list(_parameters(value)) if has_source and not is_result else []
     if is_class:
-        bases = [base for base in value.__mro__ if base.__module__.startswith("engine.")]
+        bases = [
+            base for base in value.__mro__ if base.__module__.startswith(("blotto.", "engine."))
+        ]
         members = {name for base in bases for name in [*vars(base), *inspect.get_annotations(base)]}
         public = sorted(name for name in members if not name.startswith("_"))
         yield f"{subject} members", public

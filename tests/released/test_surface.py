@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import blotto
 import engine.plans
 import engine.rules
 from contest.cli.commands import score
@@ -31,6 +32,18 @@ def test_a_removal_is_noticed(monkeypatch):
     assert "command blotto score: --preset" in lost
     assert "python engine.plans.stack_plans: 0:plans 1:rules" in lost
     assert "python engine.rules.Rules.castle_label" in lost
+
+
+def test_a_change_to_the_library_is_noticed(monkeypatch):
+    def describe():
+        return "".join(f"{name}: {' '.join(parts)}\n" for name, parts in surface.python_names())
+
+    before = describe()
+    monkeypatch.setattr(blotto, "riddler", lambda number: None)
+    monkeypatch.delattr(blotto.Equilibrium, "sample")
+    lost = "\n".join(surface.missing(before, describe()))
+    assert "python blotto.riddler: 1:directory" in lost
+    assert "python blotto.Equilibrium.sample" in lost
 
 
 def test_additions_pass():

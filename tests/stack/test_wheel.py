@@ -1,5 +1,8 @@
+import json
+import os
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 import requests
@@ -37,3 +40,39 @@ def test_the_wheel_hosts_a_round(installed):
 def test_the_wheel_scores_the_second_riddler_round(installed):
     route = installed.host_history(riddler_dir() / "castle-solutions-2.csv", preset="riddler-open")
     assert records(installed.leaderboard(route)[:5]) == EXPECTED["rounds"][-1]["top_five"]
+
+
+def test_the_wheels_library_needs_no_pandas(installed):
+    program = f"""
+import blotto
+table = blotto.score(blotto.read({str(INPUTS / "clean.csv")!r}))
+print(table, table._repr_html_())
+table.to_pandas()
+"""
+    python = installed.folder / "env/bin/python"
+    done = subprocess.run([python, "-c", program], cwd=installed.folder, capture_output=True)
+    assert done.stdout.decode().count("Bjørn") == 2
+    assert b"ImportError: to_pandas() needs pandas" in done.stderr
+
+
+def test_the_wheel_runs_the_notebook(installed):
+    folder = installed.folder
+    notebook = json.loads((ROOT / "docs/developers/riddler.ipynb").read_text(encoding="utf-8"))
+    # The package must be the wheel's, though Jupyter and the plotting are borrowed from here.
+    notebook["cells"].append(notebook["cells"][-1] | {"id": "where", "source": "blotto.__file__"})
+    notebook["cells"][-1] |= {"cell_type": "code", "outputs": [], "execution_count": None}
+    (folder / "run.ipynb").write_text(json.dumps(notebook))
+    env = installed.env | {
+        "BLOTTO_RIDDLER_DIR": str(riddler_dir()),
+        "PYTHONPATH": sysconfig.get_path("purelib"),
+        "PATH": f"{folder / 'env/bin'}{os.pathsep}{os.environ['PATH']}",
+        "IPYTHONDIR": str(folder / "ipython"),
+        "JUPYTER_DATA_DIR": str(folder / "jupyter"),
+    }
+    execute = [folder / "env/bin/python", "-c", "from nbclient.cli import main; main()"]
+    subprocess.run([*execute, "--inplace", "run.ipynb"], cwd=folder, env=env, check=True)
+    cells = json.loads((folder / "run.ipynb").read_text(encoding="utf-8"))["cells"]
+    shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    assert str(folder / "env") in "".join(shown[-1]["text/plain"])
+    assert sum("image/png" in data for data in shown) == 3
+    assert sum("<svg" in "".join(data.get("text/html", "")) for data in shown) == 4

@@ -4,8 +4,9 @@ import click
 
 from contest.cli.site import migrate, site, user_named
 from contest.cli.terminal import warn
-from contest.domain.samples import riddler_files
-from contest.domain.samples.riddler_files import RiddlerFile
+from contest.formats import riddler_files
+from contest.formats.riddler_files import RiddlerFile
+from contest.formats.rows import FormatError
 
 
 @click.command()
@@ -39,9 +40,13 @@ def command(folder: Path | None, mirror: str, organiser: str | None) -> None:
 
 
 def _fetch(file: RiddlerFile, folder: Path | None, mirror: str) -> bytes:
-    if folder is None:
-        return riddler_files.download(file, mirror)
-    content = riddler_files.read(file, folder)
+    try:
+        if folder is None:
+            return riddler_files.download(file, mirror)
+        content = riddler_files.read(file, folder)
+    except FormatError as error:
+        advice = "" if folder else " If you have the files, give their folder with --from."
+        raise click.ClickException(f"{error}{advice}") from error
     if not riddler_files.is_original(file, content):
         warn(f"{file.name} differs from the published original; loading it as it is.")
     return content

@@ -10,18 +10,11 @@ from contest.cli.options import format_option
 from contest.cli.terminal import print_csv, print_json, progress_bar, warn
 from engine.amounts import counted
 from engine.puzzles.errors import PuzzleError
-from engine.puzzles.night_king.battle import FAIR, MAX_RECURRENCE_LIVING, Duel, check_simulation
-from engine.puzzles.night_king.break_even import break_even
+from engine.puzzles.night_king.battle import FAIR, Duel, check_simulation
+from engine.puzzles.night_king.break_even import CAVEATS, break_even
 from engine.puzzles.night_king.odds import battle_odds
 
 _MAX_FRACTION_LENGTH = 40
-
-_CAVEATS = {
-    "too_close": "These odds are too near a half to tell whether one more soldier is needed.",
-    "never": "No living army, however large, has an even chance.",
-    "past_limit": f"The break-even is above {MAX_RECURRENCE_LIVING:,} living, "
-    "which is the limit for changed duels.",
-}
 
 
 @click.command("night-king")
@@ -54,7 +47,7 @@ def command(
     except PuzzleError as error:
         raise click.ClickException(str(error)) from error
 
-    caveat = _CAVEATS.get(result.get("status", ""))
+    caveat = CAVEATS.get(result.get("status", ""))
     if output_format == "table":
         _print_table(result, duel)
         if caveat:

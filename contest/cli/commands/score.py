@@ -1,14 +1,13 @@
 """`blotto score`: the round robin of a file, with no database or server."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from contest.cli.files import (
-    Field,
     entries_file,
     printable,
     read_field,
@@ -19,17 +18,12 @@ from contest.cli.options import format_option, rules_options
 from contest.cli.terminal import print_json, progress_bar, warn
 from contest.formats.reading.options import ReadOptions
 from contest.formats.writing.exports import spread_allocation
+from contest.formats.writing.standings import standing_keys, standing_rows
 from contest.formats.writing.writers import csv_chunks
 from engine.amounts import write_amount
-from engine.plans import to_allocation
-from engine.ranking import match_points
 from engine.rules import Rules
 from engine.tournament_formats import format_of
 
-if TYPE_CHECKING:
-    from engine.standings import Standings
-
-_KEYS = ("rank", "row", "name", "allocation", "rationale", "wins", "ties", "losses", "mean_points")
 _MAX_NAME_WIDTH = 28
 _LINES_PER_WRITE = 1_000
 
@@ -69,11 +63,11 @@ def command(
     if note := format_of(rules).leaderboard_note:
         notes.append(note)
         warn(note)
-    rows = _rows(field, standings, rules, top)
+    rows = standing_rows(field.entries, standings, rules, top)
     if output_format == "json":
         print_json(
             {
-                "entries": [dict(zip(_keys(rules), row, strict=True)) for row in rows],
+                "entries": [dict(zip(standing_keys(rules), row, strict=True)) for row in rows],
                 "rejected": [{"row": r.row, "reason": r.reason} for r in field.rejected],
                 "notes": notes,
             }
@@ -86,27 +80,10 @@ def command(
         refuse_rejections(file, field.rejected)
 
 
-def _keys(rules: Rules) -> tuple[str, ...]:
-    return (*_KEYS, "match_points") if rules.has_own_result_points else _KEYS
-
-
-def _rows(
-    field: Field, standings: "Standings", rules: Rules, top: int | None
-) -> Iterator[tuple[Any, ...]]:
-    tally, ranks = standings.tally, standings.ranks.tolist()
-    results = [part.tolist() for part in (tally.wins, tally.ties, tally.losses, tally.mean_points)]
-    if rules.has_own_result_points:
-        results.append(match_points(tally.wins, tally.ties, tally.losses, rules).tolist())
-    for index in standings.order[:top].tolist():
-        entry = field.entries[index]
-        about = (entry.row, entry.name, to_allocation(entry.plan, rules), entry.rationale)
-        yield ranks[index], *about, *(part[index] for part in results)
-
-
 def _print_csv(rows: Iterable[tuple[Any, ...]], rules: Rules) -> None:
     if sys.stdout.isatty():
         rows = (tuple(printable(c) if isinstance(c, str) else c for c in row) for row in rows)
-    for chunk in csv_chunks(*spread_allocation(_keys(rules), rows, rules), bom=False):
+    for chunk in csv_chunks(*spread_allocation(standing_keys(rules), rows, rules), bom=False):
         click.echo(chunk, nl=False)
 
 
@@ -118,7 +95,8 @@ def _print_table(rows: Iterable[tuple[Any, ...]], rules: Rules) -> None:
         return len(text) if text.isascii() else cell_len(text)
 
     plan_format = " ".join(["{:>2}"] * rules.castle_count)
-    titles = [key.replace("_", " ").capitalize() for key in _keys(rules)[_KEYS.index("wins") :]]
+    keys = standing_keys(rules)
+    titles = [key.replace("_", " ").capitalize() for key in keys[keys.index("wins") :]]
     lines = [("Rank", "Row", "Name", *titles, "Plan")]
     for rank, row, name, allocation, _, wins, ties, losses, mean_points, *earned in rows:
         name = printable(name)

@@ -11,8 +11,8 @@ from contest.domain.imports import batches
 from contest.domain.jobs import runner
 from contest.domain.results import publishing
 from contest.domain.rounds import lifecycle
-from contest.domain.samples.riddler_files import RiddlerFile
 from contest.formats.reading.reader import read_file
+from contest.formats.riddler_files import RiddlerFile
 from contest.formats.rows import FormatError
 from contest.models import Contest, Round, User
 from engine.amounts import counted

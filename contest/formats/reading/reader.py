@@ -101,6 +101,18 @@ def read_records(records: list[Any], rules: Rules, options: ReadOptions | None =
     return _Opener(rules, options or ReadOptions()).objects("JSON", numbered)
 
 
+def read_table(rows: list[list[str]], rules: Rules, options: ReadOptions | None = None) -> Reading:
+    """Read a table that is already split into cells, with or without a header."""
+    if len(rows) > limits.MAX_ROWS:
+        raise limits.too_many_rows()
+
+    def numbered(_progress: Progress) -> Iterator[SourceRow]:
+        return (SourceRow(number, list(cells)) for number, cells in enumerate(rows, start=1))
+
+    options = options or ReadOptions()
+    return _Opener(rules, options)._table(Table("table", numbered, rules, options.columns))
+
+
 class _Opener:
     """Finds a file's format and layout, which is all that happens before the iteration."""
 

@@ -28,6 +28,13 @@ MAX_CURVE_POINTS = 200
 
 Status = Literal["exact", "too_close", "past_limit", "never"]
 
+CAVEATS = {
+    "too_close": "These odds are too near a half to tell whether one more soldier is needed.",
+    "never": "No living army, however large, has an even chance.",
+    "past_limit": f"The break-even is above {MAX_RECURRENCE_LIVING:,} living, "
+    "which is the limit for changed duels.",
+}
+
 _SWENSON = 1.099054669
 _GROWTH = 1 / (2 * NormalDist().inv_cdf(0.75) ** 2)
 _HALF = Fraction(1, 2)

@@ -6,8 +6,8 @@ from django.test import Client
 from django.utils import timezone
 
 from contest.domain.moderation import actions
-from contest.domain.samples import riddler_files
 from contest.domain.scheduler import sweep
+from contest.formats import riddler_files
 from contest.models import Entry, Round, Source
 from engine.fields import human_like_field
 from engine.scoring import play_field

@@ -6,7 +6,7 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from contest.domain.errors import Invalid
+from contest.formats.rows import FormatError
 from engine.presets import preset
 from engine.rules import Rules
 
@@ -57,7 +57,7 @@ def read(file: RiddlerFile, folder: Path) -> bytes:
     try:
         return (folder / file.name).read_bytes()
     except OSError as error:
-        raise Invalid(f"Cannot read {folder / file.name}: {error.strerror}.") from error
+        raise FormatError(f"Cannot read {folder / file.name}: {error.strerror}.") from error
 
 
 def download(file: RiddlerFile, source_url: str) -> bytes:
@@ -66,11 +66,9 @@ def download(file: RiddlerFile, source_url: str) -> bytes:
         with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
             content: bytes = response.read(_MOST_BYTES)
     except (OSError, HTTPException, ValueError) as error:
-        raise Invalid(
-            f"Cannot download {url}: {error}. If you have the files, give their folder with --from."
-        ) from error
+        raise FormatError(f"Cannot download {url}: {error}.") from error
     if not is_original(file, content):
-        raise Invalid(f"{url} is not the published file: its SHA-256 digest differs.")
+        raise FormatError(f"{url} is not the published file: its SHA-256 digest differs.")
     return content
 
 

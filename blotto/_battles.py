@@ -1,0 +1,187 @@
+"""Battles: one against one, one against a field, and each against each."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from blotto import _charts, _rules
+from blotto._equilibria import in_words, weighted
+from blotto._fields import Field, as_field, entries
+from blotto._results import Result, data_frame, figure
+from blotto._rules import RulesLike, plan_of
+from contest.formats.writing.exports import Table, spread_allocation
+from engine.amounts import quote
+from engine.battle import Battles, CastleResult, battle_field, explain_battle
+from engine.equilibrium import Mix
+from engine.plans import to_allocation
+from engine.rules import Rules
+
+if TYPE_CHECKING:
+    import pandas
+
+_LARGEST_MATRIX = 5_000
+_RESULTS = ("lost", "tied", "won")
+_PAYOFFS = {
+    "result": "1 if the row beats the column, 0 for a tie and −1 for a loss",
+    "margin": "the row's points less the column's",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Battle(Result):
+    """One battle from the first side's view. ``result`` is won, tied or lost."""
+
+    rules: Rules
+    result: str
+    my_points: float
+    their_points: float
+    _castles: tuple[CastleResult, ...]
+
+    def _summary(self) -> str:
+        points = f"{figure(self.my_points)} to {figure(self.their_points)}"
+        return f"{self.result.capitalize()}, {points}."
+
+    def _table(self) -> Table:
+        keys = ("value", "mine", "theirs", "verdict", "my_points", "their_points")
+        rows = ([castle.label, *(getattr(castle, key) for key in keys)] for castle in self._castles)
+        return ("castle", *keys), rows
+
+    def _chart(self) -> str:
+        mine, theirs = zip(*((castle.mine, castle.theirs) for castle in self._castles), strict=True)
+        return _charts.bars({"Mine": mine, "Theirs": theirs}, self.rules)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Record(Result):
+    """One allocation against each entry. Weights count in ``score``, and not in the counts."""
+
+    rules: Rules
+    allocation: list[float]
+    wins: int
+    ties: int
+    losses: int
+    payoff: str
+    score: float
+    _field: Field
+    _battles: Battles
+    _is_weighted: bool
+
+    def _summary(self) -> str:
+        record = f"Won {self.wins:,}, tied {self.ties:,} and lost {self.losses:,}"
+        subject = "With the weights, it" if self._is_weighted else "It"
+        return f"{record}. {subject} {in_words(self.score, self.payoff)}."
+
+    def _table(self) -> Table:
+        field, battles = self._field, self._battles
+        results = (_RESULTS[outcome + 1] for outcome in battles.outcomes.tolist())
+        points = np.array([battles.my_points, battles.their_points]) / battles.point_scale
+        rows = zip(field.rows, field.names, field, results, *points.tolist(), strict=True)
+        header = ("row", "name", "allocation", "result", "my_points", "their_points")
+        return spread_allocation(header, rows, self.rules)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PayoffMatrix(Result):
+    """What each entry, by row, gains from each other, by column. It can be used as an array."""
+
+    values: NDArray[np.float64]
+    labels: list[str] | list[int]
+    payoff: str
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The matrix, with ``labels`` along both sides."""
+        return data_frame(self.values, index=self.labels, columns=self.labels, copy=True)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.values[key]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def _summary(self) -> str:
+        return f"The payoffs of {entries(len(self))}: {_PAYOFFS[self.payoff]}."
+
+    def _table(self) -> Table:
+        rows = ([label, *row.tolist()] for label, row in zip(self.labels, self.values, strict=True))
+        return ["", *map(str, self.labels)], rows
+
+
+def battle(mine: Any, theirs: Any, rules: RulesLike | None = None) -> Battle:
+    """Fight two allocations, castle by castle.
+
+    The rules default to those of a reply or a bot that takes part, or else to the standard game.
+    """
+    if rules is None:
+        own = (getattr(side, "rules", None) for side in (mine, theirs) if isinstance(side, Result))
+        rules = next(filter(None, own), "riddler")
+    game = _rules.rules(rules)
+    fought = explain_battle(plan_of(mine, game), plan_of(theirs, game), game)
+    notes: tuple[str, ...] = ()
+    if fought.my_bonus or fought.their_bonus:
+        bonuses = f"{figure(fought.my_bonus)} of mine and {figure(fought.their_bonus)} of theirs"
+        notes = (f"Points that belong to no one castle: {bonuses}.",)
+    return Battle(
+        rules=game,
+        result=fought.result,
+        my_points=fought.my_points,
+        their_points=fought.their_points,
+        notes=notes,
+        _castles=fought.castles,
+    )
+
+
+def play(allocation: Any, field: Any, weights: Any = None) -> Record:
+    """Fight one allocation against every entry of a field, or every plan of an equilibrium."""
+    field, shares = weighted(field, weights)
+    rules = field.rules
+    plan, mix = plan_of(allocation, rules), Mix(rules, field._plans, shares)
+    battles = battle_field(plan, field._plans, rules)
+    tally = battles.tally
+    return Record(
+        rules=rules,
+        allocation=to_allocation(plan, rules),
+        wins=int(tally.wins[0]),
+        ties=int(tally.ties[0]),
+        losses=int(tally.losses[0]),
+        payoff=mix.payoff,
+        score=mix.score(plan),
+        _field=field,
+        _battles=battles,
+        _is_weighted=shares is not None,
+    )
+
+
+def payoff_matrix(field: Any, payoff: str | None = None) -> PayoffMatrix:
+    """Every battle of up to 5,000 entries, as a ``result`` (1, 0 or −1) or a ``margin`` in points.
+
+    The default is the margin for rules that rank by mean points, and otherwise the result.
+    """
+    field = as_field(field)
+    rules, size = field.rules, len(field)
+    if payoff is None:
+        payoff = "margin" if rules.ranking == "mean_points" else "result"
+    if payoff not in _PAYOFFS:
+        raise ValueError(f"payoff is {quote(payoff)}; it must be result or margin")
+    if size > _LARGEST_MATRIX:
+        raise ValueError(
+            f"A payoff matrix takes up to {_LARGEST_MATRIX:,} entries, not {size:,}. Take a slice, "
+            f"such as field[:{_LARGEST_MATRIX}], or use score or play, which keep no matrix"
+        )
+    values = np.zeros((size, size))
+    for row in range(1, size):
+        battles = battle_field(field._plans[row], field._plans[:row], rules)
+        margins = battles.my_points - battles.their_points
+        gains, scale = (margins, rules.point_scale) if payoff == "margin" else (np.sign(margins), 1)
+        values[row, :row], values[:row, row] = gains / scale, -gains / scale
+    names = field.names
+    labels = names if all(names) and len(set(names)) == size else field.rows
+    return PayoffMatrix(values=values, labels=labels, payoff=payoff)

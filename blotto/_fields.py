@@ -1,0 +1,209 @@
+"""Fields: entries read from anywhere, with what was left out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from blotto import _charts, _rules
+from blotto._results import Result, warn
+from blotto._rules import RulesLike
+from blotto._sources import read_data
+from contest.formats.reading.options import ReadOptions
+from contest.formats.reading.reader import Reading, read_file
+from contest.formats.rows import ColumnsError, EntryRow, Rejection
+from contest.formats.writing.exports import Table, spread_allocation
+from engine.amounts import counted, quote
+from engine.equilibrium import Mix
+from engine.plans import Plans, stack_plans, to_allocation
+from engine.rules import Rules
+
+_REJECTIONS_NAMED = 3
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Field(Result):
+    """Legal entries in the order given. As a sequence or an array, it is their allocations."""
+
+    rules: Rules
+    rejected: tuple[Rejection, ...] = ()
+    _entries: Sequence[EntryRow]
+    _rows_given: range | None = None
+
+    @property
+    def allocations(self) -> NDArray[Any]:
+        """Soldiers, with a row for each entry and a column for each castle."""
+        return in_soldiers(self._plans, self.rules)
+
+    @property
+    def names(self) -> list[str]:
+        return [entry.name for entry in self._entries]
+
+    @property
+    def rationales(self) -> list[str]:
+        return [entry.rationale for entry in self._entries]
+
+    @property
+    def rows(self) -> list[int]:
+        """Where each entry came from, counting from 1 and counting a header."""
+        return [entry.row for entry in self._entries]
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[list[float]]:
+        return (to_allocation(entry.plan, self.rules) for entry in self._entries)
+
+    def __getitem__(self, key: int | slice | str) -> Any:
+        """The allocation at a position or under a name, or a slice of the field."""
+        if isinstance(key, slice):
+            return Field(rules=self.rules, _entries=self._entries[key])
+        if isinstance(key, str):
+            if (count := self.names.count(key)) != 1:
+                raise KeyError(f"{count or 'No'} entries are called {quote(key)}")
+            key = self.names.index(key)
+        return to_allocation(self._entries[key].plan, self.rules)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.allocations, dtype)
+
+    @cached_property
+    def _plans(self) -> Plans:
+        return stack_plans((entry.plan for entry in self._entries), self.rules)
+
+    def _summary(self) -> str:
+        rules = self.rules
+        game = f"{counted(rules.soldiers, 'soldier')} over {rules.castle_count} castles"
+        return f"A field of {entries(len(self))}, with {game}.{left_out(self.rejected)}"
+
+    def _table(self) -> Table:
+        rows = (
+            (entry.row, entry.name, allocation, entry.rationale)
+            for entry, allocation in zip(self._entries, self, strict=True)
+        )
+        return spread_allocation(("row", "name", "allocation", "rationale"), rows, self.rules)
+
+    def _chart(self) -> str:
+        return _charts.spread(Mix(self.rules, self._plans)) if self._entries else ""
+
+
+def read(source: Any, rules: RulesLike | None = None, **options: Any) -> Field:
+    """Entries from a path, an open file, a DataFrame, an array, lists, a dict or another field.
+
+    Illegal rows are left out, listed in ``rejected``, and warned of. The options are ``sheet``,
+    ``columns``, ``encoding``, ``last_only``, ``time_zone``, ``date_order`` and ``decimal_mark``.
+    """
+    own_rules = getattr(source, "rules", None) if isinstance(source, Result) else None
+    game = _rules.rules((own_rules or "riddler") if rules is None else rules)
+    chosen = ReadOptions.from_dict(options)
+    try:
+        if isinstance(source, Field):
+            field = _under(source, game, chosen)
+        elif isinstance(source, os.PathLike) or (isinstance(source, str) and "\n" not in source):
+            with Path(source).expanduser().open("rb") as stream:
+                field = _collect(read_file(stream, game, chosen), None, game)
+        else:
+            field = _collect(*read_data(source, game, chosen), game)
+    except ColumnsError as error:
+        error.add_note(
+            f"These rules have {game.castle_count} castles. If that is right, name each column's "
+            'role, as in columns=["name", "castles", "ignore"].'
+        )
+        raise
+    return _warned(field)
+
+
+def riddler(
+    number: int, directory: str | os.PathLike[str] | None = None, *, mirror: str | None = None
+) -> Field:
+    """One of the five Riddler Nation rounds, under its own rules.
+
+    The file comes from ``directory``, or else is downloaded, from GitHub or from ``mirror``.
+    FiveThirtyEight publishes the entries under CC BY 4.0.
+    """
+    from contest.formats import riddler_files  # urllib is slow to load.
+
+    count = len(riddler_files.FILES)
+    if isinstance(number, bool) or not isinstance(number, Integral) or not 1 <= number <= count:
+        raise ValueError(f"There is no Riddler round {quote(number)}; give a number, 1 to {count}")
+    file = riddler_files.FILES[number - 1]
+    if directory is None:
+        content = _download(number, mirror)
+    else:
+        content = riddler_files.read(file, Path(directory).expanduser())
+    field = _collect(*read_data(content, file.rules, ReadOptions()), file.rules)
+    if not riddler_files.is_original(file, content):
+        note = f"{file.name} differs from the published original, and was read as it is."
+        field = replace(field, notes=(note, *field.notes))
+    return _warned(field, f"Riddler round {number}: ")
+
+
+def as_field(source: Any, rules: RulesLike | None = None) -> Field:
+    """A field as it is, or anything else by reading it."""
+    return source if isinstance(source, Field) and rules is None else read(source, rules)
+
+
+def in_soldiers(plans: Plans, rules: Rules) -> NDArray[Any]:
+    return plans.copy() if rules.step == 1 else plans / rules.steps_per_soldier
+
+
+def entries(count: int) -> str:
+    return f"{count:,} {'entry' if count == 1 else 'entries'}"
+
+
+def left_out(rejected: Sequence[Rejection]) -> str:
+    return f" Left out: {counted(len(rejected), 'row')}, listed in .rejected." if rejected else ""
+
+
+@cache
+def _download(number: int, mirror: str | None) -> bytes:
+    from contest.formats import riddler_files
+
+    try:
+        file = riddler_files.FILES[number - 1]
+        return riddler_files.download(file, mirror or riddler_files.SOURCE_URL)
+    except ValueError as error:
+        raise ValueError(f"{error} If you have the files, give their directory.") from error
+
+
+def _collect(reading: Reading, rows_given: range | None, rules: Rules) -> Field:
+    rows = list(reading)
+    return Field(
+        rules=rules,
+        rejected=tuple(row for row in rows if isinstance(row, Rejection)),
+        notes=tuple(reading.notes),
+        _entries=[row for row in rows if isinstance(row, EntryRow)],
+        _rows_given=rows_given,
+    )
+
+
+def _under(field: Field, rules: Rules, options: ReadOptions) -> Field:
+    """A field's entries checked against other rules. They keep their row numbers."""
+    if options != ReadOptions():
+        raise ValueError("A field has been read already, so reading options do not apply to it")
+    old = field._entries
+    new = _collect(*read_data(list(field), rules, options), rules)
+    rejected = [replace(row, row=old[row.row - 1].row) for row in new.rejected]
+    return replace(
+        field,
+        rules=rules,
+        rejected=tuple(sorted([*field.rejected, *rejected], key=lambda row: row.row)),
+        _entries=[old[entry.row - 1]._replace(plan=entry.plan) for entry in new._entries],
+    )
+
+
+def _warned(field: Field, prefix: str = "") -> Field:
+    rejected = field.rejected
+    lines = [f"Row {row.row}: {row.reason}" for row in rejected[:_REJECTIONS_NAMED]]
+    if rejected:
+        total = counted(len(field) + len(rejected), "row")
+        lines.insert(0, f"Left out {len(rejected):,} of {total}; .rejected lists them all.")
+    lines += field.notes
+    warn([prefix + line for line in lines[:1]] + lines[1:])
+    return field

@@ -1,0 +1,41 @@
+"""Rules from a preset's name, and one allocation checked against them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from blotto._sources import plain, read_data
+from contest.formats.reading.options import ReadOptions
+from contest.formats.rows import Rejection
+from engine import presets
+from engine.plans import Plan, PlanError, Problem, parse_plan
+from engine.rules import Rules
+
+RulesLike = Rules | str | Mapping[str, Any]
+
+
+def rules(preset: RulesLike = "riddler", **changes: Any) -> Rules:
+    """A preset, or other rules, with any keys changed: ``rules("riddler", soldiers=50)``."""
+    if isinstance(preset, str):
+        preset = presets.preset(preset)
+    keys = preset.to_dict() if isinstance(preset, Rules) else preset
+    if not isinstance(keys, Mapping):
+        raise TypeError(
+            "Rules are a preset's name, a dict or the result of blotto.rules(), "
+            f"not {type(keys).__name__}"
+        )
+    return Rules.from_dict({key: plain(value) for key, value in {**keys, **changes}.items()})
+
+
+def plan_of(allocation: Any, rules: Rules) -> Plan:
+    """One allocation in steps. It may be numbers, text, a DataFrame's row, a reply or a bot."""
+    if not hasattr(allocation, "keys"):
+        allocation = plain(getattr(allocation, "allocation", allocation))
+    if isinstance(allocation, list) and not any(isinstance(cell, list) for cell in allocation):
+        return parse_plan(allocation, rules)
+    data = [{"allocation": allocation}] if isinstance(allocation, str) else allocation
+    found = list(read_data(data, rules, ReadOptions())[0])
+    if len(found) != 1:
+        raise PlanError(Problem(f"One allocation is needed here, not {len(found):,}"))
+    if isinstance(found[0], Rejection):
+        raise PlanError(Problem(found[0].reason))
+    return found[0].plan
