@@ -22,7 +22,7 @@ from engine.plans import Plans
 from engine.rules import Rules
 
 WINNING, MARGIN = Rules(), Rules(ranking="mean_points")
-CLIMBS, TRIES = 4, 500
+TRIES = 300
 
 
 def stage(rules: Rules, seconds: float, seed: int = 0) -> Stage:
@@ -41,14 +41,16 @@ def solver(rules: Rules, seconds: float) -> Mix:
 
 
 def replies_for_winning() -> Iterator[Plans]:
-    """Each is the best of a few climbs against all so far, on the solver's own kernel."""
+    """Each is one climb from a random plan against all so far, on the solver's own kernel.
+
+    Better replies make a weaker baseline: the same plan then comes up many times running.
+    """
     run, climber = stage(WINNING, 0), climber_for(WINNING)
     field = climber.columns(random_genomes(run.rng, WINNING, 1))
     while True:
-        starts = np.vstack([field[:, -1], random_genomes(run.rng, WINNING, CLIMBS - 1)])
-        plans, scores = climber.climb(run, starts, field, TRIES)
-        field = np.hstack([field, climber.columns(plans[[scores.argmax()]])])
-        yield plans[scores.argmax()]
+        plans, _ = climber.climb(run, random_genomes(run.rng, WINNING, 1), field, TRIES)
+        field = np.hstack([field, climber.columns(plans)])
+        yield plans[0]
 
 
 def replies_for_margin() -> Iterator[Plans]:
