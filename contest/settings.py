@@ -94,6 +94,7 @@ _BROKERS = ("redis", "rediss", "redis+socket", "amqp", "amqps")
 BROKER_URL = env.url("CELERY_BROKER_URL", _BROKERS, "redis://host:6379/0") or EMBEDDED_BROKER
 JOB_LEASE_SECONDS = env.positive_number("BLOTTO_JOB_LEASE_SECONDS", 30, 86_400)
 SHARD_SECONDS = env.positive_number("BLOTTO_SHARD_SECONDS", 10, 86_400)
+SOLVER_EFFORT = 1.0  # Scales the time limits of the equilibrium's jobs. Tests turn it down.
 ENGINE_THREADS = env.integer("BLOTTO_THREADS", 0, 0, 1024) or None
 
 # --- Mail

@@ -22,3 +22,4 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, not memory, so that threads contend for it as they do in real use.
     DATABASES["default"]["TEST"] = {"NAME": str(_data_dir / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+SOLVER_EFFORT = 0.01

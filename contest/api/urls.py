@@ -7,10 +7,11 @@ from contest.api.accounts import account, tokens
 from contest.api.bots import challenges, practice, runs, showcase
 from contest.api.contests import groups, names, people, roster_imports, seasons
 from contest.api.contests import settings as contests
+from contest.api.debrief import comparison, story
 from contest.api.debrief import entries as debrief
-from contest.api.debrief import story
 from contest.api.entries import guests, revisions, submitting
 from contest.api.imports import views as imports
+from contest.api.puzzles import equilibrium
 from contest.api.puzzles import views as puzzles
 from contest.api.results import elimination, leaderboard
 from contest.api.rounds import lifecycle, status
@@ -58,6 +59,9 @@ round_routes = [
         name="entry-battle",
     ),
     path("story/", story.RoundStory.as_view(), name="story"),
+    path("exploitability/", comparison.Exploitability.as_view(), name="exploitability"),
+    path("compare/", comparison.RoundComparison.as_view(), name="compare"),
+    path("entries/<int:id>/compare/", comparison.EntryComparison.as_view(), name="compare-entry"),
     # Imports and exports
     path("imports/", imports.Imports.as_view(), name="imports"),
     path("imports/<int:id>/", imports.OneImport.as_view(), name="import"),
@@ -144,6 +148,9 @@ urlpatterns = [
     path(
         "puzzles/night-king/simulation/", puzzles.Simulation.as_view(), name="night-king-simulation"
     ),
+    path("puzzles/equilibrium/", equilibrium.Solution.as_view(), name="equilibrium"),
+    path("puzzles/equilibrium/deal/", equilibrium.Deal.as_view(), name="equilibrium-deal"),
+    path("puzzles/equilibrium/try/", equilibrium.Attempt.as_view(), name="equilibrium-try"),
     # Reference
     path("schema/", reference.Schema.as_view(), name="schema"),
     path("docs/", reference.docs, name="docs"),

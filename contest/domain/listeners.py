@@ -1,7 +1,7 @@
 """Who listens to which event. Listeners run in its transaction, so they only queue jobs."""
 
 from contest.domain.bots import showcase
-from contest.domain.debrief import story
+from contest.domain.debrief import exploitability, story
 from contest.domain.events import listen
 from contest.domain.mail import results as results_mail
 from contest.domain.puzzles import round_spy
@@ -14,4 +14,5 @@ listen(story.start_stories, *_NEW_RESULTS)
 listen(results_mail.start_sending, *_NEW_RESULTS, "round.revealed")
 listen(round_spy.start_study, *_NEW_RESULTS)
 listen(elimination_ties.start_finding, *_NEW_RESULTS)
+listen(exploitability.start_study, *_NEW_RESULTS)
 listen(showcase.start_placing, *_NEW_RESULTS)

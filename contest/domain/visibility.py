@@ -249,6 +249,11 @@ def shared_with_readers_of(host: Round) -> QuerySet[Round]:
     return Round.objects.filter(shared).select_related("contest")
 
 
+def published_for_readers_of(host: Round) -> QuerySet[Round]:
+    """The rounds whose fields may be shown on the pages of ``host``."""
+    return shared_with_readers_of(host).filter(state=State.PUBLISHED)
+
+
 def find_job(viewer: Viewer, job_id: UUID) -> Job:
     """A round's jobs are for its organisers. Any other job is for whoever has its random id."""
     job = Job.objects.select_related("round__contest").filter(pk=job_id).first()

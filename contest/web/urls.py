@@ -16,12 +16,12 @@ from contest.web.contests import (
     seasons,
 )
 from contest.web.contests import pages as contests
-from contest.web.debrief import entry, sharing, story
+from contest.web.debrief import comparison, entry, sharing, story
 from contest.web.entries import receipts, submitting
 from contest.web.imports import archives, uploads
 from contest.web.live import phones, projector, starting
 from contest.web.monitoring import health, metrics
-from contest.web.puzzles import night_king, round_spy, spy
+from contest.web.puzzles import equilibrium, night_king, round_spy, spy
 from contest.web.results import elimination, leaderboard
 from contest.web.rounds import dashboard
 from contest.web.rounds import settings as rounds
@@ -67,6 +67,7 @@ round_routes = [
     path("preview.png", sharing.round_image, name="round-preview"),
     path("story/", story.round_story, name="story"),
     path("story/<slug:chart>.svg", story.story_chart, name="story-chart"),
+    path("compare/", comparison.page, name="compare"),
     # Imports and exports
     path("imports/", uploads.all_imports, name="imports"),
     path("imports/<int:id>/undo/", uploads.undo, name="undo-import"),
@@ -146,6 +147,7 @@ urlpatterns = [
     path("puzzles/", TemplateView.as_view(template_name="puzzles/index.html"), name="puzzles"),
     path("puzzles/spy/", spy.page, name="spy"),
     path("puzzles/night-king/", night_king.page, name="night-king"),
+    path("puzzles/equilibrium/", equilibrium.page, name="equilibrium"),
     # Monitoring
     path("healthz", health.healthz, name="healthz"),
     path("readyz", health.readyz, name="readyz"),

@@ -1,8 +1,9 @@
 """The result of a bot's run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from engine.equilibrium import Equilibrium
 from engine.plans import Plan
 
 __all__ = ["Champion", "Generation", "OnGeneration"]
@@ -28,6 +29,7 @@ class Champion:
     ``score`` is that record in the ranking measure, and no plan scores more than ``upper_bound``
     where there is one. ``timed_out`` says that the time limit cut the run short, so that the same
     seed may not give the same plan. ``mixture`` is a forecast's share for each kind of entrant.
+    ``dealt_from`` is the equilibrium from which that method drew the plan.
     """
 
     plan: Plan
@@ -42,3 +44,4 @@ class Champion:
     seed: int
     history: tuple[Generation, ...]
     mixture: tuple[tuple[str, float], ...] = ()
+    dealt_from: Equilibrium | None = field(default=None, compare=False)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from engine.amounts import counted, write_amount
 from engine.bots.champion import Champion
 from engine.bots.settings import BotSettings
+from engine.equilibrium import Equilibrium
 from engine.plans import Plan, to_allocation
 from engine.rules import Rules
 
@@ -34,6 +35,8 @@ def rationale(
 def _method(
     rules: Rules, settings: BotSettings, champion: Champion, names: Sequence[str]
 ) -> list[str]:
+    if champion.dealt_from:
+        return _dealt(champion.dealt_from, champion.seed)
     entries = champion.wins + champion.ties + champion.losses
     data = f"{entries:,} {'entry' if entries == 1 else 'entries'}"
     if names:
@@ -61,6 +64,24 @@ def _method(
     return [
         found,
         f"It is not proved best: it scores {score} in {measure}, and no plan passes {ceiling}.",
+    ]
+
+
+def _dealt(solved: Equilibrium, seed: int) -> list[str]:
+    reply = solved.best_reply
+
+    def in_words(thousandths: int) -> str:
+        if solved.mix.payoff == "margin":
+            return f"a margin of {write_amount(thousandths / 1000)} points"
+        return f"{write_amount(thousandths / 10)}% of the battles"
+
+    ceiling = in_words(math.ceil(reply.upper_bound * 1000))
+    return [
+        f"Dealt with seed {seed} from an equilibrium mix of {counted(len(solved.mix), 'plan')}, "
+        "without seeing anybody’s entry.",
+        f"The best reply found to the mix takes {in_words(round(reply.score * 1000))}, and it is "
+        f"proved that none takes {'more' if reply.proved else f'more than {ceiling}'}.",
+        "One draw may be lucky or unlucky.",
     ]
 
 

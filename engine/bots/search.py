@@ -12,6 +12,7 @@ from engine.bots._run import Run
 from engine.bots.champion import Champion, OnGeneration
 from engine.bots.settings import BotError, BotSettings, check_training
 from engine.control import CancelCheck, Control, Progress, thread_count
+from engine.equilibrium import solve, stored_equilibrium
 from engine.plans import Plans, checked_plans
 from engine.ranking import ranking_scores, readable_score
 from engine.rules import Rules
@@ -34,19 +35,32 @@ def find_champion(
 ) -> Champion:
     """Run a bot on training fields, oldest first. Raises ``BotError`` or ``Cancelled``.
 
-    Self-play never trains on the fields; they only give its champion a record.
+    Self-play and the equilibrium never train on the fields, which only give the champion a record.
     """
     fields = _checked_fields(rules, fields, settings)
     pooled = np.concatenate([np.empty((0, rules.castle_count), np.int64), *fields])
     control = Control(thread_count(threads), progress, cancelled)
     control.report(0.0)
-    _warm_up(rules, settings, cancelled)
+    if settings.method != "equilibrium":
+        _warm_up(rules, settings, cancelled)
 
     run = Run(rules, settings, control, on_generation)
-    bound = None
+    bound = solved = None
     mixture: tuple[tuple[str, float], ...] = ()
     if settings.method == "self-play":
         genome = self_play(run)
+    elif settings.method == "equilibrium":
+        solved = stored_equilibrium(rules)
+        if solved is None:
+            solved = solve(
+                rules,
+                seed=settings.seed,
+                time_limit=settings.time_limit,
+                threads=threads,
+                progress=control.report,
+            )
+            run.timed_out = solved.timed_out
+        genome = solved.mix.sample(1, seed=settings.seed)[0]
     elif settings.method == "forecast":
         from engine.bots._forecast import forecast  # Loads scipy, which nothing else needs.
 
@@ -74,6 +88,7 @@ def find_champion(
         seed=settings.seed,
         history=tuple(run.history),
         mixture=mixture,
+        dealt_from=solved,
     )
 
 

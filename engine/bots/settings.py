@@ -27,7 +27,7 @@ __all__ = [
     "obstacle_to_proof",
 ]
 
-Method = Literal["genetic", "self-play", "forecast", "exact"]
+Method = Literal["genetic", "self-play", "forecast", "exact", "equilibrium"]
 
 METHODS: Mapping[Method, str] = MappingProxyType(
     {
@@ -35,6 +35,7 @@ METHODS: Mapping[Method, str] = MappingProxyType(
         "self-play": "Breeds plans against each other, and needs no entries",
         "forecast": "Predicts the next round from earlier ones, and breeds against that",
         "exact": "Finds the best plan against the training entries, and proves it",
+        "equilibrium": "Deals one plan from the game’s equilibrium, and needs no entries",
     }
 )
 
@@ -98,6 +99,11 @@ class BotSettings:
         """The JSON form."""
         return asdict(self)
 
+    @property
+    def needs_entries(self) -> bool:
+        """Whether the method trains on any."""
+        return self.method not in ("self-play", "equilibrium")
+
     def _check(self, key: str, kind: type, wanted: str) -> None:
         value: Any = getattr(self, key)
         least, most = LIMITS[key]
@@ -122,10 +128,10 @@ def check_training(rules: Rules, settings: BotSettings, entry_counts: Sequence[i
             f"soldiers never hurt. It cannot here, since {obstacle}; use the genetic method",
             "method",
         )
-    if settings.method != "self-play" and not any(entry_counts):
+    if settings.needs_entries and not any(entry_counts):
         raise BotError(
             f"The {settings.method} method needs at least one legal entry to train on; "
-            "only self-play needs none",
+            "only self-play and equilibrium need none",
             "training",
         )
     for noun, count in (("rounds", len(entry_counts)), ("entries", sum(entry_counts))):

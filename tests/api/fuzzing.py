@@ -118,6 +118,7 @@ class Targets:
             "launch_bot": {"method": "self-play"},
             "start_challenge": {"method": "genetic", "entries": [[entry]]},
             "read_cheapest_attack": {"defence": "10,10,10,10,10,10,10,10,10,10"},
+            "try_against_equilibrium": {"plan": "10,10,10,10,10,10,10,10,10,10"},
             "read_night_king_odds": battle,
             "read_night_king_samples": battle,
             "read_night_king_simulation": battle,

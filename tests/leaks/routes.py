@@ -16,6 +16,8 @@ ANYONE = """
     /api/v1/puzzles/spy/attack/  /api/v1/puzzles/spy/best-defence/
     /api/v1/puzzles/spy/greedy-defence/  /api/v1/puzzles/night-king/odds/
     /api/v1/puzzles/night-king/samples/  /api/v1/puzzles/night-king/simulation/
+    /puzzles/equilibrium/  /api/v1/puzzles/equilibrium/  /api/v1/puzzles/equilibrium/deal/
+    /api/v1/puzzles/equilibrium/try/
     /api/v1/rules/presets/  /api/v1/rules/vocabulary/  /api/v1/rules/check/  /api/v1/rules/fight/
 """
 
@@ -42,6 +44,7 @@ FIELD = """
     /api/v1/R/entries/{id}/battles/  /api/v1/R/entries/{id}/battles/{opponent}/
     /api/v1/R/bots/  /api/v1/R/bots/{id}/  /api/v1/R/challengers/  /api/v1/R/best-plan/
     /api/v1/R/backtest/
+    /R/compare/  /api/v1/R/compare/  /api/v1/R/entries/{id}/compare/  /api/v1/R/exploitability/
     /R/groups/  /api/v1/R/groups/
 """
 

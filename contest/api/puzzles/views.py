@@ -14,7 +14,7 @@ from contest.domain.puzzles import night_king, round_spy, spy
 from contest.domain.puzzles.answers import Answer, Question, ask
 from contest.http.visitors import client_ip
 
-_GAME = [
+GAME = [
     OpenApiParameter("castles", description="Their values, such as 1,2,3. By default 1 to 10."),
     OpenApiParameter("soldiers", int, default=100),
     OpenApiParameter("step", float, description="1, 0.1 or 0.01."),
@@ -34,7 +34,7 @@ _BATTLE = [
 ]
 
 
-def _puzzle(name: str, shape: type[serializers.Shape], *parameters: Any) -> Callable[[Any], Any]:
+def puzzle(name: str, shape: type[serializers.Shape], *parameters: Any) -> Callable[[Any], Any]:
     responses = {200: shape, 202: JobStartedSerializer}
     return extend_schema(operation_id=name, parameters=list(parameters), responses=responses)
 
@@ -59,7 +59,7 @@ def _respond(answer: Answer) -> Response:
 
 
 class CheapestAttack(PuzzleView):
-    @_puzzle("read_cheapest_attack", serializers.SpyAttackSerializer, *_GAME, _DEFENCE)
+    @puzzle("read_cheapest_attack", serializers.SpyAttackSerializer, *GAME, _DEFENCE)
     def get(self, request: Request) -> Response:
         """The fewest soldiers that beat a defence, which may be partly placed."""
         rules = spy.read_game(self.typed)
@@ -68,21 +68,21 @@ class CheapestAttack(PuzzleView):
 
 
 class BestDefence(PuzzleView):
-    @_puzzle("read_best_defence", serializers.BestDefenceSerializer, *_GAME)
+    @puzzle("read_best_defence", serializers.BestDefenceSerializer, *GAME)
     def get(self, request: Request) -> Response:
         """The spy's number, its proof, and the same number for other armies."""
         return self.answer(spy.BestDefence.of(spy.read_game(self.typed)))
 
 
 class GreedyDefence(PuzzleView):
-    @_puzzle("read_greedy_defence", serializers.GreedyDefenceSerializer, *_GAME)
+    @puzzle("read_greedy_defence", serializers.GreedyDefenceSerializer, *GAME)
     def get(self, request: Request) -> Response:
         """The minimal winning sets, and the defence that grows against them."""
         return self.answer(spy.GreedyDefence.of(spy.read_game(self.typed)))
 
 
 class Odds(PuzzleView):
-    @_puzzle(
+    @puzzle(
         "read_night_king_odds",
         serializers.NightKingOddsSerializer,
         *_DUELS,
@@ -94,14 +94,14 @@ class Odds(PuzzleView):
 
 
 class Samples(PuzzleView):
-    @_puzzle("read_night_king_samples", serializers.SampleBattlesSerializer, *_BATTLE)
+    @puzzle("read_night_king_samples", serializers.SampleBattlesSerializer, *_BATTLE)
     def get(self, request: Request) -> Response:
         """Five random battles, as both armies' sizes over time."""
         return self.answer(night_king.Samples.of(*self.battle()))
 
 
 class Simulation(PuzzleView):
-    @_puzzle(
+    @puzzle(
         "read_night_king_simulation",
         serializers.NightKingSimulationSerializer,
         *_BATTLE,

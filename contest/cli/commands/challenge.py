@@ -34,7 +34,7 @@ _COLUMNS = (
 
 @click.command(
     "challenge",
-    epilog="\b\nMethods:\n" + "\n".join(f"  {name:<11}{text}" for name, text in METHODS.items()),
+    epilog="\b\nMethods:\n" + "\n".join(f"  {name:<13}{text}" for name, text in METHODS.items()),
     context_settings={"show_default": True},
 )
 @click.argument("files", nargs=-1, type=entries_file, metavar="[FILE]...")
@@ -68,7 +68,7 @@ def command(
 ) -> None:
     """Find a plan against the entries in FILEs, oldest first.
 
-    Its record is against them all pooled. The self-play method needs no file.
+    Its record is against them all pooled. Self-play and equilibrium need no file.
     """
     try:
         settings = BotSettings(**chosen)

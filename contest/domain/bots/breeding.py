@@ -19,6 +19,7 @@ from engine.bots.rationale import rationale
 from engine.bots.search import find_champion
 
 _SECONDS_BETWEEN_SAVES = 0.4
+_STAGES = {"exact": "Breeding, then proving", "equilibrium": "Solving the game"}
 _RECORD = (
     "wins",
     "ties",
@@ -66,8 +67,7 @@ class _Watcher:
 
     def __init__(self, run: BotRun, lease: Lease) -> None:
         self._run, self._lease = run, lease
-        exact = run.settings.method == "exact"
-        self._report = lease.stage("Breeding, then proving" if exact else "Breeding")
+        self._report = lease.stage(_STAGES.get(run.settings.method, "Breeding"))
         self._saved, self._saved_at = 0, 0.0
 
     def generation(self, generation: Generation) -> None:

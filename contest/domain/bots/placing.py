@@ -96,25 +96,29 @@ def _topic(plan: Sequence[int]) -> Topic:
 
 
 @lru_cache(maxsize=1_024)
-def _place_without_job(plan: Plan, result_set: ResultSet) -> Placing:
+def place_in_round_robin(plan: Plan, result_set: ResultSet) -> Placing:
+    """As ``place``, but no stage of an elimination is played."""
     field = scored_field(result_set)
     joined = joined_tally(plan, field.plans, field.tally, field.rules)
     rank = last_rank(joined, plan, field.plans, field.rules)
-    placing = Placing(
-        place=rank,
-        opening_place=None,
+    has_stages = format_of(field.rules).has_stages
+    return Placing(
+        place=None if has_stages else rank,
+        opening_place=rank if has_stages else None,
         entries=len(field) + 1,
         wins=int(joined.wins[-1]),
         ties=int(joined.ties[-1]),
         losses=int(joined.losses[-1]),
         mean_points=float(joined.mean_points[-1]),
     )
-    if not format_of(field.rules).has_stages:
+
+
+@lru_cache(maxsize=1_024)
+def _place_without_job(plan: Plan, result_set: ResultSet) -> Placing:
+    placing = place_in_round_robin(plan, result_set)
+    if placing.place or result_set.entry_count > most_replayed_at_once(result_set.rules):
         return placing
-    is_small = len(field) <= most_replayed_at_once(field.rules)
-    return replace(
-        placing, opening_place=rank, place=_final_place(plan, field) if is_small else None
-    )
+    return replace(placing, place=_final_place(plan, scored_field(result_set)))
 
 
 def _final_place(plan: Plan, field: ScoredField, progress: Progress | None = None) -> int:

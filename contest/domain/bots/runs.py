@@ -59,7 +59,7 @@ def launch(
     with locked(round_):
         role = role or role_now(round_)
         require_timely(round_, role)
-        if settings.method == "self-play":
+        if not settings.needs_entries:
             sources = []
         elif addresses is None:
             sources = usual_training(round_)

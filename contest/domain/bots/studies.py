@@ -31,9 +31,9 @@ def seek_best_plan(round_: Round, settings: BotSettings, *, by: User) -> list[Bo
 
 
 def backtest(round_: Round, settings: BotSettings, *, by: User) -> list[BotRun]:
-    """Run every method that can, on nothing but the contest's earlier rounds."""
+    """Run every search that can, on nothing but the contest's earlier rounds."""
     earlier = training.earlier_rounds(round_)
-    every = [replace(settings, method=method) for method in METHODS]
+    every = [replace(settings, method=method) for method in METHODS if method != "equilibrium"]
     counts = [training.source_of(each, round_.rules)["entries"] for each in earlier]
     able = [each for each in every if _can_run(round_, each, counts)]
     return _start(round_, BotRole.BACKTEST, able, earlier, by)
@@ -70,7 +70,7 @@ def _start(
         if started := under_way(round_, role):
             return started
         for settings in searches:
-            seen = [] if settings.method == "self-play" else sources
+            seen = sources if settings.needs_entries else []
             started.append(runs.prepare(round_, role, settings, seen))
             runs.start(started[-1], by)
         events.record(round_, f"bot.{role}_started", by=by)

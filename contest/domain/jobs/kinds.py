@@ -7,9 +7,16 @@ from typing import Any, Literal
 
 from django.utils.module_loading import import_string
 
-Lane = Literal["main", "bots", "studies", "visitors", "mail", "shards"]
+Lane = Literal["main", "bots", "studies", "solver", "visitors", "mail", "shards"]
 
-LANE_WIDTHS: dict[Lane, int] = {"bots": 2, "studies": 2, "visitors": 2, "mail": 2, "shards": 1}
+LANE_WIDTHS: dict[Lane, int] = {
+    "bots": 2,
+    "studies": 2,
+    "solver": 1,
+    "visitors": 2,
+    "mail": 2,
+    "shards": 1,
+}
 """How many of one worker's threads a lane may hold.
 
 One shard keeps all of a machine's cores busy, so the next is better left to another worker.
@@ -50,7 +57,7 @@ PREVIEW, IMPORT, UNDO, IMPORT_ARCHIVE = "preview-import", "import", "undo-import
 STORY, SPY_STUDY, PUZZLE = "story", "spy_study", "puzzle"
 TIE_BREAKS_USED = "elimination-ties"
 BREED, REPLAY = "bot", "replay"
-BEST_MOVE = "best-move"
+BEST_MOVE, EXPLOITABILITY = "best-move", "exploitability"
 RECEIPT, MAIL_RESULTS = "mail-receipt", "mail-results"
 
 # A mail server can be away for minutes, and nobody is watching a progress bar.
@@ -72,6 +79,10 @@ JOB_KINDS = {
     STORY: JobKind("Writing the story", "debrief.story.write_story", "studies"),
     SPY_STUDY: JobKind("The spy’s study", "puzzles.round_spy.study_round", "studies"),
     TIE_BREAKS_USED: JobKind("Finding the tie-breaks", "results.elimination_ties.find", "studies"),
+    # In a lane of its own, so that no story waits for it.
+    EXPLOITABILITY: JobKind(
+        "The search for the best reply", "debrief.exploitability.study_round", "solver"
+    ),
     BREED: JobKind("The bot’s search", "bots.breeding.breed", "bots"),
     REPLAY: JobKind("The elimination", "bots.placing.replay", "visitors", _BRIEF),
     BEST_MOVE: JobKind(

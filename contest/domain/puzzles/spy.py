@@ -1,6 +1,6 @@
 """What visitors can ask the spy. Answers are in soldiers, and count castles from zero."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
@@ -29,8 +29,14 @@ def split_list(text: str) -> list[str]:
 
 
 def read_game(typed: Mapping[str, str]) -> Rules:
+    rules = read_rules(typed, (*GAME_KEYS, *UNPLAIN_KEYS))
+    with refusing_bad_input():
+        check_game(rules)
+    return rules
+
+
+def read_rules(typed: Mapping[str, str], keys: Collection[str]) -> Rules:
     """The game that an address describes. What it leaves out is standard."""
-    keys = (*GAME_KEYS, *UNPLAIN_KEYS)
     given: Data = {key: text for key in keys if (text := typed.get(key, "").strip())}
     if "castles" in given:
         given["castles"] = split_list(given["castles"].strip(","))
@@ -41,18 +47,16 @@ def read_game(typed: Mapping[str, str]) -> Rules:
         number = ungrouped(given["capture_margin"])
         given["capture_margin"] = number if number.isdecimal() and not is_one_each else margins
     with refusing_bad_input():
-        rules = Rules.from_dict(given)
-        check_game(rules)
-    return rules
+        return Rules.from_dict(given)
 
 
-def write_game(rules: Rules) -> dict[str, str]:
-    """The opposite of ``read_game``, for rules that the spy takes."""
+def write_game(rules: Rules, keys: Collection[str] = GAME_KEYS) -> dict[str, str]:
+    """The opposite of ``read_rules``."""
     standard = Rules().to_dict()
     return {
         key: ",".join(map(str, value)) if isinstance(value, list) else str(value)
         for key, value in rules.to_dict().items()
-        if key in GAME_KEYS and value != standard.get(key)
+        if key in keys and value != standard.get(key)
     }
 
 

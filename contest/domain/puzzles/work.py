@@ -4,7 +4,7 @@ import time
 
 from contest.domain.errors import TooLarge
 from contest.domain.jobs.lease import Lease
-from contest.domain.puzzles import night_king, spy
+from contest.domain.puzzles import equilibrium, night_king, spy
 
 TIME_LIMIT_SECONDS = 30
 
@@ -14,6 +14,7 @@ _QUESTIONS = {
         spy.CheapestAttack,
         spy.BestDefence,
         spy.GreedyDefence,
+        equilibrium.Solve,
         night_king.Outlook,
         night_king.Samples,
         night_king.Simulation,

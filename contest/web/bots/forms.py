@@ -59,7 +59,8 @@ class LaunchForm(StudyForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="Published rounds of this contest and of public ones are offered, if they have "
-        "the same castles and army. Plans that are illegal here are left out. Self-play uses none.",
+        "the same castles and army. Plans that are illegal here are left out. Self-play and "
+        "the equilibrium use none.",
     )
     name = forms.CharField(
         required=False, max_length=MAX_NAME_LENGTH, help_text="Left blank, it follows the method."

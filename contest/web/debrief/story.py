@@ -1,19 +1,27 @@
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from contest.domain import visibility
+from contest.domain.debrief.exploitability import Study, read_study
 from contest.domain.debrief.story import featured, read_story, standings_in
 from contest.domain.errors import WrongState
 from contest.domain.results.leaderboard import Leaderboard
 from contest.http.visitors import viewer_of
-from contest.models import Job, Round
+from contest.models import Job, ResultSet, Round
 from contest.web.base import round_page
 from contest.web.debrief.drawing import download
+from contest.web.debrief.overlay import (
+    CASTLES_PER_PAGE,
+    Layer,
+    Overlay,
+    equilibrium_layer,
+    gaps_in_words,
+)
 from contest.web.debrief.story_charts import StoryCharts
 from engine.analysis.story import LEADERS
-
-_CASTLES_PER_PAGE = 21
 
 
 @round_page
@@ -23,7 +31,7 @@ def round_story(request: HttpRequest, round_: Round) -> HttpResponse:
     if isinstance(story, Job):
         return render(request, "debrief/story_pending.html", {"round": round_, "job": story})
     charts, mentioned = StoryCharts(story, result_set.rules), standings_in(story, result_set)
-    castles = Paginator(range(result_set.rules.castle_count), _CASTLES_PER_PAGE)
+    castles = Paginator(range(result_set.rules.castle_count), CASTLES_PER_PAGE)
     page = castles.get_page(request.GET.get("page"))
     context = {
         "round": round_,
@@ -40,7 +48,19 @@ def round_story(request: HttpRequest, round_: Round) -> HttpResponse:
         "leaders": min(LEADERS, story["distinct_plans"]),
         "featured": featured(result_set),
     }
-    return render(request, "debrief/story.html", context)
+    return render(request, "debrief/story.html", context | _exploitability(result_set))
+
+
+def _exploitability(result_set: ResultSet) -> dict[str, Any]:
+    study, rules = read_study(result_set), result_set.rules
+    if not isinstance(study, Study):
+        return {"job": study}
+    overlay = Overlay([Layer("This round", study.field), equilibrium_layer(study.mix)], rules)
+    return {
+        "study": study,
+        "gaps": gaps_in_words(study.gaps, rules, "the equilibrium"),
+        "furthest": study.gaps and overlay.castle(study.gaps[0].castle),
+    }
 
 
 @round_page

@@ -14,6 +14,7 @@ from engine.bots._run import Run
 from engine.bots.search import find_champion
 from engine.bots.settings import METHODS, BotError, BotSettings
 from engine.control import Cancelled, Control
+from engine.equilibrium import solve
 from engine.plans import parse_plan, to_allocation
 from engine.rules import Rules
 from engine.scoring import play_field
@@ -23,7 +24,7 @@ FIELDS = [random_field(SMALL, 40, seed) for seed in (1, 2)]
 POOLED = np.concatenate(FIELDS)
 
 pytestmark = pytest.mark.usefixtures("small_forecasts")
-each_method = pytest.mark.parametrize("method", METHODS)
+each_method = pytest.mark.parametrize("method", [m for m in METHODS if m != "equilibrium"])
 
 
 def quick(method, **settings):
@@ -180,3 +181,13 @@ def test_self_play_learns_to_beat_most_random_plans():
 def test_a_field_of_another_game_is_refused():
     with pytest.raises(BotError, match=r"fields\[1\] .* 5 columns"):
         find_champion(SMALL, [FIELDS[0], random_field(Rules(), 3, 1)], quick("genetic"))
+
+
+def test_the_equilibrium_method_deals_from_the_solved_game_whatever_the_fields():
+    rules = Rules(castles=(1, 1, 1), soldiers=5)
+    settings, field = quick("equilibrium", seed=3), random_field(rules, 9, 1)
+    champion = find_champion(rules, [field], settings)
+    assert champion.plan == tuple(solve(rules, seed=3).mix.sample(1, seed=3)[0])
+    assert champion.plan == find_champion(rules, [], settings).plan
+    assert champion.wins + champion.ties + champion.losses == 9
+    assert champion.dealt_from.best_reply.score == pytest.approx(0.5)

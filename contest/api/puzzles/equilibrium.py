@@ -1,0 +1,135 @@
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contest.api.entries.submitting import AllocationField
+from contest.api.jobs import job_started
+from contest.api.puzzles.views import GAME, PuzzleView, puzzle
+from contest.domain.errors import Invalid
+from contest.domain.puzzles import equilibrium, spy
+from contest.http.visitors import client_ip
+from contest.models import Job
+from engine.equilibrium import Equilibrium, Reply
+from engine.plans import PlanError, parse_plan, to_allocation
+from engine.rules import Rules
+
+_GAME = [
+    *GAME,
+    OpenApiParameter("ranking", description="mean_points to play for the margin."),
+    OpenApiParameter("budget", description="exact or at_most."),
+    *(OpenApiParameter(key, description="As in a round's rules.") for key in spy.UNPLAIN_KEYS),
+]
+
+
+class BestReplySerializer(s.Serializer[Any]):
+    allocation = AllocationField()
+    score = s.FloatField(help_text="Of the best reply found. A better one may exist.")
+
+
+class MeasuredSerializer(s.Serializer[Any]):
+    best_reply = BestReplySerializer()
+    upper_bound = s.FloatField(help_text="It is proved that no plan scores more.")
+    proved = s.BooleanField(help_text="Whether the best reply found reaches the bound.")
+    timed_out = s.BooleanField()
+
+
+def measured(reply: Reply, rules: Rules) -> dict[str, Any]:
+    return {
+        "best_reply": {"allocation": to_allocation(reply.plan, rules), "score": reply.score},
+        "upper_bound": reply.upper_bound,
+        "proved": reply.proved,
+        "timed_out": reply.timed_out,
+    }
+
+
+class GarrisonsSerializer(s.Serializer[Any]):
+    soldiers = s.ListField(child=s.FloatField(), help_text="Every number that is ever sent.")
+    probabilities = s.ListField(child=s.FloatField())
+
+
+class EquilibriumSerializer(MeasuredSerializer):
+    payoff = s.CharField(help_text="match_points, even at 0.5; or margin, even at 0.")
+    plans = s.IntegerField()
+    castles = GarrisonsSerializer(many=True)
+    mix = s.JSONField(required=False, help_text="Each plan's `allocation` and `probability`.")
+
+
+class DealSerializer(s.Serializer[Any]):
+    allocations = s.ListField(child=AllocationField())
+
+
+class AttemptSerializer(s.Serializer[Any]):
+    score = s.FloatField()
+    won = s.FloatField(help_text="The chance of winning one battle.")
+    tied = s.FloatField()
+    lost = s.FloatField()
+
+
+class MixQuery(s.Serializer[Any]):
+    mix = s.BooleanField(required=False, help_text="List every plan, which may take a megabyte.")
+
+
+class EquilibriumView(PuzzleView):
+    @property
+    def rules(self) -> Rules:
+        return equilibrium.read_game(self.typed)
+
+    def once_solved(self, describe: Callable[[Equilibrium], dict[str, Any]]) -> Response:
+        found = equilibrium.find(self.rules, client_ip(self.request))
+        return job_started(found) if isinstance(found, Job) else Response(describe(found))
+
+
+class Solution(EquilibriumView):
+    @puzzle("read_equilibrium", EquilibriumSerializer, *_GAME, MixQuery)
+    def get(self, request: Request) -> Response:
+        """A mix as near to unbeatable as was found. After a 202, ask again once the job is done."""
+        lists_plans = self.query(MixQuery).get("mix")
+
+        def describe(found: Equilibrium) -> dict[str, Any]:
+            mix = found.mix
+            castles = [
+                {"soldiers": to_allocation(steps, mix.rules), "probabilities": shares.tolist()}
+                for steps, shares in mix.distributions()
+            ]
+            facts = {"payoff": mix.payoff, "plans": len(mix), "castles": castles}
+            plans = {"mix": found.to_dict()["mix"]} if lists_plans else {}
+            return measured(found.best_reply, mix.rules) | facts | plans
+
+        return self.once_solved(describe)
+
+
+class Deal(EquilibriumView):
+    @puzzle(
+        "deal_from_equilibrium",
+        DealSerializer,
+        *_GAME,
+        OpenApiParameter("count", int, default=equilibrium.DEALT, description="Up to 1,000."),
+        OpenApiParameter("seed", int, default=0),
+    )
+    def get(self, request: Request) -> Response:
+        """Plans drawn from the equilibrium. The same seed deals the same plans."""
+        count, seed = equilibrium.read_deal(self.typed)
+        return self.once_solved(
+            lambda found: {"allocations": equilibrium.deal(found.mix, count, seed)}
+        )
+
+
+class Attempt(EquilibriumView):
+    @puzzle(
+        "try_against_equilibrium",
+        AttemptSerializer,
+        *_GAME,
+        OpenApiParameter("plan", required=True, description="Such as 10,10,…"),
+    )
+    def get(self, request: Request) -> Response:
+        """What one plan scores against the equilibrium."""
+        try:
+            plan = parse_plan(spy.split_list(self.typed.get("plan", "")), self.rules)
+        except PlanError as error:
+            raise Invalid(f"{error}.", "plan") from error
+        return self.once_solved(lambda found: asdict(equilibrium.try_plan(plan, found.mix)))

@@ -1,0 +1,125 @@
+"""A round beside another field and the equilibrium. Fields never mix, and nothing is stored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from contest.domain import visibility
+from contest.domain.bots import placing
+from contest.domain.bots.placing import Placing
+from contest.domain.debrief.exploitability import Study, field_profile, read_study
+from contest.domain.errors import NotFound, WrongState
+from contest.domain.results.leaderboard import standing_of
+from contest.domain.visibility import Viewer
+from contest.models import Job, ResultSet, Round, Standing
+from engine.analysis.profiles import Gap, Profile, gaps_between
+from engine.plans import PlanError, parse_plan
+
+MOST_OFFERED = 50
+_MOST_LINES, _BATTLES_PER_PAGE = 30, 1_000_000
+
+
+@dataclass(frozen=True)
+class Line:
+    """One entry: its place in the other field, and its score against the equilibrium.
+
+    ``illegal`` says why the other round would have refused the plan.
+    """
+
+    standing: Standing
+    placing: Placing | None
+    illegal: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Without ``theirs``, it is with the equilibrium alone."""
+
+    ours: ResultSet
+    theirs: ResultSet | None
+    study: Study | None
+    job: Job | None
+
+    @property
+    def profiles(self) -> dict[str, Profile]:
+        """Of ``ours``, ``theirs`` and the ``equilibrium``, as far as there are any."""
+        found = {
+            "ours": field_profile(self.ours),
+            "theirs": self.theirs and field_profile(self.theirs),
+            "equilibrium": self.study and self.study.mix,
+        }
+        return {name: profile for name, profile in found.items() if profile}
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """Between the two fields."""
+        if self.theirs is None:
+            return []
+        return gaps_between(field_profile(self.ours), field_profile(self.theirs))
+
+    @property
+    def lines_per_page(self) -> int:
+        """Each line fights the whole of the other field."""
+        battles = self.theirs.entry_count if self.theirs else 1
+        return max(1, min(_MOST_LINES, _BATTLES_PER_PAGE // battles))
+
+    def line_of(self, entry_id: int, viewer: Viewer) -> Line:
+        entry = visibility.find_entry(viewer, self.ours.round, entry_id)
+        if standing := standing_of(entry, self.ours):
+            return self.line(standing, play_out=True)
+        raise NotFound("That entry is not in the results.")
+
+    def line(self, standing: Standing, *, play_out: bool = False) -> Line:
+        """An elimination's stages are too slow for a list, so only ``play_out`` plays them."""
+        entry = standing.entry
+        score = self.study.equilibrium.mix.score(entry.plan) if self.study else None
+        if self.theirs is None:
+            return Line(standing, None, "", score)
+        try:
+            plan = parse_plan(entry.allocation, self.theirs.rules)
+        except PlanError as error:
+            return Line(standing, None, f"{error}.", score)
+        place = placing.place if play_out else placing.place_in_round_robin
+        return Line(standing, place(plan, self.theirs), "", score)
+
+
+def offered(results: ResultSet) -> list[Round]:
+    """This contest's rounds, then the largest of other contests'."""
+    rounds, contest = _comparable(results), results.round.contest_id
+    elsewhere = rounds.exclude(contest=contest).order_by("-results__entry_count", "pk")
+    by_contest = sorted(elsewhere[:MOST_OFFERED], key=lambda each: (each.contest_id, each.pk))
+    return [*rounds.filter(contest=contest), *by_contest]
+
+
+def compare(results: ResultSet, address: str = "") -> Comparison:
+    """Get ``results`` from ``visibility.find_results``. The address is contest-slug/round-slug."""
+    theirs = _find(results, address) if address else None
+    study = read_study(results)
+    if study is None:
+        raise WrongState("Nobody entered this round, so there is nothing to compare.")
+    if isinstance(study, Job):
+        return Comparison(results, theirs, None, study)
+    return Comparison(results, theirs, study, None)
+
+
+def _comparable(results: ResultSet) -> QuerySet[Round]:
+    same_board = visibility.published_for_readers_of(results.round).filter(
+        results__entry_count__gt=0,
+        results__rules_data__castles=list(results.rules.castles),
+        results__rules_data__soldiers=results.rules.soldiers,
+    )
+    return same_board.exclude(pk=results.round_id).select_related("results")
+
+
+def _find(results: ResultSet, address: str) -> ResultSet:
+    """One refusal for every cause, so that it does not tell which rounds exist."""
+    contest, _, slug = address.partition("/")
+    named = _comparable(results).filter(contest__slug=contest, slug=slug)
+    if address.isprintable() and (other := named.first()):
+        return visibility.find_results(Viewer(), other)
+    raise NotFound(
+        "There is no such round to compare with. It must be another published round, of this "
+        "contest or of a public one, with entries and with the same castles and army."
+    )

@@ -1,0 +1,111 @@
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from contest.domain.errors import Invalid, TooOften
+from contest.domain.puzzles import equilibrium
+from contest.domain.puzzles.answers import Data
+from contest.domain.puzzles.spy import split_list
+from contest.http.visitors import client_ip
+from contest.models import Job
+from contest.web.debrief.overlay import CASTLES_PER_PAGE, Layer, Overlay
+from contest.web.entries.plan_form import PlanForm
+from contest.web.puzzles import spy
+from contest.web.puzzles.sections import refuse, text_field, typed_in
+from engine.analysis.profiles import profile_of
+from engine.battle import battle_field, explain_battle
+from engine.equilibrium import Equilibrium, Mix
+from engine.plans import Plan, to_allocation
+from engine.rules import Rules
+
+_PAGE = "puzzles/equilibrium.html"
+
+
+def _choice(label: str, choices: dict[str, str]) -> forms.CharField:
+    return forms.CharField(
+        label=label, required=False, widget=forms.Select(choices=[*choices.items()])
+    )
+
+
+class GameForm(spy.GameForm):
+    soldiers = text_field("Soldiers", "For each side.", inputmode="numeric")
+    ranking = _choice("The aim", {"match_points": "To win", "mean_points": "The widest margin"})
+    budget = _choice("A plan places", {"exact": "The whole army", "at_most": "Any part of it"})
+    streak_takes_rest = text_field("Streak that takes the rest", "Optional.", inputmode="numeric")
+    race_to = text_field("Race to", "Optional, in points.", inputmode="decimal")
+    formula = text_field("Scoring formula", "Optional, as in a round’s rules.")
+
+
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    game, standard = typed_in(request, equilibrium.GAME_KEYS), Rules()
+    usual = {"castles": ",".join(map(str, standard.castles)), "soldiers": standard.soldiers}
+    form = GameForm(usual | game)
+    try:
+        rules = equilibrium.read_game(game)
+        count, seed = equilibrium.read_deal(typed_in(request, ["seed"]))
+    except Invalid as refusal:
+        return refuse(request, _PAGE, form, refusal)
+    context: Data = {"form": form, "rules": rules, "is_standard": rules == standard}
+    try:
+        found = equilibrium.find(rules, client_ip(request))
+    except TooOften as refusal:
+        return render(request, _PAGE, context | {"refusal": refusal}, status=refusal.status)
+    if isinstance(found, Job):
+        return render(request, _PAGE, context | {"job": found})
+
+    mix = found.mix
+    overlay = Overlay(
+        [Layer("The mix", profile_of(mix.plans, rules, mix.probabilities), "green")], rules
+    )
+    castles = Paginator(range(rules.castle_count), CASTLES_PER_PAGE)
+    shown = castles.get_page(request.GET.get("page"))
+    context |= {
+        "found": found,
+        "state": game | {"seed": seed},
+        "page": shown,
+        "castles": [overlay.castle(index, height=110) for index in shown],
+        "dealt": equilibrium.deal(mix, count, seed),
+        "next_seed": (seed + 1) % 2**32,
+        "chain": _chain(mix),
+    }
+    return render(request, _PAGE, context | _attempt(request, found))
+
+
+def _attempt(request: HttpRequest, found: Equilibrium) -> Data:
+    """The plan in the form's own fields, or else in a link."""
+    rules = found.mix.rules
+    typed = {key: request.GET.get(key, "") for key in request.GET if key[7:].isdecimal()}
+    cells = split_list(request.GET.get("plan", ""))
+    if cells:  # In one field, which the form spreads or refuses as it does a pasted list.
+        typed = {"castle_1": ", ".join(cells)}
+    form = PlanForm(rules, typed or None)
+    if not form.is_valid():
+        return {"plan_form": form}
+    attempt = equilibrium.try_plan(form.cleaned_data["plan"], found.mix)
+    even = 0 if found.mix.payoff == "margin" else 0.5
+    return {
+        "plan_form": form,
+        "attempt": attempt,
+        "lead": round(attempt.score - even, 6),
+        "is_record": attempt.score > found.best_reply.score + 1e-9,
+    }
+
+
+def _chain(mix: Mix) -> list[Data]:
+    """The even plan, the plan of the mix that beats it by most, and one that beats that."""
+    rules = mix.rules
+    share, spare = divmod(rules.army, rules.castle_count)
+    plan: Plan = tuple(share + (castle < spare) for castle in reversed(range(rules.castle_count)))
+    chain: list[Data] = [{"allocation": to_allocation(plan, rules)}]
+    for _ in range(2):
+        battles = battle_field(plan, mix.plans, rules)
+        margins = battles.their_points - battles.my_points
+        if margins.max() <= 0:
+            break
+        beaten, plan = plan, tuple(mix.plans[margins.argmax()].tolist())
+        battle = explain_battle(plan, beaten, rules)
+        chain.append({"allocation": to_allocation(plan, rules), "battle": battle})
+    return chain

@@ -1,0 +1,99 @@
+"""Comparing fields and mixes castle by castle, whatever their sizes and steps."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.plans import Plans
+from engine.rules import Rules
+
+_MOST_BANDS = 48
+_SHARE_BEFORE_LAST_BAND = 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """For each castle, the garrisons that are ever sent, rising, and the share of each.
+
+    Garrisons are in hundredths of a soldier, which are whole under every step.
+    """
+
+    castles: list[tuple[NDArray[np.int64], NDArray[np.float64]]]
+
+    @property
+    def means(self) -> list[float]:
+        return [float(sent @ shares) / 100 for sent, shares in self.castles]
+
+    def at_most(self, castle: int, hundredths: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The share that sends no more than each of these."""
+        sent, shares = self.castles[castle]
+        running = np.append(0.0, shares.cumsum())
+        running /= running[-1]
+        return running[np.searchsorted(sent, hundredths, side="right")]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The shares of two profiles that send at most ``soldiers`` to a castle."""
+
+    castle: int
+    soldiers: float
+    ours: float
+    theirs: float
+
+
+@dataclass(frozen=True)
+class Bands:
+    """``shares[profile][castle][i]`` send from ``i`` up to ``i + 1`` widths, in soldiers.
+
+    The last band also holds everything above it.
+    """
+
+    width: float
+    shares: list[list[list[float]]]
+
+
+def profile_of(plans: Plans, rules: Rules, weights: NDArray[np.float64] | None = None) -> Profile:
+    castles = []
+    for column in plans.T:
+        steps, places = np.unique(column, return_inverse=True)
+        totals = np.bincount(places, weights)
+        castles.append((steps * (100 // rules.steps_per_soldier), totals / totals.sum()))
+    return Profile(castles)
+
+
+def gaps_between(ours: Profile, theirs: Profile) -> list[Gap]:
+    """Each castle's Kolmogorov–Smirnov gap, widest first. Castles that agree are left out."""
+    gaps = []
+    for castle in range(len(ours.castles)):
+        sent = np.union1d(ours.castles[castle][0], theirs.castles[castle][0])
+        mine, yours = ours.at_most(castle, sent), theirs.at_most(castle, sent)
+        apart = np.abs(mine - yours).round(9)
+        if apart[at := apart.argmax()]:
+            gaps.append(Gap(castle, int(sent[at]) / 100, float(mine[at]), float(yours[at])))
+    return sorted(gaps, key=lambda gap: -round(abs(gap.ours - gap.theirs), 9))
+
+
+def in_bands(profiles: Sequence[Profile]) -> Bands:
+    """One set of bands for every profile and castle, so that all the pictures compare."""
+    columns = [column for profile in profiles for column in profile.castles]
+    top = max(
+        int(sent[np.searchsorted(s.cumsum(), _SHARE_BEFORE_LAST_BAND)]) for sent, s in columns
+    )
+    steps = (step for step in (100, 10, 1) if not any((sent % step).any() for sent, _ in columns))
+    grain = 100 if top >= 1_000 else next(steps)
+    width = grain * math.ceil((top + 1) / (_MOST_BANDS * grain))
+    ends = np.arange(width, top + 1, width) - 1
+    return Bands(
+        width / 100,
+        [
+            [
+                np.diff(profile.at_most(castle, ends), prepend=0, append=1).tolist()
+                for castle in range(len(profile.castles))
+            ]
+            for profile in profiles
+        ],
+    )
