@@ -251,7 +251,7 @@ def shared_with_readers_of(host: Round) -> QuerySet[Round]:
 
 def published_for_readers_of(host: Round) -> QuerySet[Round]:
     """The rounds whose fields may be shown on the pages of ``host``."""
-    return shared_with_readers_of(host).filter(state=State.PUBLISHED)
+    return shared_with_readers_of(host).filter(state=State.PUBLISHED, results_held=False)
 
 
 def find_job(viewer: Viewer, job_id: UUID) -> Job:

@@ -45,8 +45,9 @@ def assert_hidden(world, host):
                 assert found(secrets, body_of(response)) == set(), (who, address)
 
 
-def test_a_sealed_round_cannot_be_compared_with(db):
-    world = World("scored", "public")
+@pytest.mark.parametrize("state", ["revealing", pytest.param("scored", marks=pytest.mark.slow)])
+def test_a_sealed_round_cannot_be_compared_with(db, state):
+    world = World(state, "public")
     assert_hidden(world, host_in(make_contest(world.organiser)))
     assert_hidden(world, host_in(world.contest))
 

@@ -85,12 +85,22 @@ class Comparison:
         return Line(standing, place(plan, self.theirs), "", score)
 
 
-def offered(results: ResultSet) -> list[Round]:
-    """This contest's rounds, then the largest of other contests'."""
+def offered(results: ResultSet, most: int = MOST_OFFERED) -> list[Round]:
+    """The latest rounds of this contest, then the largest of other contests."""
     rounds, contest = _comparable(results), results.round.contest_id
     elsewhere = rounds.exclude(contest=contest).order_by("-results__entry_count", "pk")
-    by_contest = sorted(elsewhere[:MOST_OFFERED], key=lambda each: (each.contest_id, each.pk))
-    return [*rounds.filter(contest=contest), *by_contest]
+    by_contest = sorted(elsewhere[:most], key=lambda each: (each.contest_id, each.pk))
+    return [*rounds.filter(contest=contest).order_by("-pk")[:most], *by_contest]
+
+
+def name_of(other: Round, results: ResultSet) -> str:
+    is_near = other.contest_id == results.round.contest_id
+    return str(other) if is_near else f"{other} ({other.contest})"
+
+
+def step_key(other: Round) -> str:
+    """Of the step of a live reveal that compares with this round."""
+    return f"compare-{other.pk}"
 
 
 def compare(results: ResultSet, address: str = "") -> Comparison:

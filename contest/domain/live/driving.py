@@ -168,10 +168,13 @@ def _show(stage: Stage, press: Press) -> None:
     keys = [step.key for step in stage.steps]
     if press.action == "show" and press.step not in keys:
         raise Invalid(f"The step must be one of: {', '.join(keys)}.", "step")
-    moves = {"forward": stage.step_index + 1, "back": stage.step_index - 1}
-    index = moves[press.action] if press.action in moves else keys.index(press.step)
-    if not 0 <= index < len(keys):
-        raise WrongState("The reveal has no further step that way.")
+    key = press.step
+    if press.action != "show":
+        step = stage.next_step if press.action == "forward" else stage.previous_step
+        if step is None:
+            raise WrongState("The reveal has no further step that way.")
+        key = step.key
+    index = keys.index(key)
     round_.reveal_step = keys[index]
     round_.save(update_fields=["reveal_step"])
     if reveal.WINNER not in keys[index + 1 :]:

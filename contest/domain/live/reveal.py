@@ -10,9 +10,10 @@ from typing import Any
 
 from django.contrib.humanize.templatetags.humanize import ordinal
 
+from contest.domain.bots.training import path_of
 from contest.domain.contests import groups
 from contest.domain.contests.seasons import Season
-from contest.domain.debrief import story
+from contest.domain.debrief import comparison, story
 from contest.domain.debrief.review import Debrief
 from contest.domain.results.leaderboard import Leaderboard
 from contest.models import Job, ResultSet, Standing
@@ -22,18 +23,24 @@ WINNER = "place-1"
 
 PLACES = 5
 TABLE_LINES = 8
+OTHER_FIELDS = 6
+"""How many to offer of this contest's rounds, and as many of other contests'."""
 
 Content = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Step:
-    """``key`` is stored, and ``content`` is called only for the step that is on the screen."""
+    """``key`` is stored, and ``content`` is called only for the step that is on the screen.
+
+    An ``optional`` step is shown only when it is chosen: forward and back pass over it.
+    """
 
     key: str
     kind: str
     title: str
     content: Callable[[], Content] = dict
+    optional: bool = False
 
 
 def _opening(results: ResultSet) -> Iterator[Step]:
@@ -80,6 +87,21 @@ def _charts(results: ResultSet) -> Iterator[Step]:
         yield Step("movement", "chart", "How the field moved", partial(content, "movement"))
 
 
+def _comparisons(results: ResultSet) -> Iterator[Step]:
+    """Other rounds are optional, so that no stranger's title reaches the screen unasked."""
+
+    def content(address: str) -> Content:
+        compared = comparison.compare(results, address)
+        winner = compared.line(Leaderboard(results)[:1][0], play_out=True)
+        return {"comparison": compared, "winner": winner}
+
+    if results.entry_count:
+        yield Step("compare", "comparison", "Beside the equilibrium", partial(content, ""))
+        for other in comparison.offered(results, OTHER_FIELDS):
+            key, title = comparison.step_key(other), f"Beside {comparison.name_of(other, results)}"
+            yield Step(key, "comparison", title, partial(content, path_of(other)), optional=True)
+
+
 def _tables(results: ResultSet) -> Iterator[Step]:
     contest = results.round.contest
 
@@ -102,6 +124,7 @@ PARTS: list[Callable[[ResultSet], Iterator[Step]]] = [
     _battle,
     _rationales,
     _charts,
+    _comparisons,
     _tables,
 ]
 

@@ -89,7 +89,11 @@ class Stage:
 
     @property
     def next_step(self) -> Step | None:
-        return next(iter(self.steps[self.step_index + 1 :]), None)
+        return next((s for s in self.steps[self.step_index + 1 :] if not s.optional), None)
+
+    @property
+    def previous_step(self) -> Step | None:
+        return next((s for s in reversed(self.steps[: self.step_index]) if not s.optional), None)
 
 
 def stage_of(contest: Contest) -> Stage:

@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from contest.domain import visibility
 from contest.domain.bots.training import path_of
-from contest.domain.debrief.comparison import Comparison, Line, compare, offered
+from contest.domain.debrief.comparison import Comparison, Line, compare, name_of, offered, step_key
 from contest.domain.errors import NotFound
 from contest.domain.results.leaderboard import Leaderboard
 from contest.http.own_entry import own_standing
@@ -28,12 +28,15 @@ def page(request: HttpRequest, round_: Round) -> HttpResponse:
     results = visibility.find_results(viewer_of(request), round_)
     if not results.entry_count:
         return render(request, "debrief/comparison.html", {"round": round_})
-    address, refusal = request.GET.get("with", ""), None
+    choices = {path_of(each): each for each in offered(results)}
+    on_screen = next(
+        (at for at, each in choices.items() if step_key(each) == round_.reveal_step), ""
+    )
+    address, refusal = request.GET.get("with", on_screen), None
     try:
         comparison = compare(results, address)
     except NotFound as error:
         comparison, address, refusal = compare(results), "", error
-    choices = {path_of(each): each for each in offered(results)}
     if comparison.theirs:
         choices[address] = comparison.theirs.round
     board: Any = Leaderboard(results, request.GET.get("search", ""))
@@ -62,9 +65,7 @@ def picture_of(comparison: Comparison) -> dict[str, Any]:
     profiles, rules, study = comparison.profiles, comparison.ours.rules, comparison.study
     layers, name = [Layer("This round", profiles["ours"])], ""
     if comparison.theirs:
-        other = comparison.theirs.round
-        is_near = other.contest_id == comparison.ours.round.contest_id
-        name = str(other) if is_near else f"{other} ({other.contest})"
+        name = name_of(comparison.theirs.round, comparison.ours)
         layers.append(Layer(name, profiles["theirs"], "red", "line"))
     if study:
         layers.append(equilibrium_layer(study.mix))

@@ -19,6 +19,7 @@ from contest.domain.rounds.status import status_of
 from contest.http.visitors import viewer_of
 from contest.models import Contest, Round
 from contest.web.base import contest_page, own_round_page, signed_in
+from contest.web.debrief.comparison import picture_of
 from contest.web.debrief.story_charts import StoryCharts
 from contest.web.rounds.dashboard import join_address, room_address
 from engine.presets import PRESETS, preset_name
@@ -92,6 +93,9 @@ def _controls(stage: Stage) -> dict[str, Any]:
         "joined": attendance.present(stage.contest).count(),
         "flags": list(round_.open_flags()) if round_ else [],
         "scoring": round_ and stage.phase == "closed" and publishing.latest_scoring(round_),
+        "other_fields": [
+            s for s in stage.steps if s.optional and stage.step and s.kind == stage.step.kind
+        ],
         "presets": list(PRESETS),
         "drafts": driving.drafts_of(stage.contest) if stage.phase == "reveal" else [],
         "usual_minutes": driving.USUAL_MINUTES,
@@ -109,6 +113,9 @@ def _slide(request: HttpRequest, stage: Stage, *, is_current: bool = True) -> di
         if "story" in content:
             charts = StoryCharts(content["story"], round_.rules)
             content["chart"] = charts.named(content["chart_name"])
+        if "comparison" in content:
+            content |= picture_of(content["comparison"])
+            content["chart"] = len(content["overlay"].layers) > 1 and content["overlay"].means()
         return context | content | {"step_template": f"live/steps/{stage.step.kind}.html"}
     preset = preset_name(round_.rules) if round_ else None
     return context | {
