@@ -30,6 +30,18 @@ held_here: set[uuid.UUID | None] = set()
 """The leases of the jobs that this process is running."""
 
 
+class TryAgain(Exception):
+    """Raised by a handler to have its job run again, ``after`` a delay or its kind's usual pause.
+
+    ``why`` is a sentence without its full stop, for when no attempt is left. A handler that only
+    waits its turn passes ``counts=False``, and so uses up no attempt.
+    """
+
+    def __init__(self, why: str, after: timedelta | None = None, *, counts: bool = True) -> None:
+        super().__init__(why)
+        self.after, self.counts = after, counts
+
+
 def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
 

@@ -127,18 +127,24 @@ def forget_old() -> None:
         old.filter(pk__in=some).delete()
 
 
-def retry_or_fail(job: Job, what_happened: str) -> dict[str, Any]:
+def retry_or_fail(job: Job, what_happened: str, pause: timedelta | None = None) -> dict[str, Any]:
     """The new values for a job whose attempt went wrong."""
     retries = kind_named(job.kind).retries
     if job.attempts < retries.attempts:
-        return {
-            "state": JobState.QUEUED,
-            "lease": None,
-            "progress": 0,
-            "stage": "Waiting to try again",
-            "not_before": timezone.now() + retries.pause_after(job.attempts),
-        }
+        return postponement(job, pause)
     return failure(f"{what_happened}, on the last of {retries.attempts} attempts.")
+
+
+def postponement(job: Job, pause: timedelta | None) -> dict[str, Any]:
+    if pause is None:
+        pause = kind_named(job.kind).retries.pause_after(job.attempts)
+    return {
+        "state": JobState.QUEUED,
+        "lease": None,
+        "progress": 0,
+        "stage": "Waiting to try again",
+        "not_before": timezone.now() + pause,
+    }
 
 
 def failure(message: str) -> dict[str, Any]:

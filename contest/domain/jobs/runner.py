@@ -11,7 +11,7 @@ from django.db.models import F
 from contest.domain.errors import Refusal
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import JOB_KINDS, LANE_WIDTHS, kind_named, load
-from contest.domain.jobs.lease import Lease, stopping
+from contest.domain.jobs.lease import Lease, TryAgain, stopping
 from contest.models import Job, JobState
 from engine.control import Cancelled, Progress
 
@@ -87,6 +87,11 @@ def _attempt(lease: Lease) -> None:
             lease.release(state=JobState.QUEUED, attempts=F("attempts") - 1, progress=0)
         else:  # Changes nothing if the lease is lost, which is the only other reason to stop.
             lease.release(**queue.retry_or_fail(job, "The job stopped without a result"))
+    except TryAgain as again:
+        if again.counts:
+            lease.release(**queue.retry_or_fail(job, str(again), again.after))
+        else:
+            lease.release(**queue.postponement(job, again.after), attempts=F("attempts") - 1)
     except Refusal as refusal:
         lease.release(**queue.failure(str(refusal)))
     except Exception as error:
