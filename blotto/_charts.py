@@ -35,7 +35,9 @@ def spread(mix: Mix) -> str:
     # A few plans put everything on one castle, and would squash the rest.
     peaks = mix.plans.max(axis=1)
     most = int(np.quantile(peaks, 0.95, weights=mix.probabilities, method="inverted_cdf"))
-    band = most // (_MOST_BANDS + 1) + 1
+    # Most people send whole soldiers, so bands that split them unevenly would show stripes.
+    unit = mix.rules.steps_per_soldier if most >= 10 * mix.rules.steps_per_soldier else 1
+    band = unit * (most // unit // (_MOST_BANDS + 1) + 1)
     count = most // band + 1
     levels = np.minimum(mix.plans.T // band, count - 1)
     shares = np.array([np.bincount(level, mix.probabilities, count) for level in levels])

@@ -162,7 +162,7 @@ def weighted(opponents: Any, weights: Any) -> tuple[Field, Any]:
             'them from table.set_index("row"), or call .to_numpy() to use them as they stand'
         )
     given = field._rows_given
-    if given and np.shape(weights) == (len(given),):
+    if given and len(given) > len(field) and np.shape(weights) == (len(given),):
         return field, np.asarray(weights)[np.array(field.rows) - given.start]
     if np.shape(weights) != (len(field),):
         raise ValueError(

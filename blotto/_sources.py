@@ -87,6 +87,9 @@ def _is_pandas(data: object, kind: str) -> bool:
 
 
 def _frame(frame: Any, rules: Rules, options: ReadOptions) -> Source:
+    castles = [rules.castle_label(castle) for castle in range(rules.castle_count)]
+    if set(castles) <= set(frame.index):
+        frame = frame.T  # The castles run down the side.
     header = plain(frame.columns)
     columns = [plain(column) for _, column in frame.items()]
     is_headed = header != list(range(len(header)))

@@ -59,6 +59,7 @@ def test_plans_are_read_from_whatever_holds_them(source):
         pd.Series(PLANS, NAMES),
         pd.DataFrame(PLANS, NAMES),
         FRAME.set_axis(NAMES),
+        FRAME.set_axis(NAMES).T,
         FRAME.assign(name=NAMES).set_index("name"),
         FRAME.assign(name=NAMES).set_axis(["x", "y"]),
     ],
