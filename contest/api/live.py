@@ -35,7 +35,7 @@ class LiveClassSerializer(serializers.Serializer[Any]):
 
 class PressSerializer(serializers.Serializer[Any]):
     action = serializers.ChoiceField(list(driving.ACTIONS))
-    position = serializers.CharField(help_text="As last read. An older one gets 409 `moved_on`.")
+    position = serializers.CharField(help_text="As last read. An older one gets 409.")
     minutes = serializers.IntegerField(
         required=False, min_value=1, max_value=driving.MOST_MINUTES, help_text="For `open`."
     )

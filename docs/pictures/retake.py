@@ -10,6 +10,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from engine.fields import human_like_field
+from engine.rules import Rules
 from tests.browser.conftest import QUIET
 from tests.support.sites import Site
 
@@ -17,6 +19,7 @@ FOLDER = Path(__file__).parent
 WINDOW = {"width": 960, "height": 800}
 MARGIN = 6
 PLAN = (2, 3, 4, 6, 12, 21, 24, 22, 3, 3)
+NICKNAMES = ("Badger", "Curlew", "Dormouse", "Heron", "Lynx", "Marten", "Otter", "Puffin", "Wren")
 DEMO = "/contests/demo/rounds/warm-up/"
 
 
@@ -77,6 +80,25 @@ def walk_through(site, organiser, entrant):
     save(entrant, "debrief", "main .card", "#move")
 
 
+def run_class(site, projector):
+    """The reveal in class.md, with generated plans."""
+    projector.goto("/run-a-class/")
+    press(projector, "Open the first round")
+    projector.get_by_text("Time left").wait_for()
+    contest = projector.url.removeprefix(f"{site.url}/").removesuffix("projector/")
+    plans = human_like_field(Rules(), len(NICKNAMES), seed=19).tolist()
+    entries = [{"name": n, "allocation": plan} for n, plan in zip(NICKNAMES, plans, strict=True)]
+    site.api("POST", f"{contest}rounds/round-1/imports/", json={"entries": entries})
+    press(projector, "Close and reveal")
+    projector.get_by_text("took the field").wait_for()
+    position = site.api("GET", f"{contest}live/")["position"]
+    winner = {"action": "show", "step": "place-1", "position": position}
+    site.api("POST", f"{contest}live/", json=winner)
+    projector.set_viewport_size({"width": 1120, "height": 680})
+    projector.locator(".rank-1").first.wait_for()
+    save(projector, "reveal", ".screen header", ".slide")
+
+
 def main():
     program = shutil.which(os.environ.get("BLOTTO_CHROMIUM", "chromium"))
     if not program:
@@ -89,6 +111,7 @@ def main():
             page.set_default_timeout(60_000)
             page.on("dialog", lambda dialog: dialog.accept())
         walk_through(site, *pages)
+        run_class(site, pages[0])
 
 
 if __name__ == "__main__":

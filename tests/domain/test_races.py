@@ -13,6 +13,8 @@ from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.errors import Refusal, TooOften, WrongState
 from contest.domain.jobs import lease, queue, runner
+from contest.domain.live import driving
+from contest.domain.live.stage import stage_of
 from contest.domain.rate_limits import RateLimit
 from contest.domain.results import publishing
 from contest.domain.results.shards import playing
@@ -20,8 +22,16 @@ from contest.domain.rounds import lifecycle
 from contest.domain.rounds.locking import locked
 from contest.domain.scheduler import sweep
 from contest.domain.visibility import Viewer
-from contest.models import Round
-from tests.support.factories import SLOPE, enter, import_allocations, import_file, make_round
+from contest.models import Contest, Round
+from tests.support.factories import (
+    SLOPE,
+    enter,
+    import_allocations,
+    import_file,
+    make_contest,
+    make_round,
+    run_queued_jobs,
+)
 from tests.support.reference_data import INPUTS
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -129,3 +139,16 @@ def test_work_goes_on_when_a_progress_report_cannot_reach_the_database(
     report(0.5)
     job.refresh_from_db()
     assert (job.state, job.progress) == ("running", 0.5)
+
+
+def test_two_screens_pressing_together_take_one_step(contest, organiser):
+    unrelated = make_round(make_contest(organiser))
+    for action in ("next_round", "open", "add_minute", "reveal", "forward", "next_round"):
+        sent = driving.Press(action, stage_of(contest).position, organiser)
+        presses = [lambda _, sent=sent: driving.drive(Contest.objects.get(pk=contest.pk), sent)] * 4
+        refused = [isinstance(each, WrongState) for each in at_once(unrelated, presses)]
+        assert sorted(refused) == [False, True, True, True], action
+        if action == "open":
+            enter(contest.rounds.get())
+        run_queued_jobs()
+    assert [round_.reveal_step for round_ in contest.rounds.all()] == ["place-1", ""]

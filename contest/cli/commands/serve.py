@@ -24,6 +24,7 @@ def command(demo: bool, host: str, port: int) -> None:
         if not is_loopback(host):
             _allow_network_hosts()
         with listen(host, port) as listener:
+            from contest.cli.servers import room
             from contest.cli.servers.embedded import background_work
             from contest.cli.servers.waitress import make_server
 
@@ -32,6 +33,10 @@ def command(demo: bool, host: str, port: int) -> None:
             with background_work():
                 url = settings.SITE_URL or address(host, listener)
                 click.echo(f"Blotto Arena is serving {url}/ (Ctrl-C stops it)")
+                if not settings.SITE_URL:
+                    urls = room.room_urls(host, listener.getsockname()[1], settings.ALLOWED_HOSTS)
+                    settings.ROOM_URL = urls[0] if urls else ""
+                    click.echo(room.advice(host, urls))
                 server.run()
 
 

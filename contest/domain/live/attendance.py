@@ -60,5 +60,5 @@ def present(contest: Contest) -> QuerySet[Entrant]:
 
 
 def names_on_screen(contest: Contest, most: int) -> list[str]:
-    shown = present(contest).filter(name_hidden=False)[:most]
+    shown = present(contest).filter(name_hidden=False).exclude(name="")[:most]
     return [names.imposed_on(entrant, contest) or entrant.name for entrant in shown]

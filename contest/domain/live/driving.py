@@ -29,13 +29,6 @@ LONGEST_HOLD = timedelta(minutes=10)
 """A reveal that is left for this long stops holding its results back."""
 
 
-class MovedOn(WrongState):
-    code = "moved_on"
-
-    def __init__(self) -> None:
-        super().__init__("The class had already moved on, so that press did nothing.")
-
-
 @dataclass(frozen=True)
 class Press:
     """``minutes`` is for open, ``step`` for show, and ``preset`` or ``draft`` for next_round."""
@@ -77,7 +70,7 @@ def drive(contest: Contest, press: Press) -> Stage:
         stages = [] if contest.rounds.exists() else [Stage(contest, None)]
     stage = next((each for each in stages if each.position == press.position), None)
     if stage is None:
-        raise MovedOn
+        raise WrongState("The class had already moved on, so that press did nothing.")
     ACTIONS[press.action](stage, press)
     if stage.round and press.action != "next_round":
         _follow(stage.round)

@@ -65,6 +65,8 @@ async function keepCurrent() {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (pressing || event.timeStamp - pressedAt < DOUBLE_PRESS_MS) return;
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) return;
   [pressing, pressedAt] = [true, event.timeStamp];
   latest++;
   try {

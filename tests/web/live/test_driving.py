@@ -58,7 +58,7 @@ def test_every_press_counts_once_however_often_it_is_sent(contest, organiser_api
         body = {"action": action, "position": organiser_api.get(address).json()["position"]}
         first, second = (organiser_api.post(address, body | details, format="json") for _ in "12")
         assert (first.status_code, second.status_code) == (200, 409), first.json()
-        assert "moved_on" in second.text
+        assert "already moved on" in second.text
         run_queued_jobs()
         return organiser_api.get(address).json()
 

@@ -1,0 +1,150 @@
+"""A three-round lecture on a real server, with a projector, a remote control and four phones."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.checks import assert_usable
+from tests.support.factories import EVEN, SLOPE, TOP_FOUR
+from tests.support.sites import Site
+
+pytestmark = pytest.mark.slow
+
+LOW = [25, 25, 25, 25, 0, 0, 0, 0, 0, 0]
+# Longer than the projector takes a second press for a slip of the finger.
+BETWEEN_PRESSES_MS = 420
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A new site, since this one is restarted."""
+    with Site(tmp_path) as running:
+        running.serve()
+        yield running
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def fill(phone, plan):
+    for castle, soldiers in enumerate(plan, start=1):
+        phone.locator(f"[name=castle_{castle}]").fill(str(soldiers))
+
+
+def submit(phone, plan=()):
+    fill(phone, plan)
+    click(phone, "Submit the plan")
+    sees(phone, "Your plan is in")
+
+
+def sees(page, words):
+    expect(page.locator("body")).to_contain_text(words, use_inner_text=True)
+
+
+def key(projector, name, then):
+    projector.wait_for_timeout(BETWEEN_PRESSES_MS)
+    projector.keyboard.press(name)
+    sees(projector, then)
+
+
+def set_locked(phone, locked):
+    """A locked phone's page is hidden, and asks for nothing."""
+    phone.evaluate(
+        """hidden => {
+            Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+            document.dispatchEvent(new Event("visibilitychange"));
+        }""",
+        locked,
+    )
+
+
+def test_a_lecture_of_three_rounds(visit, site):
+    projector = visit(as_admin=True)
+    projector.get_by_role("link", name="Run a class").click()
+    click(projector, "Let people join first")
+    join = projector.locator(".way-in img").get_attribute("alt").partition(f"{site.url}/")[2]
+    contest = projector.url.removeprefix(f"{site.url}/").removesuffix("projector/")
+    remote = visit(f"{contest}remote/", phone=True, storage_state=projector.context.storage_state())
+
+    ann, bo, cy = (visit(join, phone=True) for _ in range(3))
+    di = visit(join, phone=True, java_script_enabled=False)
+    for phone, name in ((ann, "Ann"), (bo, "Bo"), (cy, "Cy"), (di, "Di")):
+        phone.get_by_label("Display name").fill(name)
+        click(phone, "Join")
+        sees(phone, f"You are in, {name}")
+    expect(projector.locator(".crowd li")).to_have_text(["Di", "Cy", "Bo", "Ann"])
+
+    # Round 1, by clicker.
+    key(projector, "PageDown", "Time left")
+    key(projector, "m", re.compile(r"03:[1-5]\d"))
+    expect(ann.locator("[data-countdown]")).to_have_text(re.compile(r"03:\d\d"))
+    assert_usable(ann)
+    di.get_by_role("link", name="Refresh").click()
+    for phone, plan in ((ann, SLOPE), (bo, EVEN), (cy, TOP_FOUR), (di, LOW)):
+        submit(phone, plan)
+    expect(projector.locator("[data-entries]")).to_have_text("4")
+    set_locked(bo, True)
+    key(projector, "r", "4 plans took the field")
+    for place, name in enumerate(("Di", "Bo", "Ann"), start=1):
+        key(projector, "PageDown", name)
+        expect(projector.locator(".places bdi")).to_have_count(place)
+    sees(cy, "Eyes on the screen")
+    key(projector, "PageDown", "Cy")
+    expect(cy.locator(".your-place")).to_contain_text("You came 1st of 4")
+    assert_usable(projector)
+    assert_usable(cy)
+    di.reload()
+    expect(di.locator(".your-place")).to_contain_text("You came 4th of 4")
+    key(projector, "PageDown", "The top two meet")
+    expect(projector.locator(".verdict")).to_have_text("Cy wins by 13 points.")
+    expect(projector.locator(".playing .fought").first).to_be_visible()
+    key(projector, "PageDown", "The biggest crowd")
+
+    # Round 2, from the remote. Bo's phone is still locked, and Cy's loses the network.
+    remote.get_by_role("button", name="Next round").dblclick()
+    sees(projector, "Round 2")
+    remote.wait_for_timeout(BETWEEN_PRESSES_MS)
+    click(remote, "Open for")
+    sees(ann, "your plan from Round 1")
+    submit(ann)
+    expect(bo.locator("h1")).to_have_text("Round 1")
+    set_locked(bo, False)
+    sees(bo, "your plan from Round 1")
+    submit(bo)
+    sees(cy, "your plan from Round 1")
+    cy.context.set_offline(True)
+    fill(cy, LOW)
+    click(cy, "Submit the plan")
+    sees(cy, "Not sent yet")
+    cy.context.set_offline(False)
+    sees(cy, "Your plan is in")
+    click(remote, "Close and reveal")
+    click(remote, "How the field moved")
+    sees(projector, "Compared with Round 1")
+    expect(cy.locator(".your-place")).to_contain_text("You came 3rd of 3")
+
+    # Round 3, under other rules. The server restarts while Ann is typing.
+    remote.get_by_label("Rules of the next round").select_option("six-fields")
+    click(remote, "Next round")
+    sees(projector, "Round 3")
+    key(projector, "PageDown", "Time left")
+    expect(ann.locator(".castle")).to_have_count(6)
+    fill(ann, [24] * 5 + [0])
+    site.processes[-1].stop()
+    sees(ann, "No connection")
+    sees(projector, "No connection")
+    site.serve("--port", site.url.rpartition(":")[2])
+    submit(ann)
+    di.reload()
+    submit(di, [20] * 6)
+    expect(projector.locator("[data-entries]")).to_have_text("2")
+    key(projector, "PageDown", "Entries are closed")
+    key(projector, "PageDown", "2 plans took the field")
+    sees(remote, "On the screen: The results are in")
+    click(remote, "The season so far")
+    expect(projector.locator("tbody tr").first).to_have_text(re.compile(r"1\s*Ann\s*266.7"))
+    expect(ann.locator(".your-place")).to_contain_text("1st in the season")
+    rounds = site.listed(f"{contest}rounds/")
+    assert [round_["state"] for round_ in rounds] == ["published"] * 3
