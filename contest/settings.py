@@ -86,6 +86,9 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     }
 }
+# What was built under a contest's public version: pages in each process, and exports on disk.
+PAGE_CACHE_BYTES = 32_000_000
+CACHES_EXPORTS = True
 
 # --- Background work
 
@@ -186,6 +189,7 @@ CONTENT_SECURITY_POLICY = {
 
 # --- Accounts
 
+SESSION_ENGINE = "contest.http.sessions"
 AUTH_USER_MODEL = "contest.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [

@@ -3,6 +3,7 @@ import signal
 import pytest
 from hypothesis import settings
 
+from contest.web.caching.memory import memory
 from tests.support.factories import api_of, client_of, make_contest, make_user
 from tests.support.sites import Site
 
@@ -45,6 +46,15 @@ def organiser_client(organiser):
 @pytest.fixture
 def organiser_api(organiser):
     return api_of(organiser)
+
+
+@pytest.fixture
+def warm_caches(settings, tmp_path):
+    """The page and export caches as a real server has them, starting empty."""
+    settings.PAGE_CACHE_BYTES, settings.CACHES_EXPORTS = 32_000_000, True
+    settings.DATA_DIR = tmp_path
+    yield memory
+    memory.clear()
 
 
 @pytest.fixture(scope="session")

@@ -23,3 +23,5 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": str(_data_dir / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 SOLVER_EFFORT = 0.01
+# Tests edit the database directly, which raises no version. `warm_caches` turns these on.
+PAGE_CACHE_BYTES, CACHES_EXPORTS = 0, False

@@ -3,12 +3,13 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
-from contest.domain import visibility
+from contest.domain import export_cache, visibility
 from contest.domain.contests import gradebook
 from contest.domain.errors import NotFound, WrongState
 from contest.domain.visibility import Viewer
@@ -41,6 +42,17 @@ class Download:
 
 
 def export(viewer: Viewer, round_: Round, name: str, file_format: str) -> Download:
+    """A published round's public exports come from disk. Others are built as they are taken."""
+    download = _export(viewer, round_, name, file_format)
+    if name == "gradebook" or not round_.is_published or not settings.CACHES_EXPORTS:
+        return download
+    key = f"{round_.pk}:{name}.{file_format}"
+    if file := export_cache.open_export(round_.contest, key, download.chunks):
+        return replace(download, chunks=file)
+    return _export(viewer, round_, name, file_format)
+
+
+def _export(viewer: Viewer, round_: Round, name: str, file_format: str) -> Download:
     """Refusals come at once. The rows are fetched as the chunks are taken."""
     is_archive = (name, file_format) == ("archive", "zip")
     if not is_archive and (name not in TABLES or file_format not in CONTENT_TYPES):

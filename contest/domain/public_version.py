@@ -1,14 +1,29 @@
 """A contest's public version rises with every change that readers can see.
 
 What was built under one version can be reused until it rises. Every event raises it; a visible
-change that is not an event must raise it itself.
+change that is not an event must raise it itself. tests/domain/test_public_version.py fails for
+any function that writes and does neither.
 """
 
+import time
+
+from django.db import connection
 from django.db.models import F
+from django.db.models.functions import Greatest
 
 from contest.models import Contest
 
 
 def raise_public_version(contest_id: int) -> None:
     """Call in the transaction that makes the change, after taking any rounds' locks."""
-    Contest.objects.filter(pk=contest_id).update(public_version=F("public_version") + 1)
+    # It keeps up with the clock, so that a restored backup never uses a version again.
+    higher = Greatest(F("public_version") + 1, time.time_ns() // 1_000)
+    Contest.objects.filter(pk=contest_id).update(public_version=higher)
+
+
+def public_version_of(contest_id: int) -> int | None:
+    """None if the contest is gone. In SQL, since the ORM would double a cached page's cost."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT public_version FROM contest_contest WHERE id = %s", [contest_id])
+        row = cursor.fetchone()
+    return row[0] if row else None

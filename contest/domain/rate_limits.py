@@ -5,12 +5,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from django.conf import settings
-from django.db.models import F
+from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from contest.domain.errors import TooOften
 from contest.models import RateWindow
+
+# One statement, the same on both databases, since an entry spends under its round's lock.
+_SPEND = """
+    INSERT INTO contest_ratewindow ("key", "count", ends_at) VALUES (%s, 1, %s)
+    ON CONFLICT ("key") DO UPDATE SET "count" = contest_ratewindow."count" + 1
+    WHERE contest_ratewindow."count" < %s
+"""
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,11 @@ class RateLimit:
         end = (now // self.seconds + 1) * self.seconds
         # Hashed, so that no visitor's address is stored.
         key = salted_hmac(self.what, f"{party}:{end}", algorithm="sha256").hexdigest()
-        window = RateWindow(key=key, ends_at=datetime.fromtimestamp(end, UTC))
-        RateWindow.objects.bulk_create([window], ignore_conflicts=True)
-        most = math.ceil(self.most * settings.RATE_LIMIT_SCALE)
-        if not RateWindow.objects.filter(key=key, count__lt=most).update(count=F("count") + 1):
+        ends_at = connection.ops.adapt_datetimefield_value(datetime.fromtimestamp(end, UTC))
+        with connection.cursor() as cursor:
+            cursor.execute(_SPEND, [key, ends_at, math.ceil(self.most * settings.RATE_LIMIT_SCALE)])
+            is_spent = cursor.rowcount
+        if not is_spent:
             minutes = math.ceil((end - now) / 60)
             wait = "a minute" if minutes == 1 else f"{minutes} minutes"
             raise TooOften(f"There have been too many {self.what}. Try again in {wait}.")

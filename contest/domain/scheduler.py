@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from django.db.models import Q
 from django.utils import timezone
 
-from contest.domain import rate_limits
+from contest.domain import export_cache, rate_limits
 from contest.domain.imports import uploads
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import SCORE
@@ -36,6 +36,7 @@ def sweep() -> None:
         driving.release_abandoned,
         uploads.forget_stale,
         rate_limits.forget_ended_windows,
+        export_cache.forget_stale_exports,
     ):
         with _errors_logged(task.__name__):
             task()

@@ -5,9 +5,10 @@ reach only its organisers. Being the site's operator gives no such sight. A live
 so until it reaches the winner.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -31,6 +32,7 @@ from contest.models import (
 from contest.models.bots import FINISHED, ON_SHOW, BotRun
 from contest.models.contests import BY_INVITATION
 from contest.models.entrants import ON_ROSTER, digest_of
+from contest.models.prepared import first, prepared
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Viewer:
     def organised_ids(self) -> frozenset[int]:
         if self.user is None:
             return frozenset()
-        return frozenset(Organiser.objects.filter(user=self.user).values_list("contest", flat=True))
+        return frozenset(organiser.contest_id for organiser in _organising(self.user.pk))
 
     def organises(self, subject: Contest | Round) -> bool:
         contest_id = subject.contest_id if isinstance(subject, Round) else subject.pk
@@ -71,15 +73,12 @@ class Viewer:
 
     def proven_entrants(self) -> QuerySet[Entrant]:
         """Those whom the viewer can prove to be, in any contest."""
-        proven = Q(key__in=self.passes.seat_keys) | Q(key_digest__in=self.guest_keys)
-        if self.user:
-            proven |= Q(user=self.user) & (ON_ROSTER | ~Q(source=Source.ROSTER))
-        return Entrant.objects.filter(proven)
+        return _proven(self.passes.seat_keys, self.guest_keys, self.user)
 
     @cached_property
     def entrants(self) -> list[Entrant]:
-        holds_proof = self.user or self.passes.seat_keys or self.passes.guest_keys
-        return list(self.proven_entrants()) if holds_proof else []
+        proofs = tuple(self.passes.seat_keys), tuple(self.guest_keys), self.user and self.user.pk
+        return _proven_now(*proofs) if any(proofs) else []
 
     def is_account_of(self, entrant: Entrant) -> bool:
         return self.user is not None and entrant.user_id == self.user.pk
@@ -98,6 +97,23 @@ class Viewer:
 
     def own_entries(self) -> Q:
         return Q(entrant__in=self.own_ids)
+
+
+def _proven(
+    seat_keys: Iterable[str], digests: Iterable[str | None], user: Any
+) -> QuerySet[Entrant]:
+    proven = Q(key__in=seat_keys) | Q(key_digest__in=digests)
+    if user is not None:
+        proven |= Q(user=user) & (ON_ROSTER | ~Q(source=Source.ROSTER))
+    return Entrant.objects.filter(proven)
+
+
+_proven_now = prepared(_proven)
+
+
+@prepared
+def _organising(user_id: int) -> QuerySet[Organiser]:
+    return Organiser.objects.filter(user=user_id)
 
 
 def require_organiser(viewer: Viewer, subject: Contest | Round) -> None:
@@ -143,14 +159,17 @@ def listed_rounds(viewer: Viewer) -> QuerySet[Round]:
 
 
 def find_contest(viewer: Viewer, slug: str) -> Contest:
-    if contest := visible_contests(viewer).filter(slug=slug).first():
+    if (contest := first(_contest_named(slug))) and _sees_contest(viewer, contest):
         return contest
     raise NotShown("There is no such contest.")
 
 
 def find_round(viewer: Viewer, contest_slug: str, slug: str) -> Round:
-    if round_ := visible_rounds(viewer).filter(contest__slug=contest_slug, slug=slug).first():
-        return round_
+    round_ = first(_round_named(contest_slug, slug))
+    if round_ and _sees_contest(viewer, round_.contest):
+        is_announced = round_.state != State.DRAFT or round_.opens_at
+        if is_announced or viewer.organises(round_):
+            return round_
     raise NotShown("There is no such round.")
 
 
@@ -162,6 +181,29 @@ def can_see_rules(viewer: Viewer, round_: Round) -> bool:
 def require_rules(viewer: Viewer, round_: Round) -> None:
     if not can_see_rules(viewer, round_):
         raise Forbidden("The rules are sealed until the round opens.")
+
+
+@prepared
+def _contest_named(slug: str) -> QuerySet[Contest]:
+    return Contest.objects.filter(slug=slug)
+
+
+@prepared
+def _round_named(contest_slug: str, slug: str) -> QuerySet[Round]:
+    rounds = Round.objects.select_related("contest", "results")
+    return rounds.filter(contest__slug=contest_slug, slug=slug)
+
+
+def _sees_contest(viewer: Viewer, contest: Contest) -> bool:
+    """As ``visible_contests`` has it. The common cases come first, and spare its subqueries."""
+    if contest.visibility != Visibility.PRIVATE or contest.pk in viewer.passes.entered:
+        return True
+    if contest.admission == Admission.JOIN_CODE and contest.join_code in viewer.passes.join_codes:
+        return True
+    has_place = (e.contest_id == contest.pk and e.is_on_roster for e in viewer.entrants)
+    if viewer.organises(contest) or (contest.admission == Admission.ROSTER and any(has_place)):
+        return True
+    return visible_contests(viewer).filter(pk=contest.pk).exists()
 
 
 def can_see_field(viewer: Viewer, round_: Round) -> bool:

@@ -1,6 +1,8 @@
 """Sending a download, from a page or from the API."""
 
-from django.http import HttpResponse, StreamingHttpResponse
+from io import IOBase
+
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from contest.domain.exports import Download
@@ -11,6 +13,11 @@ def download(content: bytes | str, name: str, content_type: str) -> HttpResponse
 
 
 def streamed(file: Download) -> StreamingHttpResponse:
+    if isinstance(file.chunks, IOBase):  # The web server can send a file by itself.
+        response = FileResponse(file.chunks, content_type=file.content_type)
+        for name, value in _headers(file.file_name).items():
+            response[name] = str(value)
+        return response
     return StreamingHttpResponse(file.chunks, file.content_type, headers=_headers(file.file_name))
 
 

@@ -36,5 +36,6 @@ def own_standing(request: HttpRequest, results: ResultSet) -> Standing | None:
     viewer, round_ = viewer_of(request), results.round
     entry = submitting.entry_of(viewer, round_)
     if entry is None and (guests := entrants.guests_of(viewer, round_.contest)):
-        entry = round_.entries.filter(entrant__in=guests).first()
+        found = filter(None, (submitting.guest_entry_in(round_, guest) for guest in guests))
+        entry = min(found, key=lambda each: each.pk, default=None)
     return standing_of(entry, results) if entry else None

@@ -1,8 +1,8 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 
+from contest.models.addresses import address_of
 from contest.models.users import User
 
 MAX_SLUG_LENGTH = 60
@@ -91,7 +91,7 @@ class Contest(models.Model):
 
     def url(self, name: str, *args: object) -> str:
         """The address of one of this contest's pages."""
-        return reverse(name, args=[self.slug, *args])
+        return address_of(name, self.slug, *args)
 
     @property
     def takes_claims(self) -> bool:

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from django import template
 from django.core.paginator import Page
 from django.http import HttpRequest
+from django.template.base import Parser, Token
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -17,6 +18,7 @@ from contest.domain import clock
 from contest.domain.jobs.kinds import JOB_KINDS
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Job, Round
+from contest.web.caching.parts import render_part
 from contest.web.charts.plan import plan_chart
 from engine.amounts import write_amount
 from engine.describe import describe
@@ -33,6 +35,24 @@ _PAGES_UNDER = {
     "people": ("person", "import-roster"),
     "import-archive": ("archive-job",),
 }
+
+
+@register.tag
+def constant(parser: Parser, _: Token) -> template.Node:
+    """``{% constant %}…{% endconstant %}`` is rendered once in a process, with no variables."""
+    nodes = parser.parse(["endconstant"])
+    parser.delete_first_token()
+    return _Constant(nodes)
+
+
+class _Constant(template.Node):
+    def __init__(self, nodes: template.NodeList) -> None:
+        self.nodelist = nodes
+        self._html = ""
+
+    def render(self, context: template.Context) -> str:
+        self._html = self._html or self.nodelist.render(context.new())
+        return self._html
 
 
 @register.filter
@@ -86,9 +106,10 @@ def moment(
 
 
 def _tab(request: HttpRequest, name: str, address: str, label: str) -> SafeString:
-    if request.path == address:
+    page = request.resolver_match and request.resolver_match.url_name
+    if page == name:
         return format_html('<a href="{}" aria-current="page">{}</a>', address, label)
-    if request.resolver_match and request.resolver_match.url_name in _PAGES_UNDER.get(name, ()):
+    if page in _PAGES_UNDER.get(name, ()):
         return format_html('<a href="{}" aria-current="true">{}</a>', address, label)
     return format_html('<a href="{}">{}</a>', address, label)
 
@@ -98,6 +119,12 @@ def round_url(context: template.Context, name: str, *args: object) -> str:
     """The address of one of the pages of the template's ``round``."""
     round_: Round = context["round"]
     return round_.url(name, *args)
+
+
+@register.simple_tag(takes_context=True)
+def include_shared(context: template.Context, name: str, **values: object) -> SafeString:
+    """Include a template that needs only ``round`` and these values, reusing what it gave."""
+    return render_part(context["request"], context["round"], name, values)
 
 
 @register.simple_tag(takes_context=True)

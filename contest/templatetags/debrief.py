@@ -7,12 +7,14 @@ from typing import Any
 
 from django import template
 from django.http import HttpRequest
+from django.urls import ResolverMatch
 from django.utils.html import format_html
 
 from contest.domain import visibility
 from contest.domain.errors import Refusal
 from contest.domain.visibility import Viewer
 from contest.models import Round
+from contest.web.caching.parts import shared
 from contest.web.debrief import drawing, previews
 from contest.web.debrief.sharing import DEFAULT_ROWS, full_address
 
@@ -37,16 +39,25 @@ def link_preview(context: template.Context) -> dict[str, Any] | None:
     request: HttpRequest | None = context.get("request")
     if request is None or request.resolver_match is None:
         return None
-    preview, stranger, names = previews.SITE, Viewer(), request.resolver_match.kwargs
+    match, round_ = request.resolver_match, context.get("round")
+    if isinstance(round_, Round) and match.kwargs.get("contest") == round_.contest.slug:
+        preview = shared(request, round_, ("preview", request.path), lambda: _preview(match))
+    else:
+        preview = _preview(match)
+    return {"preview": preview, "image": full_address(request, preview.image_path)}
+
+
+def _preview(match: ResolverMatch) -> previews.Preview:
+    preview, stranger, names = previews.SITE, Viewer(), match.kwargs
     with suppress(Refusal):
         if "contest" in names and "round" in names:
             round_ = visibility.find_round(stranger, names["contest"], names["round"])
             preview = previews.of_round(round_)
-            if request.resolver_match.url_name in _ENTRY_PAGES:
+            if match.url_name in _ENTRY_PAGES:
                 preview = previews.of_entry(round_, names["id"])
         elif "contest" in names:
             preview = previews.of_contest(visibility.find_contest(stranger, names["contest"]))
-    return {"preview": preview, "image": full_address(request, preview.image_path)}
+    return preview
 
 
 @register.simple_tag(takes_context=True)

@@ -7,12 +7,15 @@ from typing import Any, Concatenate, ParamSpec
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 
 from contest.domain import visibility
+from contest.domain.visibility import Viewer
 from contest.http.visitors import viewer_of
 from contest.models import Contest, Round, User
+from contest.web.caching import pages
 from contest.web.once import once
 
 PAGE_SIZE = 50
@@ -60,6 +63,41 @@ def round_page(view: RoundView[P]) -> View:
         return view(request, found, **rest)  # type: ignore[call-arg]
 
     return never_cache(find)
+
+
+def cached_contest_page(view: ContestView[P]) -> View:
+    """A contest page that is kept for strangers. It must not depend on the time or the entries."""
+    return _cached(view, visibility.find_contest, for_everybody=False)
+
+
+def cached_round_page(view: RoundView[P]) -> View:
+    """A round page that is kept for strangers once the round is published."""
+    return _cached(view, visibility.find_round, for_everybody=False)
+
+
+def strangers_round_page(view: RoundView[P]) -> View:
+    """Likewise, but whoever asks is taken for a stranger. The view must not ask who they are."""
+    return _cached(view, visibility.find_round, for_everybody=True)
+
+
+def _cached(view: View, find: Callable[..., Contest | Round], *, for_everybody: bool) -> View:
+    @functools.wraps(view)
+    def serve(request: HttpRequest, **rest: Any) -> HttpResponseBase:
+        is_shared = pages.is_read(request) if for_everybody else pages.is_strangers_read(request)
+        if is_shared and (kept := pages.kept_page(request)):
+            return kept
+        slugs = [rest.pop(name) for name in ("contest", "round") if name in rest]
+        found = find(Viewer() if for_everybody else viewer_of(request), *slugs)
+        build = functools.partial(view, request, found, **rest)
+        if is_shared and isinstance(found, Contest):
+            return pages.build_and_keep(request, found, build)
+        if is_shared and isinstance(found, Round) and found.is_revealed:
+            return pages.build_and_keep(request, found.contest, build)
+        response = build()
+        add_never_cache_headers(response)
+        return response
+
+    return serve
 
 
 def own_contest_page(view: ContestView[P]) -> View:

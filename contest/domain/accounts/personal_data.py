@@ -141,10 +141,13 @@ def delete_account(user: User, *, confirmation: str) -> None:
         _withdraw_or_anonymise(
             round_, list(theirs.filter(round=round_).values_list("pk", flat=True))
         )
-        raise_public_version(round_.contest_id)
     if entered:
         search_index.purge()
-    _forget_entrants(list(user.entrants.all()))
+    entrants = list(user.entrants.all())
+    _forget_entrants(entrants)
+    # Even an entrant without entries can hold a group, or join two lines of the season.
+    for contest_id in sorted({entrant.contest_id for entrant in entrants}):
+        raise_public_version(contest_id)
     queue.cancel_unfinished(Job.objects.filter(pk__in=challenges.owned_by(user).values("job")))
     _forget_in_logs(user)
     user.delete()

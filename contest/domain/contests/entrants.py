@@ -10,6 +10,7 @@ from contest.domain.public_version import raise_public_version
 from contest.domain.visibility import Viewer
 from contest.models import Admission, Contest, Entrant, Entry, Source, State, User
 from contest.models.entrants import digest_of
+from contest.models.prepared import first, prepared
 
 
 def known_as(viewer: Viewer, contest: Contest) -> Entrant | None:
@@ -50,10 +51,14 @@ def find_proven(viewer: Viewer, entrant_id: int) -> Entrant:
 
 
 def find_guest(key: str) -> Entrant:
-    guests = Entrant.objects.select_related("contest")
-    if guest := guests.filter(key_digest=digest_of(key)).first():
+    if guest := first(_guests_with(digest_of(key))):
         return guest
     raise NotFound("No entry has this link. Check that you copied all of it.")
+
+
+@prepared
+def _guests_with(digest: str) -> QuerySet[Entrant]:
+    return Entrant.objects.filter(key_digest=digest)
 
 
 def find_place(key: str) -> Entrant:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -15,9 +15,10 @@ from contest.domain.rate_limits import RateLimit
 from contest.domain.rounds.locking import entries_changed, locked, require_open
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
-from contest.formats.text import clean_line
+from contest.formats.text import MAX_NAME_LENGTH, clean_line
 from contest.models import Admission, Entrant, Entry, Revision, Round, Source, State
 from contest.models.entrants import digest_of
+from contest.models.prepared import first, prepared
 from engine.plans import PlanError, parse_plan
 
 MAX_REVISIONS = 1_000
@@ -53,13 +54,32 @@ UNKNOWN_SENDER = Sender()
 def entry_of(viewer: Viewer, round_: Round) -> Entry | None:
     """The entry of the viewer's roster place, or else of their account."""
     place = admission.place_of(viewer, round_.contest)
-    if place and (entry := round_.entries.filter(entrant=place).first()):
+    if place and (entry := _entry_in(round_, place)):
         return entry
     if viewer.user is None or (place and not viewer.is_account_of(place)):
         return None
     # They may have entered as a guest, or before the contest changed its way of letting people in.
-    removed = Q(entrant__source=Source.ROSTER, entrant__key=None)
-    return round_.entries.made_by(viewer.user).exclude(removed).first()
+    if entry := first(_entries_of_account(round_.pk, viewer.user.pk)):
+        entry.round = round_
+    return entry
+
+
+@prepared
+def _entries_of_account(round_id: int, user_id: int) -> QuerySet[Entry]:
+    removed = Q(source=Source.ROSTER, key=None)
+    theirs = Entrant.objects.filter(user=user_id).exclude(removed)
+    return Entry.objects.filter(round=round_id, entrant__in=theirs)
+
+
+def _entry_in(round_: Round, entrant: Entrant) -> Entry | None:
+    if entry := first(_entries_of(round_.pk, entrant.pk)):
+        entry.round = round_
+    return entry
+
+
+@prepared
+def _entries_of(round_id: int, entrant_id: int) -> QuerySet[Entry]:
+    return Entry.objects.filter(round=round_id, entrant=entrant_id)
 
 
 def is_guest(viewer: Viewer, round_: Round) -> bool:
@@ -112,7 +132,9 @@ def submit_as_guest(
     """Make or revise the entry of a private link's entrant. A new link makes a new entrant."""
     with locked(round_):
         contest, digest = round_.contest, digest_of(key)
-        entrant = contest.entrants.filter(key_digest=digest).first()
+        entrant = first(_guests_with(contest.pk, digest))
+        if entrant:
+            entrant.contest = contest
         entry = guest_entry_in(round_, entrant) if entrant else None
         if entry is None:
             entrant = entrant or Entrant(
@@ -124,24 +146,40 @@ def submit_as_guest(
             _require_room_for_guest(round_, sender)
             if entrant.pk is None or entrant.has_join_code != by_code:
                 entrant.has_join_code = by_code
+                if entrant.pk is None:  # Spares a second write. A name too long is refused below.
+                    entrant.name = clean_line(submission.name)[:MAX_NAME_LENGTH]
                 entrant.save(update_fields=["has_join_code"] if entrant.pk else None)
             entry = Entry(round=round_, source=Source.GUEST, entrant=entrant)
             entry.by_organiser = viewer.organises(round_)
         return _store(entry, submission, sender, key)
 
 
+@prepared
+def _guests_with(contest_id: int, digest: str) -> QuerySet[Entrant]:
+    return Entrant.objects.filter(contest=contest_id, key_digest=digest)
+
+
 def guest_entry_in(round_: Round, guest: Entrant) -> Entry | None:
-    if entry := round_.entries.filter(entrant=guest).first():
+    if entry := _entry_in(round_, guest):
         entry.entrant = guest
     return entry
 
 
 def entry_of_link(guest: Entrant, round_slug: str = "") -> Entry | None:
     """In the named round, or else the latest. A link made for one entry keeps to that one."""
-    entries = guest.entries.select_related("round__contest")
+    entries = _entries_with_rounds(guest.pk)
     if round_slug:
-        entries = entries.filter(round__slug=clean_line(round_slug))
-    return entries.first() if guest.known_by_name else entries.last()
+        entries = [entry for entry in entries if entry.round.slug == clean_line(round_slug)]
+    if entry := first(entries if guest.known_by_name else entries[::-1]):
+        entry.entrant = guest
+    return entry
+
+
+@prepared
+def _entries_with_rounds(entrant_id: int) -> QuerySet[Entry]:
+    return Entry.objects.filter(entrant=entrant_id).select_related(
+        "round__contest", "round__results"
+    )
 
 
 def open_round_of_link(guest: Entrant, round_slug: str = "") -> Round | None:
@@ -167,6 +205,8 @@ def keep_rationale_private(entry: Entry, private: bool) -> None:
 
 def guest_obstacle(round_: Round) -> str:
     """Why the round takes no further guest, or nothing if it does."""
+    if round_.field_version < round_.guest_cap:  # Every guest's entry has raised it.
+        return ""
     guests = round_.entries.filter(source=Source.GUEST)
     # The first count reads an index alone, and nearly always settles it.
     if guests.count() < round_.guest_cap or guests.counted().count() < round_.guest_cap:
@@ -253,5 +293,13 @@ def _update_entrant(entry: Entry, submission: Submission) -> None:
         details["group"] = submission.group
     changed = assign(entrant, {field: text for field, text in details.items() if text})
     entrant.save(update_fields=changed)
-    if "group" in changed and entrant.entries.exclude(pk=entry.pk).exists():
+    if "group" in changed and _group_shows(entrant, entry):
         raise_public_version(entrant.contest_id)
+
+
+def _group_shows(entrant: Entrant, entry: Entry) -> bool:
+    """A newcomer's group is in no table yet, but a contest's first group brings the Groups tab."""
+    if entrant.user_id or entrant.is_on_roster or entrant.known_by_name:
+        return True  # They may share a season line with other entries.
+    others = entry.round.contest.entrants.exclude(pk=entrant.pk).exclude(group="")
+    return entrant.entries.exclude(pk=entry.pk).exists() or not others.exists()

@@ -13,18 +13,23 @@ from django.db.models import QuerySet
 from contest.domain import clock, events
 from contest.domain.errors import NotFound, WrongState
 from contest.models import Round, State
+from contest.models.prepared import first, prepared
 
 
 @contextmanager
 def locked(round_: Round) -> Iterator[None]:
     """A transaction in which ``round_`` is up to date and nobody else can change it."""
     with transaction.atomic():
-        rounds = Round.objects.select_for_update(of=["self"], no_key=True)
-        try:
-            round_.refresh_from_db(from_queryset=rounds.select_related("contest"))
-        except Round.DoesNotExist:
-            raise NotFound("The round has been deleted.") from None
+        if (current := first(_lock(round_.pk))) is None:
+            raise NotFound("The round has been deleted.")
+        vars(round_).update(vars(current))
         yield
+
+
+@prepared
+def _lock(round_id: int) -> QuerySet[Round]:
+    rounds = Round.objects.select_for_update(of=["self"], no_key=True)
+    return rounds.select_related("contest").filter(pk=round_id)
 
 
 def lock_rounds(rounds: QuerySet[Round]) -> None:
@@ -46,7 +51,9 @@ def require_open(round_: Round, now: datetime) -> None:
 def entries_changed(round_: Round) -> None:
     """Call under the lock after any change to the entries: it makes every scoring so far stale."""
     round_.field_version += 1
+    changed = ["field_version"]
     if round_.state == State.SCORED:
         round_.state, round_.results, round_.publication_paused = State.CLOSED, None, False
+        changed += ["state", "results", "publication_paused"]
         events.record(round_, "round.results_dropped", by=None)
-    round_.save(update_fields=["field_version", "state", "results", "publication_paused"])
+    round_.save(update_fields=changed)

@@ -7,10 +7,14 @@ from contest.domain import visibility
 from contest.domain.contests import groups
 from contest.http.visitors import viewer_of
 from contest.models import Contest, Round, State
-from contest.web.base import contest_page, page_of, round_page
+from contest.web.base import (
+    cached_contest_page,
+    cached_round_page,
+    page_of,
+)
 
 
-@contest_page
+@cached_contest_page
 def season_groups(request: HttpRequest, contest: Contest) -> HttpResponse:
     context = {
         "contest": contest,
@@ -20,7 +24,7 @@ def season_groups(request: HttpRequest, contest: Contest) -> HttpResponse:
     return render(request, "contests/groups.html", context)
 
 
-@round_page
+@cached_round_page
 def round_groups(request: HttpRequest, round_: Round) -> HttpResponse:
     table = groups.round_table(visibility.find_results(viewer_of(request), round_))
     return render(

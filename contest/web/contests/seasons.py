@@ -7,10 +7,10 @@ from contest.domain.contests import entrants
 from contest.domain.contests.seasons import Season
 from contest.http.visitors import viewer_of
 from contest.models import Contest
-from contest.web.base import contest_page, page_of
+from contest.web.base import cached_contest_page, page_of
 
 
-@contest_page
+@cached_contest_page
 def season(request: HttpRequest, contest: Contest) -> HttpResponse:
     table = Season(contest)
     viewer = viewer_of(request)

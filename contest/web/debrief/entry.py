@@ -10,7 +10,7 @@ from contest.domain.results.leaderboard import standing_of
 from contest.http.own_entry import own_standing
 from contest.http.visitors import client_ip, viewer_of
 from contest.models import Round
-from contest.web.base import page_of, round_page
+from contest.web.base import cached_round_page, page_of, round_page
 from contest.web.debrief.advice import Advice
 from contest.web.debrief.drawing import download
 from contest.web.forms import refusals_as_messages
@@ -19,7 +19,7 @@ from engine.tournament_formats import format_of
 _FIRST_FEW = slice(0, 5)
 
 
-@round_page
+@cached_round_page
 def one_entry(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     viewer = viewer_of(request)
     entry = visibility.find_entry(viewer, round_, id)
@@ -58,14 +58,14 @@ def seek_exact_move(request: HttpRequest, round_: Round, id: int) -> HttpRespons
     return redirect(f"{debrief.standing.entry.get_absolute_url()}#move")
 
 
-@round_page
+@cached_round_page
 def entry_chart(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     debrief = find_debrief(viewer_of(request), round_, id)
     chart = Advice(debrief, debrief.review).chart() if debrief.review else None
     return download(chart, round_, f"entry-{id}", of=f"{debrief.standing.entry}, in ")
 
 
-@round_page
+@cached_round_page
 def battles(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     debrief, result = find_debrief(viewer_of(request), round_, id), request.GET.get("result", "")
     opponents, standing = debrief.opponents(result, request.GET.get("search", "")), debrief.standing
@@ -86,7 +86,7 @@ def battles(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
     return render(request, "debrief/battles.html", context)
 
 
-@round_page
+@cached_round_page
 def battle(request: HttpRequest, round_: Round, id: int, opponent: int) -> HttpResponse:
     mine, theirs = (find_debrief(viewer_of(request), round_, each) for each in (id, opponent))
     context = {

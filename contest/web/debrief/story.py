@@ -11,7 +11,8 @@ from contest.domain.errors import WrongState
 from contest.domain.results.leaderboard import Leaderboard
 from contest.http.visitors import viewer_of
 from contest.models import Job, ResultSet, Round
-from contest.web.base import round_page
+from contest.web.base import cached_round_page
+from contest.web.caching.parts import render_body
 from contest.web.debrief.drawing import download
 from contest.web.debrief.overlay import (
     CASTLES_PER_PAGE,
@@ -24,17 +25,23 @@ from contest.web.debrief.story_charts import StoryCharts
 from engine.analysis.story import LEADERS
 
 
-@round_page
+@cached_round_page
 def round_story(request: HttpRequest, round_: Round) -> HttpResponse:
     result_set = visibility.find_results(viewer_of(request), round_)
     story = read_story(result_set)
     if isinstance(story, Job):
         return render(request, "debrief/story_pending.html", {"round": round_, "job": story})
+    body = render_body(
+        request, round_, "debrief/_story.html", lambda: _context(request, story, result_set)
+    )
+    return render(request, "debrief/story.html", {"round": round_, "body": body})
+
+
+def _context(request: HttpRequest, story: dict[str, Any], result_set: ResultSet) -> dict[str, Any]:
     charts, mentioned = StoryCharts(story, result_set.rules), standings_in(story, result_set)
     castles = Paginator(range(result_set.rules.castle_count), CASTLES_PER_PAGE)
     page = castles.get_page(request.GET.get("page"))
-    context = {
-        "round": round_,
+    return {
         "story": story,
         "charts": charts,
         "page": page,
@@ -47,8 +54,8 @@ def round_story(request: HttpRequest, round_: Round) -> HttpResponse:
         ],
         "leaders": min(LEADERS, story["distinct_plans"]),
         "featured": featured(result_set),
+        **_exploitability(result_set),
     }
-    return render(request, "debrief/story.html", context | _exploitability(result_set))
 
 
 def _exploitability(result_set: ResultSet) -> dict[str, Any]:
@@ -63,7 +70,7 @@ def _exploitability(result_set: ResultSet) -> dict[str, Any]:
     }
 
 
-@round_page
+@cached_round_page
 def story_chart(request: HttpRequest, round_: Round, chart: str) -> HttpResponse:
     result_set = visibility.find_results(viewer_of(request), round_)
     story = read_story(result_set)

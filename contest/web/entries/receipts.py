@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -13,6 +13,7 @@ from contest.domain.results.leaderboard import standing_of
 from contest.http import own_entry
 from contest.http.visitors import add_pass, viewer_of
 from contest.models import Entry, Round, State
+from contest.models.prepared import prepared
 from contest.web.base import round_page
 from contest.web.entries import unsent
 from contest.web.entries.authors import Author, author_of, guest_author
@@ -103,10 +104,15 @@ def _links(request: HttpRequest, author: Author) -> dict[str, object]:
         path = entrant.get_absolute_url()  # Nobody has sent it to them.
     if not (entrant and path):
         return {}
-    entered = Exists(entrant.entries.filter(round=OuterRef("pk")))
-    rounds = author.round.contest.rounds.exclude(pk=author.round.pk).annotate(entered=entered)
-    others = [
-        (round_, round_.entered and receipt_address(round_, author.key))
-        for round_ in rounds.filter(Q(entered=True) | Q(state=State.OPEN))
-    ]
+    others = []
+    for round_ in _rounds_beside(author.round.pk, entrant.contest_id, entrant.pk):
+        round_.contest = author.round.contest
+        entered = submitting.guest_entry_in(round_, entrant)
+        others.append((round_, entered and receipt_address(round_, author.key)))
     return {"private_link": request.build_absolute_uri(path), "other_rounds": others}
+
+
+@prepared
+def _rounds_beside(round_id: int, contest_id: int, entrant_id: int) -> QuerySet[Round]:
+    entered = Q(pk__in=Entry.objects.filter(entrant=entrant_id).values("round"))
+    return Round.objects.filter(entered | Q(state=State.OPEN), ~Q(pk=round_id), contest=contest_id)

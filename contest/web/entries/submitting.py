@@ -15,7 +15,7 @@ from contest.formats.text import clean_line
 from contest.http import own_entry
 from contest.http.visitors import sender_of, viewer_of
 from contest.models import Admission, Round
-from contest.web.base import round_page
+from contest.web.base import cached_round_page
 from contest.web.entries import unsent
 from contest.web.entries.authors import Author, author_of, remembered_guest
 from contest.web.entries.forms import EntryForm
@@ -31,7 +31,7 @@ _DOUBTS = {
 }
 
 
-@round_page
+@cached_round_page
 def round_home(request: HttpRequest, round_: Round) -> HttpResponse:
     """The rules and the form, or once there are public results, the leaderboard."""
     if round_.is_published and request.method != "POST":

@@ -10,7 +10,7 @@ from contest.domain.results.elimination_ties import Ties
 from contest.http.own_entry import own_standing
 from contest.http.visitors import viewer_of
 from contest.models import Round
-from contest.web.base import page_of, round_page
+from contest.web.base import cached_round_page, page_of
 from contest.web.charts import Axis, Chart, Series
 from contest.web.charts.chart import Tone
 
@@ -18,7 +18,7 @@ _PODIUM: dict[int, Tone] = {1: "red", 2: "blue", 3: "green"}
 _MOST_ENTRIES_ON_EVEN_AXES = 50
 
 
-@round_page
+@cached_round_page
 def elimination(request: HttpRequest, round_: Round) -> HttpResponse:
     course = find_course(viewer_of(request), round_, request.GET.get("search", ""))
     context = {

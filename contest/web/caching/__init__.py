@@ -1,0 +1,1 @@
+"""Reusing what was built under a contest's public version."""

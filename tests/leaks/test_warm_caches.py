@@ -1,0 +1,145 @@
+"""Whoever filled the caches, and whatever changed since, all get what they would without them.
+
+test_walk.py shows that what they would get holds no secret.
+"""
+
+import re
+from contextlib import contextmanager
+from unittest import mock
+
+import pytest
+from django.test import Client, override_settings
+
+from contest.domain.accounts import personal_data
+from contest.domain.contests import names, people, season_lines
+from contest.domain.contests.settings import delete_contest, update_contest
+from contest.domain.entries import submitting
+from contest.domain.entries.submitting import Submission
+from contest.domain.moderation import actions
+from contest.domain.visibility import Viewer
+from contest.web.caching.memory import memory
+from tests.domain.bots.helpers import breed
+from tests.leaks.test_walk import body_of, every_address, found
+from tests.leaks.world import World
+from tests.support.factories import (
+    EVEN,
+    advance,
+    client_of,
+    enter,
+    make_round,
+    make_user,
+    run_queued_jobs,
+)
+
+# What differs from one showing of a page to the next.
+FRESH = re.compile(
+    r'(csrfmiddlewaretoken|form_token)" value="[^"]*"|data-seconds-left="[^"]*"'
+    r"|<dcterms:.*?</dcterms:\w+>|DTSTAMP:\w+"
+)
+
+
+@contextmanager
+def no_caches():
+    with (
+        override_settings(PAGE_CACHE_BYTES=0, CACHES_EXPORTS=False),
+        mock.patch.object(memory, "get", return_value=None),
+    ):
+        yield
+
+
+def read(client, address):
+    response = client.get(address)
+    content = body_of(response).removeprefix(str(response.headers))
+    return response.status_code, FRESH.sub("", content)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("state", "visibility"),
+    [("revealing", "public"), ("published", "public"), ("published", "private")],
+)
+def test_nobody_gets_what_somebody_else_left_in_a_cache(db, warm_caches, state, visibility):
+    world, faults = World(state, visibility, "elimination"), []
+    # Those who see most go first.
+    clients = {"organiser": world.clients["organiser"], "owner": client_of(world.victim)}
+    clients |= {who: world.clients[who] for who in ("guest", "entrant", "stranger")}
+    for client in clients.values():
+        client.get("/")  # Shows any message that is waiting.
+    for route, _, address in every_address(world, {"visitors", "field"}):
+        if route.startswith("/api/") and not address.endswith(".csv"):  # It caches only exports.
+            continue
+        clients["stranger"].get(address)
+        for who, client in clients.items():
+            warm = read(client, address)
+            with no_caches():
+                if warm != read(client, address):
+                    faults.append(f"{who} gets another page at {address}")
+            if who != "owner" and (leaked := found(world.secrets_from(who), warm[1])):
+                faults.append(f"{who} reads {leaked} at {address}")
+    assert faults == []
+    assert warm_caches.size
+
+
+def test_every_change_reaches_readers_at_once(organiser, contest, warm_caches):
+    """Nothing tells a cache of a change, so one made in another process is no different."""
+    by, owner, round_ = organiser, make_user(), make_round(contest, "open")
+    entry = enter(round_, owner, name="Winner", rationale="Bold words")
+    other = enter(round_, allocation=[100] + [0] * 9, name="Other", rationale="Other words")
+    advance(round_, "published")
+    run_queued_jobs()
+    later = make_round(contest, "open")
+    addresses = [round_.url(name) for name in ("round", "story", "embed")]
+    addresses += [contest.url("season"), round_.url("export", "leaderboard", "csv")]
+    # The last has a session, and so gets shared parts in place of whole pages.
+    visits = [(Client(), address) for address in addresses]
+    visits.append((client_of(make_user()), addresses[0]))
+
+    def first_group():
+        update_contest(contest, by=by, groups=["Red"])
+        everything()
+        submitting.submit_as_guest(Viewer(), later, "k", Submission("New", EVEN, group="Red"))
+
+    def correct():
+        actions.disqualify(round_, round_.entries.filter(pk=other.pk), reason="Late", by=by)
+        everything()
+        client_of(by).post(round_.url("correct"), {"reason": "One was late"})
+        run_queued_jobs()
+
+    def merge():
+        namesake = enter(later, name="Third")
+        advance(later, "published")
+        run_queued_jobs()
+        everything()
+        season_lines.merge(contest, [other.pk, namesake.pk], by=by)
+
+    def in_the_admin():
+        operator = client_of(make_user(is_staff=True, is_superuser=True))
+        operator.post(f"/admin/contest/contest/{contest.pk}/change/", {"title": "Renamed"})
+
+    changes = {
+        "private rationale": lambda: submitting.keep_rationale_private(entry, True),
+        "hidden rationale": lambda: actions.present_rationale(other, by=by, hidden=True),
+        "hidden name": lambda: names.hide(entry, True, by=by),
+        "name shown again": lambda: people.change(entry.entrant, by=by, name_hidden=False),
+        "first group": first_group,
+        "challenger": lambda: breed(round_),
+        "merge": merge,
+        "correction": correct,
+        "deleted account": lambda: personal_data.delete_account(owner, confirmation=owner.username),
+        "admin": in_the_admin,
+        "private": lambda: update_contest(contest, by=by, visibility="private", admission="roster"),
+        "public": lambda: update_contest(contest, by=by, visibility="public"),
+        "deleted contest": lambda: delete_contest(contest, confirmation=contest.slug),
+    }
+    seen = []
+
+    def everything():
+        seen.append([read(*visit) for visit in visits])
+
+    everything()
+    for what, change in changes.items():
+        change()
+        everything()
+        assert seen[-1] != seen[-2], f"{what} did not show"
+        with no_caches():
+            assert seen[-1] == [read(*visit) for visit in visits], what
