@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -9,8 +10,10 @@ from contest.api.base import View
 from contest.api.entries.submitting import EntrySerializer
 from contest.api.jobs import JobStartedSerializer, job_started
 from contest.domain import visibility
+from contest.domain.entries import redacting
 from contest.domain.moderation import actions, flags
 from contest.domain.results import publishing
+from contest.formats.text import MAX_RATIONALE_LENGTH
 from contest.models import Flag, ResultSet
 
 
@@ -28,6 +31,14 @@ class ChangedSerializer(serializers.Serializer[Any]):
 class PresentationSerializer(serializers.Serializer[Any]):
     hidden = serializers.BooleanField(required=False)
     featured = serializers.BooleanField(required=False)
+    text = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        max_length=MAX_RATIONALE_LENGTH,
+        help_text="What the public reads: the entrant's words with cuts, and any notes in square "
+        "brackets. Null goes back to automatic redaction.",
+    )
 
 
 class CorrectionSerializer(serializers.ModelSerializer[ResultSet]):
@@ -73,9 +84,13 @@ class Rationale(View):
 
     @extend_schema(operation_id="present_rationale", request=PresentationSerializer)
     def patch(self, request: Request, id: int, **_: str) -> Response:
-        """Hide a rationale from the public, or feature it in the round's story."""
+        """Hide a rationale from the public, edit it, or feature it in the round's story."""
         entry = visibility.find_entry(self.viewer, self.own_round(), id)
-        actions.present_rationale(entry, by=self.user, **self.body(PresentationSerializer))
+        body = self.body(PresentationSerializer)
+        with transaction.atomic():
+            if "text" in body:
+                redacting.edit(entry, body.pop("text"), by=self.user)
+            actions.present_rationale(entry, by=self.user, **body)
         return self.one(entry)
 
 

@@ -25,6 +25,7 @@ _TAGS = {
         ["contests.people", "contests.roster_imports", "contests.names"],
     ),
     "Moderation": ("Disqualification, flags and corrections.", ["moderation"]),
+    "Write-up": ("Reading rationales, and exporting the picks with the story.", ["write_up"]),
     "Oversight": (
         "Live figures, the log, revisions and the season.",
         ["rounds.status", "events", "entries.revisions", "contests.seasons"],

@@ -2,7 +2,7 @@
 
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from contest.api import events, exports, jobs, live, moderation, reference
+from contest.api import events, exports, jobs, live, moderation, reference, write_up
 from contest.api.accounts import account, tokens
 from contest.api.bots import challenges, practice, runs, showcase
 from contest.api.contests import groups, names, people, roster_imports, seasons
@@ -45,6 +45,8 @@ round_routes = [
     path("entries/<int:id>/name/", names.EntryName.as_view(), name="entry-name"),
     path("flags/", moderation.Flags.as_view(), name="flags"),
     path("flags/<int:id>/dismiss/", moderation.DismissFlag.as_view(), name="dismiss-flag"),
+    # The write-up
+    path("rationales/", write_up.Rationales.as_view(), name="rationales"),
     # Results
     path("leaderboard/", leaderboard.Standings.as_view(), name="leaderboard"),
     path("groups/", groups.RoundGroups.as_view(), name="round-groups"),

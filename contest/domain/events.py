@@ -96,6 +96,8 @@ WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
     "entries.reinstated": ("reinstated entries", _ruling),
     "rationale.hidden": ("hid a rationale", "Entry {entry}."),
     "rationale.shown": ("showed a rationale again", "Entry {entry}."),
+    "rationale.edited": ("edited a rationale", "Entry {entry}."),
+    "rationale.edit_dropped": ("dropped the edit of a rewritten rationale", "Entry {entry}."),
     "rationale.featured": ("featured a rationale", "Entry {entry}."),
     "rationale.unfeatured": ("stopped featuring a rationale", "Entry {entry}."),
     "flag.reviewed": ("reviewed a flag", "{description}"),

@@ -150,7 +150,7 @@ def _gradebook_lines(round_: Round) -> Iterator[dict[str, Any]]:
             "status": "disqualified" if entry.disqualified_at else "entered",
             "disqualified_reason": entry.disqualified_reason or None,
             "allocation": entry.allocation,
-            "rationale": entry.rationale,
+            "rationale": entry.own_rationale,
             "submitted_at": entry.submitted_at,
             "revision": entry.number,
             "source": entry.source,

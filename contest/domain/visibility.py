@@ -232,7 +232,7 @@ def is_insider(viewer: Viewer, entry: Entry) -> bool:
 
 
 def rationale_for(viewer: Viewer, entry: Entry) -> str:
-    return entry.rationale if is_insider(viewer, entry) else entry.public_rationale
+    return entry.own_rationale if is_insider(viewer, entry) else entry.public_rationale
 
 
 def find_results(viewer: Viewer, round_: Round) -> ResultSet:

@@ -25,6 +25,11 @@ class Version(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def own_rationale(self) -> str:
+        """As it was typed, for the entrant and the organisers alone."""
+        return self.rationale
+
 
 IN_PERSON = (Source.GUEST, Source.ACCOUNT, Source.ROSTER)
 
@@ -73,6 +78,9 @@ class Entry(Version):
         null=True,
         blank=True,
         help_text="The entrant's own, while an organiser has another shown. Never public.",
+    )
+    typed_rationale = models.TextField(  # noqa: DJ001
+        null=True, blank=True, help_text="The entrant's own, if it was redacted. Never public."
     )
     browser = models.CharField(max_length=16, blank=True, help_text="A hash, to spot stuffing.")
     origin = models.CharField(max_length=16, blank=True, help_text="A hash of the address.")
@@ -126,6 +134,10 @@ class Entry(Version):
     def own_name(self) -> str:
         """For the entrant and the organisers alone, since it may be hidden."""
         return self.typed_name or self.name
+
+    @property
+    def own_rationale(self) -> str:
+        return self.typed_rationale or self.rationale
 
     @property
     def public_rationale(self) -> str:

@@ -32,6 +32,7 @@ _PAGES_UNDER = {
     "round": ("my-entry", "guest-entry"),
     "imports": ("upload",),
     "bots": ("bot",),
+    "rationales": ("edit-rationale",),
     "people": ("person", "import-roster"),
     "import-archive": ("archive-job",),
 }

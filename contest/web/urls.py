@@ -26,6 +26,7 @@ from contest.web.results import elimination, leaderboard
 from contest.web.rounds import dashboard
 from contest.web.rounds import settings as rounds
 from contest.web.rules import editor, explain
+from contest.web.write_up import reading
 
 round_routes = [
     # Rounds
@@ -52,6 +53,9 @@ round_routes = [
     path("entries/<int:id>/rationale/", moderation.present_rationale, name="present-rationale"),
     path("entries/<int:id>/name/", people.hide_name, name="hide-name"),
     path("flags/<int:id>/dismiss/", moderation.dismiss_flag, name="dismiss-flag"),
+    # The write-up
+    path("rationales/", reading.rationales, name="rationales"),
+    path("entries/<int:id>/rationale/edit/", reading.edit_rationale, name="edit-rationale"),
     # Results
     path("leaderboard/", leaderboard.leaderboard, name="leaderboard"),
     path("groups/", groups.round_groups, name="round-groups"),

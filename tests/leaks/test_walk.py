@@ -150,7 +150,7 @@ def test_the_projector_and_the_poll_show_nothing_sealed_or_private(db, state):
     for step in stage_of(world.contest).steps:
         press(world.contest, "show", step=step.key)
         shown |= found(SEALED | NEVER_PUBLIC, body_of(organiser.get(screen)))
-    assert shown == ({"name", "plan", "group"} if state == "revealing" else set())
+    assert shown == ({"name", "plan", "group", "rationale"} if state == "revealing" else set())
 
 
 def test_search_does_not_betray_what_it_may_not_show(db):
@@ -165,6 +165,9 @@ def test_search_does_not_betray_what_it_may_not_show(db):
         "privatewords",
         "hiddenwords",
         "earlierwords",
+        "editedwords",
+        "typedaddress",
+        "7946",
         "imported",
         "victimuser",
         "Cheat",

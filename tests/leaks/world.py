@@ -12,7 +12,7 @@ from contest.domain import exports
 from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
 from contest.domain.contests import names, people, roster_imports, withdrawing
-from contest.domain.entries import submitting
+from contest.domain.entries import redacting, submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import uploads
 from contest.domain.moderation import actions
@@ -50,6 +50,9 @@ SEALED["group"] = "Sealedgroup"
 NEVER_PUBLIC = {
     "private rationale": "privatewords",
     "hidden rationale": "hiddenwords",
+    "address in a rationale": "typedaddress",
+    "phone number in a rationale": "7946 0958",
+    "words edited out of a rationale": "editedwords",
     "earlier rationale": "earlierwords",
     "earlier plan": number(314_159),
     "username": "victimuser",
@@ -110,7 +113,8 @@ class World:
 
     def _fill_the_field(self):
         self.contest.memberships.create(user=self.victim)
-        for first, why in ((314_159, "earlierwords"), (271_828, "sealedwords")):
+        typed = "sealedwords editedwords typedaddress@example.org or 020 7946 0958"
+        for first, why in ((314_159, "earlierwords"), (271_828, typed)):
             sent = Submission("Sealedname", plan(first), why)
             self.entry = submitting.submit_as_known(Viewer(self.victim), self.round, sent)
         file = (
@@ -138,6 +142,8 @@ class World:
         submitting.keep_rationale_private(self.private, True)
         actions.present_rationale(self.hidden, by=by, hidden=True)
         actions.disqualify(self.round, named("Cheat"), reason="rulingwords", by=by)
+        redacting.edit(self.entry, self.entry.rationale.replace("editedwords", ""), by=by)
+        actions.present_rationale(self.entry, by=by, featured=True)
         names.hide(self.hidden, True, by=by)
         people.change(self.entry.entrant, by=by, group="Sealedgroup")
         listed = roster_imports.read(b"Name,ID,Group\nRostername,rosterid,Idlegroup")

@@ -48,6 +48,7 @@ class PrivacySerializer(serializers.Serializer[Any]):
 class EntrySerializer(serializers.ModelSerializer[Entry]):
     allocation = AllocationField()
     rationale = serializers.SerializerMethodField()
+    public_rationale = serializers.CharField(help_text="What the public reads, after redaction.")
     disqualified = serializers.SerializerMethodField()
     disqualified_reason = serializers.SerializerMethodField()
     revision = serializers.IntegerField(source="number")
@@ -60,6 +61,7 @@ class EntrySerializer(serializers.ModelSerializer[Entry]):
             "name",
             "allocation",
             "rationale",
+            "public_rationale",
             "rationale_private",
             "rationale_hidden",
             "featured",
@@ -73,7 +75,7 @@ class EntrySerializer(serializers.ModelSerializer[Entry]):
         ]
 
     def get_rationale(self, entry: Entry) -> str:
-        return entry.rationale if self.is_for_insider(entry) else entry.public_rationale
+        return entry.own_rationale if self.is_for_insider(entry) else entry.public_rationale
 
     def get_disqualified(self, entry: Entry) -> bool:
         return entry.disqualified_at is not None

@@ -102,6 +102,8 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "round": round_.slug,
         **_version(entry),
         "name": entry.own_name,
+        "rationale": entry.own_rationale,
+        "public_rationale": entry.public_rationale,
         "rationale_private": entry.rationale_private,
         "disqualified_reason": entry.disqualified_reason,
         "result": standing
@@ -162,7 +164,7 @@ def _withdraw_or_anonymise(round_: Round, entry_ids: list[int]) -> None:
         return
     Revision.objects.filter(entry__in=entries).delete()
     blanks = dict.fromkeys(["name", "rationale", "email", "browser", "origin"], "")
-    entries.update(**blanks, typed_name=None, featured=False)
+    entries.update(**blanks, typed_name=None, typed_rationale=None, featured=False)
 
 
 def _forget_entrants(entrants: list[Entrant]) -> None:

@@ -55,7 +55,7 @@ def _remove(entry: Entry, by: User | None, why: str) -> None:
         "entrant": entry.entrant_id,
         "name": entry.own_name,
         "allocation": entry.allocation,
-        "rationale": entry.rationale,
+        "rationale": entry.own_rationale,
         "revision": entry.number,
     }
     entry.delete()

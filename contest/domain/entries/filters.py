@@ -22,6 +22,7 @@ def narrowed(
         found = Q(name__icontains=search) | labelled_as(search)
         if viewer.organises(round_):
             found |= Q(rationale__icontains=search) | Q(typed_name__icontains=search)
+            found |= Q(typed_rationale__icontains=search)
             found |= Q(entrant__in=round_.contest.entrants.filter(roster_name__icontains=search))
         entries = entries.filter(found)
     if disqualified is not None:

@@ -7,7 +7,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from contest.domain import events
 from contest.domain.contests import admission, entrants, names, withdrawing
+from contest.domain.entries import redacting
 from contest.domain.errors import Invalid, NotFound, WrongState
 from contest.domain.mail.receipts import send_receipt_later
 from contest.domain.public_version import raise_public_version
@@ -233,7 +235,7 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
         number=entry.number,
         name=entry.own_name,
         plan=entry.plan,
-        rationale=entry.rationale,
+        rationale=entry.own_rationale,
         stored_at=entry.stored_at,
     )
     try:
@@ -242,9 +244,10 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
         require_open(round_, now)
         raise Invalid(str(error), "allocation") from error
     named = names.as_stored(entry, submission.name, round_.contest)
-    version = {**named, "plan": plan, "rationale": submission.rationale}
+    version = {**named, "plan": plan, **redacting.as_stored(entry, submission.rationale)}
     options = {"rationale_private": submission.rationale_private, "email": submission.email}
     changed_options = assign(entry, options)
+    drops_edit = "rationale" in version and redacting.was_edited(entry)
     if not assign(entry, version):
         # A repeat of what is stored is true even after the deadline.
         entry.save(update_fields=changed_options)
@@ -273,6 +276,8 @@ def _store(entry: Entry, submission: Submission, sender: Sender, key: str = "") 
     revised = [*version, *changed_options, "number", "stored_at", "by_organiser"]
     entry.save(update_fields=revised if entry.pk else None)
     entries_changed(round_)
+    if drops_edit:
+        events.record(round_, "rationale.edit_dropped", by=None, entry=entry.pk)
     _update_entrant(entry, submission)
     send_receipt_later(entry, key, sender.site_address)
     return entry

@@ -11,6 +11,7 @@ from django.db.models import OuterRef, QuerySet, Subquery, UUIDField
 from django.utils import timezone
 
 from contest.domain import events
+from contest.domain.entries import redacting
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs.lease import Lease
 from contest.domain.rounds.locking import entries_changed, locked
@@ -26,7 +27,7 @@ from engine.control import no_progress
 MOST_REJECTIONS_LISTED = 20_000
 ROWS_PER_WRITE = 2_000
 _FIRST_ROWS_SHOWN = 5
-_ENTRY_FIELDS = ["row", "name", "plan", "rationale", "submitted_at", "email"]
+_ENTRY_FIELDS = ["row", "name", "plan", "rationale", "typed_rationale", "submitted_at", "email"]
 _REPEAT = "These entries were imported before, so they are not added again."
 
 T = TypeVar("T")
@@ -102,7 +103,7 @@ def import_entries(
             for row in rows:
                 fingerprints.add(row)
             if not dry_run and (skip_invalid or not report.rejected_count):
-                staging.add([_values(row, now) for row in rows])
+                staging.add([_values(row, now, rules.soldiers) for row in rows])
             progress(reading.progress)
         report.notes, report.digest = list(reading.notes), fingerprints.digest
         if report.rejected_count > len(report.rejected):
@@ -158,7 +159,8 @@ def add_rows(round_: Round, rows: Iterable[EntryRow], *, source: Source) -> None
     """Insert legal rows in order, outside any batch. Call under the round's lock."""
     now = timezone.now()
     template = Entry(round=round_, source=source, stored_at=now)
-    insert_rows(template, _ENTRY_FIELDS, (_values(row, now) for row in rows))
+    soldiers = round_.rules.soldiers
+    insert_rows(template, _ENTRY_FIELDS, (_values(row, now, soldiers) for row in rows))
     entries_changed(round_)
 
 
@@ -187,8 +189,9 @@ def _count(report: ImportReport, rows: list[EntryRow], rejections: list[Rejectio
     report.rejected += [Rejection(rejection.row, rejection.reason) for rejection in listed]
 
 
-def _values(row: EntryRow, now: datetime) -> tuple[object, ...]:
-    return row.row, row.name, row.plan, row.rationale, row.submitted_at or now, row.email
+def _values(row: EntryRow, now: datetime, soldiers: float) -> tuple[object, ...]:
+    public, typed = redacting.split(row.rationale, soldiers)
+    return row.row, row.name, row.plan, public, typed, row.submitted_at or now, row.email
 
 
 def _overlaps(round_: Round, fingerprints: Fingerprints) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.conf import settings
 from django.utils import timezone
 
+from contest.domain.entries import redacting
 from contest.domain.entries.fields import scored_field
 from contest.domain.errors import Invalid, Refusal
 from contest.domain.imports import batches, uploads
@@ -23,7 +24,8 @@ from contest.models import Contest, Entry, Round, Source
 from contest.models.bulk import Staging
 from contest.models.imports import Upload
 
-_ENTRY_FIELDS = ["row", "name", "plan", "rationale", "submitted_at", "source", "by_organiser"]
+_ENTRY_FIELDS = ["row", "name", "plan", "rationale", "typed_rationale"]
+_ENTRY_FIELDS += ["submitted_at", "source", "by_organiser"]
 _DIFFERENCES_NAMED = 3
 
 
@@ -82,7 +84,8 @@ def _store(archive: Archive, upload: Upload, lease: Lease) -> Round:
                 # Links, accounts and seats stay behind, but a label that readers need does not.
                 source = e.source if e.source in (Source.BOT, Source.GENERATED) else "import"
                 when = e.submitted_at or now
-                rows.append((e.row, e.name, e.plan, e.rationale, when, source, e.by_organiser))
+                texts = redacting.split(e.rationale, about.rules.soldiers)
+                rows.append((e.row, e.name, e.plan, *texts, when, source, e.by_organiser))
             staging.add(rows)
         with lease.holding():
             _carry_credit(upload.contest, about)

@@ -47,6 +47,7 @@ class EntryForm(PlanForm):
         entry, entrant, contest = author.entry, author.entrant, author.round.contest
         initial = forms.model_to_dict(entry, self.base_fields) if entry else {}
         initial["name"] = entry.own_name if entry else author.name
+        initial["rationale"] = entry.own_rationale if entry else ""
         initial |= {"form_token": _new_token(), "author_token": author.token}
         allocation = entry.allocation if entry else ()
         super().__init__(author.round.rules, data, initial=initial, allocation=allocation)

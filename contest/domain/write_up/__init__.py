@@ -1,0 +1,1 @@
+"""Reading a round's rationales, and picking some to quote."""

@@ -1,0 +1,55 @@
+"""A round's rationales in the order that its organiser wants to read them."""
+
+from typing import Any
+
+from django.db.models import F, FilteredRelation, Q, QuerySet
+from django.db.models.functions import Length
+
+from contest.domain import visibility
+from contest.domain.results.leaderboard import MAX_SEARCH_LENGTH
+from contest.domain.visibility import Viewer
+from contest.formats.text import clean_line
+from contest.models import Round
+from contest.models.entries import labelled_as
+
+ORDERS: dict[str, Any] = {
+    "rank": F("rank").asc(nulls_last=True),
+    "-rank": F("rank").desc(nulls_last=True),
+    "-length": Length("rationale").desc(),
+    "length": Length("rationale").asc(),
+    "id": F("pk").asc(),
+    "-id": F("pk").desc(),
+}
+
+
+def rationales(
+    viewer: Viewer,
+    round_: Round,
+    *,
+    search: str = "",
+    ordering: str = "rank",
+    featured: bool | None = None,
+    redacted: bool | None = None,
+) -> QuerySet[Any]:
+    """The entries that have one, each with its ``rank`` or None. Every word searched must occur."""
+    visibility.require_organiser(viewer, round_)
+    current = FilteredRelation(
+        "standings", condition=Q(standings__result_set=round_.results_id or 0)
+    )
+    entries: QuerySet[Any] = round_.entries.exclude(rationale="", typed_rationale=None)
+    search, found = clean_line(search[:MAX_SEARCH_LENGTH]), Q()
+    for word in search.split():
+        in_text = Q(rationale__icontains=word) | Q(typed_rationale__icontains=word)
+        found &= in_text | Q(name__icontains=word)
+    if search:
+        entries = entries.filter(found | labelled_as(search))
+    if featured is not None:
+        entries = entries.filter(featured=featured)
+    if redacted is not None:
+        entries = entries.filter(typed_rationale__isnull=not redacted)
+    ranked: QuerySet[Any] = entries.alias(current=current).annotate(rank=F("current__rank"))
+    return ranked.order_by(ORDERS[ordering], "pk")
+
+
+def redacted_count(round_: Round) -> int:
+    return round_.entries.exclude(typed_rationale=None).count()

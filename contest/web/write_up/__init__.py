@@ -1,0 +1,1 @@
+"""The organiser's pages for reading, redacting and quoting rationales."""

@@ -1,0 +1,42 @@
+import pytest
+
+from tests.support.factories import EVEN, SLOPE, TOP_FOUR, advance, api_url, enter, make_round
+from tests.support.pages import form_values, text
+
+
+@pytest.fixture
+def round_(contest):
+    round_ = make_round(contest, "open")
+    enter(round_, None, EVEN, "Even", "The same for every castle, as is fair")
+    enter(round_, None, TOP_FOUR, "Top", "Big castles")
+    enter(round_, None, SLOPE, "Slope", "More for a big castle")
+    enter(round_, None, [100] + [0] * 9, "Silent")
+    return round_
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ({}, "Top Slope Even"),
+        ({"ordering": "-rank"}, "Even Slope Top"),
+        ({"ordering": "-length"}, "Even Slope Top"),
+        ({"ordering": "length"}, "Top Slope Even"),
+        ({"ordering": "id"}, "Even Top Slope"),
+        ({"search": "castle BIG"}, "Top Slope"),
+        ({"search": "even"}, "Even"),
+    ],
+)
+def test_pages_and_the_api_order_and_search_alike(round_, organiser_client, query, names):
+    advance(round_, "scored")
+    assert text(organiser_client.get(round_.url("rationales"), query), ".rationales bdi") == names
+    listed = organiser_client.get(api_url(round_, "rationales/"), query).json()["results"]
+    assert [row["name"] for row in listed] == names.split()
+
+
+def test_featuring_returns_to_the_same_place_in_the_list(round_, organiser_client):
+    address, entry = round_.url("rationales") + "?ordering=length", round_.entries.get(name="Top")
+    form = form_values(organiser_client.get(address), ".rationales form") | {"featured": "yes"}
+    answer = organiser_client.post(round_.url("present-rationale", entry.pk), form)
+    assert answer.url == f"{address}#entry-{entry.pk}"
+    picks = organiser_client.get(round_.url("rationales"), {"show": "featured", "ordering": "?"})
+    assert text(picks, ".rationales bdi") == "Top"
