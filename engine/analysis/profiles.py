@@ -37,9 +37,13 @@ class Profile:
 
 @dataclass(frozen=True)
 class Gap:
-    """The shares of two profiles that send at most ``soldiers`` to a castle."""
+    """The shares of two profiles that send at most ``soldiers`` to a castle.
+
+    ``distance`` is how many soldiers the average plan must gain or lose there for the two to agree.
+    """
 
     castle: int
+    distance: float
     soldiers: float
     ours: float
     theirs: float
@@ -66,15 +70,22 @@ def profile_of(plans: Plans, rules: Rules, weights: NDArray[np.float64] | None =
 
 
 def gaps_between(ours: Profile, theirs: Profile) -> list[Gap]:
-    """Each castle's Kolmogorov–Smirnov gap, widest first. Castles that agree are left out."""
+    """Where each castle's two shares differ most. Castles that agree are left out.
+
+    The furthest castle comes first, by earth mover's distance. The largest difference in shares
+    would put first a castle where everybody sends 1 and the other side 0.9.
+    """
     gaps = []
     for castle in range(len(ours.castles)):
         sent = np.union1d(ours.castles[castle][0], theirs.castles[castle][0])
         mine, yours = ours.at_most(castle, sent), theirs.at_most(castle, sent)
         apart = np.abs(mine - yours).round(9)
         if apart[at := apart.argmax()]:
-            gaps.append(Gap(castle, int(sent[at]) / 100, float(mine[at]), float(yours[at])))
-    return sorted(gaps, key=lambda gap: -round(abs(gap.ours - gap.theirs), 9))
+            distance = float(apart[:-1] @ np.diff(sent)) / 100
+            gaps.append(
+                Gap(castle, distance, int(sent[at]) / 100, float(mine[at]), float(yours[at]))
+            )
+    return sorted(gaps, key=lambda gap: -gap.distance)
 
 
 def in_bands(profiles: Sequence[Profile]) -> Bands:

@@ -22,6 +22,7 @@ _WITH = OpenApiParameter("with", description="The other round, as `contest-slug/
 
 class GapSerializer(s.Serializer[Any]):
     castle = s.IntegerField(help_text="Counted from zero.")
+    distance = s.FloatField(help_text="The earth mover's distance, in soldiers.")
     soldiers = s.FloatField()
     ours = s.FloatField(help_text="The share of this round that sent at most that many.")
     theirs = s.FloatField(help_text="The same share of what it is compared with.")
@@ -30,7 +31,7 @@ class GapSerializer(s.Serializer[Any]):
 class ExploitabilitySerializer(MeasuredSerializer):
     payoff = s.CharField(help_text="match_points, even at 0.5; or margin, even at 0.")
     equilibrium = MeasuredSerializer(help_text="The same measures of the equilibrium.")
-    gaps = GapSerializer(many=True, help_text="From the equilibrium, widest first.")
+    gaps = GapSerializer(many=True, help_text="From the equilibrium, furthest first.")
 
 
 class OtherRoundSerializer(s.Serializer[Any]):
@@ -59,7 +60,7 @@ class ComparisonSerializer(s.Serializer[Any]):
     ours = LayerSerializer()
     theirs = LayerSerializer(allow_null=True)
     equilibrium = LayerSerializer(allow_null=True, help_text="Null until it is worked out.")
-    gaps = GapSerializer(many=True, help_text="From the other round, widest first.")
+    gaps = GapSerializer(many=True, help_text="From the other round, furthest first.")
 
 
 class ElsewhereSerializer(s.Serializer[Any]):

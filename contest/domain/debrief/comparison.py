@@ -1,7 +1,7 @@
 """A round beside another field and the equilibrium. Fields never mix, and nothing is stored."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.db.models import QuerySet
 
@@ -14,7 +14,8 @@ from contest.domain.results.leaderboard import standing_of
 from contest.domain.visibility import Viewer
 from contest.models import Job, ResultSet, Round, Standing
 from engine.analysis.profiles import Gap, Profile, gaps_between
-from engine.plans import PlanError, parse_plan
+from engine.equilibrium import Mix
+from engine.plans import Plan, PlanError, parse_plan
 
 MOST_OFFERED = 50
 _MOST_LINES, _BATTLES_PER_PAGE = 30, 1_000_000
@@ -74,7 +75,7 @@ class Comparison:
     def line(self, standing: Standing, *, play_out: bool = False) -> Line:
         """An elimination's stages are too slow for a list, so only ``play_out`` plays them."""
         entry = standing.entry
-        score = self.study.equilibrium.mix.score(entry.plan) if self.study else None
+        score = _score(self.study.equilibrium.mix, tuple(entry.plan)) if self.study else None
         if self.theirs is None:
             return Line(standing, None, "", score)
         try:
@@ -112,6 +113,12 @@ def compare(results: ResultSet, address: str = "") -> Comparison:
     if isinstance(study, Job):
         return Comparison(results, theirs, None, study)
     return Comparison(results, theirs, study, None)
+
+
+@lru_cache(maxsize=256)
+def _score(mix: Mix, plan: Plan) -> float:
+    """A whole class opens the same list at once."""
+    return mix.score(plan)
 
 
 def _comparable(results: ResultSet) -> QuerySet[Round]:

@@ -6,7 +6,7 @@ import threading
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, ClassVar
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.utils import timezone
@@ -38,6 +38,9 @@ _SLOT_WAIT_SECONDS = 0.5
 class Question(ABC):
     """Its fields are checked already, and are JSON, so that a job can carry them."""
 
+    has_small_answer: ClassVar[bool] = True
+    """A large one stays in its job's row, and out of every web process's memory."""
+
     @abstractmethod
     def is_quick(self) -> bool:
         """Whether solving takes well under a second, and no numba."""
@@ -62,7 +65,8 @@ def ask(question: Question, ip: str) -> Answer:
         return Answer(data)
     job = Job.objects.filter(kind=PUZZLE, key=key).first()
     if job and job.state == JobState.DONE:
-        remembered.set(key, job.result)
+        if question.has_small_answer:
+            remembered.set(key, job.result)
         return Answer(job.result)
     if job and (job.finished_at is None or job.finished_at > timezone.now() - RETRY_FAILED_AFTER):
         return Answer(job=job)

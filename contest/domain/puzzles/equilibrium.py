@@ -1,8 +1,9 @@
 """The equilibrium of any game that a visitor describes, and trying a plan against it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from django.conf import settings
 
 from contest.domain.errors import refusing_bad_input
@@ -24,6 +25,7 @@ DEALT, MOST_DEALT = 6, 1_000
 @dataclass(frozen=True)
 class Solve(Question):
     game: Data
+    has_small_answer = False
 
     def is_quick(self) -> bool:
         return False
@@ -53,7 +55,15 @@ def find(rules: Rules, ip: str) -> Equilibrium | Job:
     if stored := stored_equilibrium(rules):
         return stored
     answer = ask(Solve(rules.to_dict()), ip)
-    return answer.job or Equilibrium.from_dict(answer.data or {})
+    return answer.job or _unpack(answer.data or {}, rules)
+
+
+def _unpack(data: Data, rules: Rules) -> Equilibrium:
+    """As ``from_dict``, which checks plans one by one and is too slow to do for every request."""
+    rows = data["mix"]
+    steps = np.rint(np.array([row["allocation"] for row in rows]) * rules.steps_per_soldier)
+    mix = Mix(rules, steps.astype(np.int64), [row["probability"] for row in rows])
+    return replace(Equilibrium.from_dict(data | {"mix": rows[:1]}), mix=mix)
 
 
 def read_deal(typed: Mapping[str, str]) -> tuple[int, int]:

@@ -74,7 +74,7 @@ def picture_of(comparison: Comparison) -> dict[str, Any]:
         "other": comparison.theirs and comparison.theirs.round,
         "other_name": name,
         "overlay": Overlay(layers, rules),
-        "gaps": gaps_in_words(comparison.gaps, rules, name),
+        "gaps": gaps_in_words(comparison.gaps, rules, "that round"),
         "equilibrium_gaps": gaps_in_words(study.gaps if study else [], rules, "the equilibrium"),
     }
 

@@ -52,12 +52,13 @@ class Overlay:
         for layer, shares in zip(self.layers, self._bands.shares, strict=True):
             points = [(band * width, 100 * share) for band, share in enumerate(shares[index])]
             series.append(Series(layer.label, points, layer.shape, layer.tone))
-        means = [f"{layer.label}: {number(layer.profile.means[index])}" for layer in self.layers]
+        first, *others = (layer.profile.means[index] for layer in self.layers)
+        beside = f", against {' and '.join(map(number, others))}" if others else ""
         bands = "" if width == self.rules.step else f", in bands of {number(width, 2)}"
         ends = (-width / 2, (len(series[0].points) - 0.5) * width)
         return Chart(
             f"{self.rules.castle_label(index)}, worth {self.rules.castles[index]:,}",
-            f"{'; '.join(means)} on average.",
+            f"{self.layers[0].label} averages {counted(first, 'soldier', 1)}{beside}.",
             Axis(f"Soldiers{bands}", *ends, whole=width >= 1),
             Axis("Plans", low=0, unit="%"),
             series,
@@ -70,7 +71,7 @@ class Overlay:
 
 
 def gaps_in_words(gaps: Sequence[Gap], rules: Rules, other: str) -> list[str]:
-    """The widest few, each told from the side on which this round has more."""
+    """The furthest few, each told from the side on which this round has more."""
     sentences = []
     for gap in gaps[:_GAPS_TOLD]:
         soldiers, ours, theirs = counted(gap.soldiers, "soldier"), gap.ours, gap.theirs

@@ -19,10 +19,10 @@ def test_weights_count_as_copies_and_steps_as_soldiers():
     assert in_bands([field, mix]).width == 1
 
 
-def test_the_widest_gap_comes_first_and_a_castle_that_agrees_is_left_out():
+def test_the_furthest_castle_comes_first_and_a_castle_that_agrees_is_left_out():
     ours = profile_of(np.array([[0, 1, 3], [0, 1, 3]]), WHOLE)
     theirs = profile_of(np.array([[5, 10, 25], [5, 10, 5]]), TENTHS)
-    assert gaps_between(ours, theirs) == [Gap(0, 0, 1, 0), Gap(2, 2.5, 0, 1)]
+    assert gaps_between(ours, theirs) == [Gap(2, 1.5, 2.5, 0, 1), Gap(0, 0.5, 0, 1, 0)]
 
 
 @given(st.sampled_from([3, 100, 977, 10**9]), st.sampled_from([1, 0.1, 0.01]), st.integers(1, 200))

@@ -52,7 +52,10 @@ def test_the_story_does_not_wait_and_then_says_how_exploitable_the_field_was(con
     assert (answer["best_reply"]["score"], answer["proved"]) == (1, True)
     assert answer["equilibrium"]["upper_bound"] == pytest.approx(0.5)
     widest = answer["gaps"][0]
-    assert f"At castle {widest['castle'] + 1}, 100% of the entries sent" in said
+    assert (
+        f"At castle {widest['castle'] + 1}, "
+        in said.partition("Furthest from the equilibrium")[2][:20]
+    )
 
 
 def test_a_round_from_before_the_study_gets_one_and_a_correction_another(contest, client):
@@ -114,7 +117,7 @@ def test_fields_are_overlaid_and_never_pooled(contest, client):
     assert answer["theirs"]["shares"][0] == pytest.approx([0.4, 0.2, 0.2, 0.2, 0, 0])
     assert sum(answer["equilibrium"]["means"]) == pytest.approx(5)
     page = client.get(round_.url("compare"), {"with": path_of(other)})
-    assert f"castle 3, 100% of the entries sent nobody, against 0% in {other}" in text(page)
+    assert "castle 3, 100% of the entries sent nobody, against 0% in that round" in text(page)
     assert text(page, "#castles .card:first-child .legend li") == (
         f"This round {other} The equilibrium"
     )
