@@ -2,11 +2,19 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
+from contest.api.write_up import WriteUp
+from contest.web.write_up.export import bundle
+
 # The admin's own sign-in form has no limit on guesses.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 urlpatterns = [
     path("", include("contest.web.urls")),
+    # The API sends the pages' charts here, and neither package may import the other.
+    path(
+        "api/v1/contests/<slug:contest>/rounds/<slug:round>/write-up.zip",
+        WriteUp.as_view(bundle=bundle),
+    ),
     path("api/v1/", include("contest.api.urls")),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),

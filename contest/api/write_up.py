@@ -1,16 +1,24 @@
+from collections.abc import Callable
 from typing import Any
 
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from contest.api import queries
-from contest.api.base import View
+from contest.api.base import DownloadView, View
+from contest.api.debrief.story import StoryPendingSerializer, story_pending
 from contest.api.entries.submitting import AllocationField
+from contest.domain import visibility
+from contest.domain.debrief.story import Story, read_story
+from contest.domain.exports import Download
 from contest.domain.write_up import reading
 from contest.formats.redaction import cuts
-from contest.models import Entry
+from contest.http.downloads import streamed
+from contest.models import Entry, Job, ResultSet
 
 
 class RationaleSerializer(serializers.ModelSerializer[Entry]):
@@ -50,3 +58,20 @@ class Rationales(View):
         """For organisers: the entries that have a rationale, best first."""
         round_ = self.own_round()
         return self.page_of(reading.rationales(self.viewer, round_, **self.query(RationaleQuery)))
+
+
+class WriteUp(DownloadView):
+    bundle: Callable[[ResultSet, Story], Download] | None = None
+
+    @extend_schema(
+        operation_id="export_write_up",
+        responses={(200, "application/zip"): OpenApiTypes.BINARY, 202: StoryPendingSerializer},
+    )
+    def get(self, request: Request, **_: str) -> HttpResponseBase:
+        """For organisers: the story and the featured rationales as Markdown, with PNG charts."""
+        result_set = visibility.find_results(self.viewer, self.own_round())
+        story = read_story(result_set)
+        assert self.bundle is not None
+        if isinstance(story, Job):
+            return story_pending(story)
+        return streamed(self.bundle(result_set, story))

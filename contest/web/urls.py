@@ -26,6 +26,7 @@ from contest.web.results import elimination, leaderboard
 from contest.web.rounds import dashboard
 from contest.web.rounds import settings as rounds
 from contest.web.rules import editor, explain
+from contest.web.write_up import export as write_up
 from contest.web.write_up import reading
 
 round_routes = [
@@ -54,6 +55,7 @@ round_routes = [
     path("entries/<int:id>/name/", people.hide_name, name="hide-name"),
     path("flags/<int:id>/dismiss/", moderation.dismiss_flag, name="dismiss-flag"),
     # The write-up
+    path("write-up.zip", write_up.write_up, name="write-up"),
     path("rationales/", reading.rationales, name="rationales"),
     path("entries/<int:id>/rationale/edit/", reading.edit_rationale, name="edit-rationale"),
     # Results

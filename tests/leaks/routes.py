@@ -62,6 +62,7 @@ ORGANISERS = """
     /R/manage/  /R/projector/  /R/settings/  /R/log/  /R/delete/
     /R/open/  /R/close/  /R/reopen/  /R/score/  /R/publish/  /R/correct/
     /R/entries/  /R/entries/rule/  /R/entries/{id}/rationale/  /R/flags/{id}/dismiss/
+    /R/write-up.zip  /api/v1/R/write-up.zip
     /R/rationales/  /R/entries/{id}/rationale/edit/  /api/v1/R/rationales/
     /R/imports/  /R/imports/{id}/undo/  /R/exports/
     /R/uploads/{id}/  /R/uploads/{id}/import/  /R/uploads/{id}/discard/

@@ -83,6 +83,12 @@ class StoryPendingSerializer(s.Serializer[Any]):
     progress = s.FloatField()
 
 
+def story_pending(job: Job) -> Response:
+    if job.can_be_retried:
+        raise WrongState("The story was not finished. An organiser can start it again.")
+    return Response({"progress": job.progress}, status=202, headers={"Retry-After": "1"})
+
+
 class RoundStory(View):
     serializer_class = StorySerializer
 
@@ -95,6 +101,4 @@ class RoundStory(View):
         story = read_story(result_set)
         if not isinstance(story, Job):
             return self.one(story | {"featured": featured(result_set)})
-        if story.can_be_retried:
-            raise WrongState("The story was not finished. An organiser can start it again.")
-        return Response({"progress": story.progress}, status=202, headers={"Retry-After": "1"})
+        return story_pending(story)

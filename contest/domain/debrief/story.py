@@ -89,12 +89,12 @@ def standings_in(story: Story, result_set: ResultSet) -> dict[int, Standing]:
     return {standing.entry_id: standing for standing in _in_round(list(standings), result_set)}
 
 
-def featured(result_set: ResultSet) -> list[Standing]:
+def featured(result_set: ResultSet, most: int | None = MOST_FEATURED) -> list[Standing]:
     """The best-placed of the entries whose public rationales the organisers picked out."""
     picked = result_set.round.entries.with_public_rationale().filter(featured=True)
     standings = result_set.standings.filter(entry__in=picked).select_related("entry")
     # By rank, which has no index, so that the database starts from the few featured entries.
-    return _in_round(list(standings.order_by("rank", "position")[:MOST_FEATURED]), result_set)
+    return _in_round(list(standings.order_by("rank", "position")[:most]), result_set)
 
 
 def _in_round(standings: list[Standing], result_set: ResultSet) -> list[Standing]:

@@ -1,21 +1,16 @@
 """A link's preview as a picture."""
 
 import io
-import unicodedata
-from contextlib import suppress
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from contest.web.charts.fonts import SANS, SERIF, drawable, find_font
 from contest.web.debrief.previews import Preview
 from engine.amounts import write_amount
 
 WIDTH, HEIGHT = 1200, 630
 _MARGIN, _GROUND, _TALLEST = 70, 560, 220
 _NIGHT, _PAPER, _INK, _MUTED, _RED = "#232a36", "#f7f2e8", "#241f1a", "#645b4d", "#a32638"
-_SERIF = ("DejaVuSerif-Bold.ttf", "Georgia Bold.ttf", "georgiab.ttf")
-_SANS = ("DejaVuSans.ttf", "Arial.ttf", "arial.ttf")
-
-Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 
 def draw(preview: Preview) -> bytes:
@@ -24,12 +19,12 @@ def draw(preview: Preview) -> bytes:
     pen.rectangle((0, 0, WIDTH, 90), _NIGHT)
     for merlon in range(0, WIDTH, 48):
         pen.rectangle((merlon, 90, merlon + 28, 102), _NIGHT)
-    _write(pen, preview.context, 46, _SANS, (34,), _PAPER)
-    _write(pen, preview.title, 180, _SERIF, (68, 56, 44), _INK)
-    _write(pen, preview.description, 262, _SANS, (36, 30, 26, 23), _MUTED)
+    _write(pen, preview.context, 46, SANS, (34,), _PAPER)
+    _write(pen, preview.title, 180, SERIF, (68, 56, 44), _INK)
+    _write(pen, preview.description, 262, SANS, (36, 30, 26, 23), _MUTED)
 
     slot, top = (WIDTH - 2 * _MARGIN) / len(preview.bars), max(preview.bars) or 1
-    font, labels = _font(_SANS, 30), [write_amount(amount) for amount in preview.bars]
+    font, labels = find_font(SANS, 30), [write_amount(amount) for amount in preview.bars]
     labelled = preview.is_plan and max(map(font.getlength, labels)) < slot
     for index, (amount, label) in enumerate(zip(preview.bars, labels, strict=True)):
         left = _MARGIN + slot * (index + 0.12)
@@ -49,13 +44,6 @@ def _tower(pen: ImageDraw.ImageDraw, left: float, width: float, height: float) -
         pen.rectangle((gap, top - 1, gap + fifth, top + min(fifth, 12, height / 2)), _PAPER)
 
 
-def _font(names: tuple[str, ...], size: int) -> Font:
-    for name in names:
-        with suppress(OSError):
-            return ImageFont.truetype(name, size)
-    return ImageFont.load_default(size)
-
-
 def _write(
     pen: ImageDraw.ImageDraw,
     text: str,
@@ -65,20 +53,9 @@ def _write(
     colour: str,
 ) -> None:
     """One line, in the largest size that fits, and cut short if none does."""
-    room, fonts = WIDTH - 2 * _MARGIN, [_font(names, size) for size in sizes]
-    text = _drawable(text, fonts[-1])
+    room, fonts = WIDTH - 2 * _MARGIN, [find_font(names, size) for size in sizes]
+    text = drawable(text, fonts[-1])
     font = next((font for font in fonts if font.getlength(text) <= room), fonts[-1])
     while (length := font.getlength(text)) > room:
         text = text[: int(len(text) * room / length) - 2] + "…"
     pen.text((_MARGIN, y), text, colour, font, anchor="lm")
-
-
-def _drawable(text: str, font: Font) -> str:
-    """Characters that the font lacks lose their accents, or else are left out."""
-    missing = bytes(font.getmask("\uffff"))
-    spelling = {
-        ord(c): unicodedata.normalize("NFKD", c).encode("ascii", "ignore").decode()
-        for c in set(text)
-        if not c.isascii() and bytes(font.getmask(c)) == missing
-    }
-    return " ".join(text.translate(spelling).split())

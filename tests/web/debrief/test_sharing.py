@@ -66,9 +66,9 @@ def test_a_private_contest_shares_nothing_even_for_its_organiser(organiser_clien
         assert organiser_client.get(round_.url(*route)).status_code == 404
 
 
-@pytest.mark.parametrize("fonts", [preview_image._SERIF, ()])
+@pytest.mark.parametrize("fonts", [preview_image.SERIF, ()])
 def test_any_text_stays_inside_the_picture_with_or_without_system_fonts(monkeypatch, fonts):
-    monkeypatch.setattr(preview_image, "_SERIF", fonts)
+    monkeypatch.setattr(preview_image, "SERIF", fonts)
     picture = preview_image.draw(Preview("城", "Zoë 🏰\n" + "W" * 200, "", bars=[0, 0]))
     title = Image.open(io.BytesIO(picture)).crop((0, 120, 1200, 240))
     assert len(title.crop((70, 0, 1130, 120)).getcolors(10_000)) > 1

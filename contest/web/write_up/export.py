@@ -1,0 +1,190 @@
+"""The write-up: a round's story and its featured rationales as Markdown, with PNG charts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from django.contrib import messages
+from django.contrib.humanize.templatetags.humanize import intcomma, ordinal
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+
+from contest.domain import visibility
+from contest.domain.debrief.story import MOST_FEATURED, Story, featured, read_story, standings_in
+from contest.domain.exports import Download, caveat
+from contest.domain.results.leaderboard import Leaderboard
+from contest.formats.writing.markdown import inline, quotation
+from contest.formats.zips import zip_chunks
+from contest.http.downloads import streamed
+from contest.http.visitors import viewer_of
+from contest.models import Job, ResultSet, Round, Standing
+from contest.web.base import own_round_page
+from contest.web.charts import Axis, Chart, Series
+from contest.web.charts.png import chart_png
+from contest.web.debrief.drawing import by_castle, castle_axis, counted, number
+from contest.web.debrief.story_charts import StoryCharts
+from engine.tournament_formats import format_of
+
+_LEADERS, _MOST_CASTLES = 10, 21
+
+
+@own_round_page
+def write_up(request: HttpRequest, round_: Round) -> HttpResponseBase:
+    result_set = visibility.find_results(viewer_of(request), round_)
+    story = read_story(result_set)
+    if isinstance(story, Job):
+        messages.info(request, "The write-up needs the story. Export it again when this is ready.")
+        return redirect(round_.url("story"))
+    return streamed(bundle(result_set, story))
+
+
+def bundle(result_set: ResultSet, story: Story) -> Download:
+    """It holds only what publication makes public. Each chart is drawn as it is sent."""
+    round_, article = result_set.round, _Article(result_set, story)
+    text = "\n\n".join(filter(None, article.paragraphs())) + "\n"
+    source = f"{round_.contest}, {round_}. {round_.contest.credit}"
+
+    def members() -> Iterator[tuple[str, list[bytes]]]:
+        yield "write-up.md", [text.encode()]
+        for path, chart in article.pictures.items():
+            yield path, [chart_png(chart, source)]
+
+    name = f"{round_.contest.slug}-{round_.slug}-write-up.zip"
+    return Download(name, "application/zip", zip_chunks(members()))
+
+
+def _place(rank: int) -> str:
+    return str(intcomma(ordinal(rank)))
+
+
+def _plan(allocation: Sequence[float]) -> str:
+    return ", ".join(number(amount, 6) for amount in allocation)
+
+
+def _name(standing: Standing) -> str:
+    labels = ", ".join(standing.entry.labels)
+    return inline(standing.entry) + (f" ({labels})" if labels else "")
+
+
+@dataclass
+class _Article:
+    """Every word that a person chose goes through ``inline`` or ``quotation``."""
+
+    result_set: ResultSet
+    story: Story
+    pictures: dict[str, Chart] = field(default_factory=dict)
+
+    def paragraphs(self) -> Iterator[str]:
+        round_, rules = self.result_set.round, self.result_set.rules
+        charts = StoryCharts(self.story, rules)
+        yield f"# {inline(round_.contest)}: {inline(round_)}"
+        if not round_.is_published:
+            yield "**These results are not published yet, and may change.**"
+        if self.result_set.reason:
+            yield f"These results have been corrected: {inline(self.result_set.reason)}"
+        if not self.story["entries"]:
+            yield "Nobody entered this round."
+            return
+        yield from self._leaders()
+        yield "## The field"
+        for name in ("field", "winners", "returns"):
+            yield self._figure(name, charts.named(name))
+        yield from self._picks()
+        yield from self._patterns(charts)
+        yield from self._movement(charts)
+        yield "## Castle by castle"
+        yield "The last bar of each chart also counts everybody who sent more."
+        for index in range(min(rules.castle_count, _MOST_CASTLES)):
+            yield self._figure(f"castle-{index + 1}", charts.castle(index))
+        if rules.castle_count > _MOST_CASTLES:
+            yield f"These are the first {_MOST_CASTLES} of the {rules.castle_count} castles."
+        yield inline(round_.contest.credit)
+
+    def _figure(self, name: str, chart: Chart | None, *, captioned: bool = True) -> str:
+        if chart is None:
+            return ""
+        self.pictures[f"charts/{name}.png"] = chart
+        picture = f"![{inline(chart.title)}](charts/{name}.png)"
+        return f"{picture}\n\n{inline(chart.summary)}" if captioned else picture
+
+    def _plan_figure(self, name: str, standing: Standing) -> str:
+        allocation = standing.entry.allocation
+        chart = Chart(
+            f"{standing.entry}, who came {_place(standing.rank)}",
+            f"Sent {_plan(allocation)}.",
+            castle_axis(self.result_set.rules),
+            Axis("Soldiers", whole=self.result_set.rules.step == 1),
+            [Series("Soldiers", by_castle(allocation), "bars")],
+        )
+        return self._figure(name, chart, captioned=False)
+
+    def _leaders(self) -> Iterator[str]:
+        top, entries = Leaderboard(self.result_set)[:_LEADERS], self.story["entries"]
+        won = "shared first place" if entries > 1 and top[1].rank == 1 else "came first"
+        yield (
+            f"{entries:,} entries brought {counted(self.story['distinct_plans'], 'different plan')}"
+            f". {_name(top[0])} {won}, winning {top[0].wins:,} of its "
+            f"{counted(entries - 1, 'battle')}."
+            if entries > 1
+            else f"{_name(top[0])} was the only entry, and won without a fight."
+        )
+        yield self._plan_figure("winner", top[0])
+        rows = [
+            f"| {s.rank} | {_name(s)} | {_plan(s.entry.allocation)} "
+            f"| {s.wins:,} | {s.ties:,} | {s.losses:,} |"
+            for s in top
+        ]
+        head = [
+            "| Rank | Entry | Plan | Won | Tied | Lost |",
+            "| --: | --- | --- | --: | --: | --: |",
+        ]
+        yield "\n".join(head + rows)
+        yield inline(caveat(self.result_set) or "")
+
+    def _picks(self) -> Iterator[str]:
+        for index, pick in enumerate(featured(self.result_set, most=None)):
+            if not index:
+                yield "## In their own words"
+            yield f"### {_name(pick)}, who came {_place(pick.rank)}"
+            yield quotation(pick.entry.public_rationale)
+            yield f"Plan: {_plan(pick.entry.allocation)}."
+            if index < MOST_FEATURED:
+                yield self._plan_figure(f"entry-{pick.entry_id}", pick)
+
+    def _patterns(self, charts: StoryCharts) -> Iterator[str]:
+        story, named = self.story, standings_in(self.story, self.result_set)
+        if story["families"]:
+            yield "## Families of strategy"
+            yield "\n".join(
+                f"- **{inline(family['name'])}**: {family['size']:,} of the entries. The middle "
+                f"one came {_place(family['median_rank'])}, and the best, "
+                f"{_name(named[family['best_entry']])}, came {_place(family['best_rank'])}."
+                for family in story["families"]
+            )
+            yield self._figure("families", charts.families())
+        if story["cycle"]:
+            yield "## Rock, paper, scissors"
+            yield "Even the leaders go round in a circle."
+            yield "\n".join(
+                f"- {_name(named[won['winner_entry']])} beats {_name(named[won['loser_entry']])}, "
+                f"{number(won['winner_points'], 6)} to {number(won['loser_points'], 6)}."
+                for won in story["cycle"]
+            )
+        if story["popular"]:
+            at_best = format_of(self.result_set.rules).after_best_rank
+            yield "## The most popular plans"
+            yield "\n".join(
+                f"- {_plan(plan['allocation'])} was sent {plan['count']:,} times, and came "
+                f"{_place(plan['best_rank'])}{at_best}."
+                for plan in story["popular"]
+            )
+
+    def _movement(self, charts: StoryCharts) -> Iterator[str]:
+        if not (moved := self.story["movement"]):
+            return
+        yield f"## Since {inline(moved['round'])}"
+        yield self._figure("movement", charts.movement())
+        fate = "would not have been allowed in this one"
+        if rank := moved["winner_rank_now"]:
+            fate = f"would have come {_place(rank)} of {self.story['entries'] + 1:,} this time"
+            fate += format_of(self.result_set.rules).after_round_robin_rank
+        yield f"That round’s winning plan, {_plan(moved['winner_allocation'])}, {fate}."
