@@ -99,6 +99,7 @@ JOB_LEASE_SECONDS = env.positive_number("BLOTTO_JOB_LEASE_SECONDS", 30, 86_400)
 SHARD_SECONDS = env.positive_number("BLOTTO_SHARD_SECONDS", 10, 86_400)
 SOLVER_EFFORT = 1.0  # Scales the time limits of the equilibrium's jobs. Tests turn it down.
 ENGINE_THREADS = env.integer("BLOTTO_THREADS", 0, 0, 1024) or None
+WEBHOOK_HOSTS = set(env.text("BLOTTO_WEBHOOK_HOSTS").lower().replace(",", " ").split())
 
 # --- Mail
 
@@ -263,6 +264,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "RoundState": "contest.models.State",
         "JobState": "contest.models.JobState",
+        "DeliveryState": "contest.models.webhooks.DeliveryState",
     },
 }
 

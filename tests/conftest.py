@@ -1,10 +1,13 @@
 import signal
+import socket
 
 import pytest
 from hypothesis import settings
 
+from contest.domain.webhooks import addresses
 from contest.web.caching.memory import memory
 from tests.support.factories import api_of, client_of, make_contest, make_user
+from tests.support.receivers import receiver  # noqa: F401
 from tests.support.sites import Site
 
 # A shell makes background jobs ignore Ctrl-C, and the processes under test would inherit that.
@@ -21,6 +24,20 @@ def pytest_collection_modifyitems(items):
             item.fixturenames
         ):
             item.add_marker(pytest.mark.database)
+
+
+@pytest.fixture(autouse=True)
+def dns(monkeypatch):
+    """The only hosts that a webhook can find, so that no test or fuzzer reaches a real one."""
+    known = {}
+
+    def resolve(host):
+        if host not in known:
+            raise socket.gaierror(host)
+        return known[host]
+
+    monkeypatch.setattr(addresses, "resolve", resolve)
+    return known
 
 
 @pytest.fixture

@@ -31,6 +31,7 @@ _TAGS = {
         ["rounds.status", "events", "entries.revisions", "contests.seasons"],
     ),
     "Live class": ("Driving the projector and the phones of a lecture.", ["live"]),
+    "Webhooks": ("News of rounds, sent to Discord, Slack or a program.", ["webhooks"]),
     "Jobs": ("Slow work. An answer of 202 names a job to follow.", ["jobs"]),
     "Bots": ("Searches for strong plans, and practice against a field.", ["bots"]),
     "Rules": ("Presets, formulas and single battles. These store nothing.", ["rules"]),

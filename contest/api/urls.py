@@ -2,7 +2,7 @@
 
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from contest.api import events, exports, jobs, live, moderation, reference, write_up
+from contest.api import events, exports, jobs, live, moderation, reference, webhooks, write_up
 from contest.api.accounts import account, tokens
 from contest.api.bots import challenges, practice, runs, showcase
 from contest.api.contests import groups, names, people, roster_imports, seasons
@@ -104,6 +104,11 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("season/split/", seasons.SplitLines.as_view(), name="split-lines"),
     path("live/", live.LiveClass.as_view(), name="live"),
     path("log/", events.Log.as_view(), name="log"),
+    path("webhooks/", webhooks.Webhooks.as_view(), name="webhooks"),
+    path("webhooks/<int:id>/", webhooks.OneWebhook.as_view(), name="webhook"),
+    path("webhooks/<int:id>/test/", webhooks.SendTest.as_view(), name="test-webhook"),
+    path("webhooks/<int:id>/deliveries/", webhooks.Deliveries.as_view(), name="deliveries"),
+    path("webhooks/deliveries/<int:id>/retry/", webhooks.SendAgain.as_view(), name="redeliver"),
     path("import-archive/", imports.Archives.as_view(), name="archives"),
     path("rounds/", lifecycle.Rounds.as_view(), name="rounds"),
     path("rounds/<slug:round>/", include(round_routes)),

@@ -1,11 +1,14 @@
 """Who listens to which event. Listeners run in its transaction, so they only queue jobs."""
 
+from contest.domain.announcements import ANNOUNCED_AS
 from contest.domain.bots import showcase
 from contest.domain.debrief import exploitability, story
 from contest.domain.events import listen
 from contest.domain.mail import results as results_mail
 from contest.domain.puzzles import round_spy
 from contest.domain.results import elimination_ties, search
+from contest.domain.webhooks import deliveries
+from contest.domain.webhooks.settings import pause_ownerless
 
 _NEW_RESULTS = ("round.published", "round.corrected")
 
@@ -16,3 +19,5 @@ listen(round_spy.start_study, *_NEW_RESULTS)
 listen(elimination_ties.start_finding, *_NEW_RESULTS)
 listen(exploitability.start_study, *_NEW_RESULTS)
 listen(showcase.start_placing, *_NEW_RESULTS)
+listen(deliveries.announce, *ANNOUNCED_AS)
+listen(pause_ownerless, "organiser.removed")

@@ -16,6 +16,7 @@ from contest.domain.results import publishing
 from contest.domain.results.shards import watching
 from contest.domain.rounds import lifecycle
 from contest.domain.rounds.locking import locked
+from contest.domain.webhooks import deliveries
 from contest.models import Round, State
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ def sweep() -> None:
     for task in (
         queue.recover_abandoned,
         watching.follow_all,
+        deliveries.announce_deadlines,
         queue.wake_waiting,
         watching.forget_abandoned_shards,
         queue.forget_old,

@@ -131,6 +131,10 @@ def visible_contests(viewer: Viewer) -> QuerySet[Contest]:
     return Contest.objects.filter(~Q(visibility=Visibility.PRIVATE) | _takes_part(viewer))
 
 
+def is_open_to_strangers(contest: Contest) -> bool:
+    return contest.visibility != Visibility.PRIVATE
+
+
 def _takes_part(viewer: Viewer) -> Q:
     # Most visitors hold nothing, and building the subqueries would be a third of their request.
     if not (viewer.user or viewer.passes.join_codes or viewer.passes.seat_keys):

@@ -15,6 +15,7 @@ from contest.models.rounds import Round, State
 from contest.models.shards import ShardTotals, SplitField
 from contest.models.tokens import TokenDetails
 from contest.models.users import User
+from contest.models.webhooks import Delivery, Webhook
 
 __all__ = [
     "Admission",
@@ -22,6 +23,7 @@ __all__ = [
     "AuditEvent",
     "BotRun",
     "Contest",
+    "Delivery",
     "Entrant",
     "Entry",
     "Flag",
@@ -43,4 +45,5 @@ __all__ = [
     "TokenDetails",
     "User",
     "Visibility",
+    "Webhook",
 ]

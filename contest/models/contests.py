@@ -94,6 +94,10 @@ class Contest(models.Model):
         return address_of(name, self.slug, *args)
 
     @property
+    def has_feed(self) -> bool:
+        return self.visibility == Visibility.PUBLIC
+
+    @property
     def takes_claims(self) -> bool:
         return self.admission == Admission.ROSTER and self.allows_claims and bool(self.question)
 

@@ -3,7 +3,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import TemplateView
 
-from contest.web import events, exports, jobs, moderation
+from contest.web import events, exports, feeds, jobs, moderation, webhooks
 from contest.web.accounts import account, tokens
 from contest.web.bots import practice, runs, showcase
 from contest.web.contests import (
@@ -118,6 +118,12 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("exports/gradebook.<slug:extension>", exports.gradebook, name="gradebook"),
     path("people/roster.csv", people.roster_links, name="roster-links"),
     path("people/roster/<int:id>/", people.change_seat, name="change-seat"),
+    path("feed.atom", feeds.contest_feed, name="feed"),
+    path("webhooks/", webhooks.all_webhooks, name="webhooks"),
+    path("webhooks/<int:id>/", webhooks.one_webhook, name="webhook"),
+    path("webhooks/<int:id>/test/", webhooks.send_test, name="test-webhook"),
+    path("webhooks/<int:id>/delete/", webhooks.delete, name="delete-webhook"),
+    path("webhooks/deliveries/<int:id>/retry/", webhooks.send_again, name="retry-delivery"),
     path("import-archive/", archives.send, name="import-archive"),
     path("import-archive/<uuid:id>/", archives.follow, name="archive-job"),
     path("new-round/", rounds.new_round, name="new-round"),

@@ -105,6 +105,7 @@ class Targets:
             "merge_season_lines": {"entries": self.two_lines},
             "split_season_lines": {"entries": [self.world.hidden.pk]},
             "correct_results": {"reason": "A reason"},
+            "add_webhook": {"url": "https://hooks.test/fuzz"},
             "add_organiser": {"username": "deputy"},
             "add_to_roster": {"people": [{"name": "Bo"}]},
             "hide_entry_name": {"hidden": True},

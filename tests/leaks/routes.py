@@ -23,6 +23,7 @@ ANYONE = """
 
 # Whoever may see the contest, and for a round's routes, that the round exists.
 VISITORS = """
+    /C/feed.atom
     /C/  /C/season/  /R/  /R/rules/  /R/deadline.ics  /R/my-entry/  /R/forget-entry/  /R/preview.png
     /api/v1/C/  /api/v1/C/rounds/  /api/v1/C/season/
     /api/v1/R/  /api/v1/R/entries/  /api/v1/R/my-entry/  /api/v1/R/corrections/
@@ -49,6 +50,10 @@ FIELD = """
 """
 
 ORGANISERS = """
+    /C/webhooks/  /C/webhooks/{id}/  /C/webhooks/{id}/test/  /C/webhooks/{id}/delete/
+    /C/webhooks/deliveries/{id}/retry/  /api/v1/C/webhooks/deliveries/{id}/retry/
+    /api/v1/C/webhooks/  /api/v1/C/webhooks/{id}/  /api/v1/C/webhooks/{id}/test/
+    /api/v1/C/webhooks/{id}/deliveries/
     /C/settings/  /C/log/  /C/delete/  /C/new-round/  /C/import-archive/  /C/import-archive/{id}/
     /C/people/  /C/people/remove-organiser/  /C/people/join-code/  /C/people/roster.csv
     /C/people/roster/{id}/  /C/people/roster/import/  /C/people/{id}/  /C/people/names/

@@ -15,8 +15,11 @@ from contest.domain.contests import names, people, roster_imports, withdrawing
 from contest.domain.entries import redacting, submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import uploads
+from contest.domain.jobs import queue
 from contest.domain.moderation import actions
 from contest.domain.visibility import Passes, Viewer
+from contest.domain.webhooks import deliveries
+from contest.domain.webhooks.settings import add_webhook
 from contest.models import Contest, Round
 from engine.rules import Rules
 from tests.domain.bots.helpers import breed, quick
@@ -67,6 +70,7 @@ NEVER_PUBLIC = {
     "private answer": "Answerwords",
     "withdrawn entry": "Withdrawnname",
     "file name": "secretfile",
+    "webhook": "Hookname",
 }
 CONTEST_TITLE = "Secretsociety"
 RIVALS = "Rivalsociety"
@@ -155,6 +159,10 @@ class World:
         withdrawing.withdraw(submitting.submit_as_guest(holder, self.round, "k", sent), by=None)
         self.archive = uploads.receive(self.contest, io.BytesIO(b"PK"), "secretfile.zip", by=by)
         self.token = tokens.issue_token(by)
+        hook = {"name": "Hookname", "events": ["round.corrected"], "site_address": ""}
+        self.webhook = add_webhook(self.contest, "https://hooks.test/hookpath", by=by, **hook)
+        self.delivery = deliveries.send_test(self.webhook, by=by)
+        queue.cancel(self.delivery.job)
         self.challenge = challenges.start(Viewer(by), RULES, quick(method="self-play"), [], [])
 
     def _arrive_at(self, state):
@@ -215,6 +223,8 @@ class World:
             "roster": [self.seat.pk],
             "tokens": [tokens.id_of(self.token)],
             "uploads": [self.upload.pk],
+            "webhooks": [self.webhook.pk],
+            "deliveries": [self.delivery.pk],
         }[collection]
 
     def sees_contest(self, who):
@@ -230,6 +240,7 @@ class World:
 
     def secrets_from(self, who):
         secrets = {} if who == "rival organiser" else {"another contest": RIVALS}
+        secrets |= {"webhook URL": "hookpath", "signing secret": re.escape(self.webhook.secret)}
         if who == "organiser":
             return secrets
         secrets |= NEVER_PUBLIC | self.keys

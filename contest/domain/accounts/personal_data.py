@@ -35,6 +35,7 @@ from engine.plans import to_allocation
 _NOBODY = "A deleted account"
 _TIMES = ("opened_at", "claimed_at", "joined_class_at")
 _DETAILS = ("name", "group", "answer", "identifiers", "roster_cells", *_TIMES)
+_WEBHOOK_FACTS = ("name", "host", "style", "events", "created_at")
 _TOKEN_FACTS = ("name", "created", "expires_at", "last_used_at")
 
 
@@ -72,6 +73,11 @@ def export(user: User) -> dict[str, Any]:
         ],
         "entries": [_entry(entry) for entry in entries.prefetch_related("revisions")],
         "tokens": list(tokens.tokens_of(user).values(*_TOKEN_FACTS)),
+        "webhooks": [
+            {"contest": webhook.contest.slug}
+            | {key: getattr(webhook, key) for key in _WEBHOOK_FACTS}
+            for webhook in user.webhooks.select_related("contest")
+        ],
         "challenges": [
             {
                 "name": run.name,

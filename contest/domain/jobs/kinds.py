@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from django.utils.module_loading import import_string
 
-Lane = Literal["main", "bots", "studies", "solver", "visitors", "mail", "shards"]
+Lane = Literal["main", "bots", "studies", "solver", "visitors", "mail", "shards", "webhooks"]
 
 LANE_WIDTHS: dict[Lane, int] = {
     "bots": 2,
@@ -16,6 +16,7 @@ LANE_WIDTHS: dict[Lane, int] = {
     "visitors": 2,
     "mail": 2,
     "shards": 1,
+    "webhooks": 3,
 }
 """How many of one worker's threads a lane may hold.
 
@@ -59,11 +60,14 @@ TIE_BREAKS_USED = "elimination-ties"
 BREED, REPLAY = "bot", "replay"
 BEST_MOVE, EXPLOITABILITY = "best-move", "exploitability"
 RECEIPT, MAIL_RESULTS = "mail-receipt", "mail-results"
+WEBHOOK = "webhook"
 
 # A mail server can be away for minutes, and nobody is watching a progress bar.
 _PATIENT = Retries(5, timedelta(seconds=30))
 # A visitor can ask again, and a question that kills a worker should not kill three.
 _BRIEF = Retries(2)
+# About four hours in all. News of a round is worth little after that.
+_FOR_HOURS = Retries(12, timedelta(seconds=30))
 
 JOB_KINDS = {
     SCORE: JobKind(
@@ -91,6 +95,7 @@ JOB_KINDS = {
     PUZZLE: JobKind("The calculation", "puzzles.work.solve", "visitors", _BRIEF),
     RECEIPT: JobKind("Mailing a receipt", "mail.receipts.send_receipt", "mail", _PATIENT),
     MAIL_RESULTS: JobKind("Mailing the results", "mail.results.send_results", "mail", _PATIENT),
+    WEBHOOK: JobKind("Sending a webhook", "webhooks.sending.deliver", "webhooks", _FOR_HOURS),
 }
 
 

@@ -1,0 +1,1 @@
+"""Telling other services about a contest's rounds."""
