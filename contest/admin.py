@@ -8,6 +8,7 @@ from typing import Any
 
 import knox.admin  # noqa: F401  (registers AuthToken, which is unregistered below)
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.db.models import Model, QuerySet
@@ -21,7 +22,7 @@ from contest.domain.contests.settings import delete_contest, update_contest
 from contest.models import AuditEvent, Contest, Entry, Job, Round, User
 from contest.web.base import signed_in
 
-admin.site.site_header = admin.site.site_title = "Blotto Arena operations"
+admin.site.site_header = admin.site.site_title = f"{settings.SITE_NAME} operations"
 
 
 class ChangesOnlyAdmin(admin.ModelAdmin[Any]):

@@ -21,6 +21,7 @@ SECRET_KEY = env.text("BLOTTO_SECRET_KEY") or stored_secret_key()
 
 # --- Address
 
+SITE_NAME = " ".join(env.text("BLOTTO_SITE_NAME").split()) or "Blotto Arena"
 SITE_URL = env.origin("BLOTTO_URL")
 IN_PRODUCTION = SITE_URL.startswith("https://")
 ALLOWED_HOSTS: list[str] = [
@@ -165,6 +166,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "contest.templatetags.blotto",
+                "contest.templatetags.look",
             ],
         },
     }
@@ -202,7 +204,7 @@ LOGIN_REDIRECT_URL = "home"
 ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Blotto Arena] "
+ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 ACCOUNT_USERNAME_BLACKLIST = ["admin"]
 # A whole lecture hall shares one address, so guessing is limited per account first.
 ACCOUNT_RATE_LIMITS = {
@@ -252,7 +254,7 @@ REST_FRAMEWORK = {
 }
 REST_KNOX = {"TOKEN_TTL": None}
 SPECTACULAR_SETTINGS = {
-    "TITLE": "Blotto Arena",
+    "TITLE": SITE_NAME,
     "DESCRIPTION": "Run Colonel Blotto contests, enter them and read their results.",
     "VERSION": "1",
     "POSTPROCESSING_HOOKS": [

@@ -86,6 +86,7 @@ round_routes = [
 contest_routes: list[URLPattern | URLResolver] = [
     path("", contests.OneContest.as_view(), name="contest"),
     path("delete/", contests.DeleteContest.as_view(), name="delete-contest"),
+    path("logo/", contests.Logo.as_view(), name="logo"),
     path("join-code/", people.JoinCode.as_view(), name="join-code"),
     path("organisers/", people.Organisers.as_view(), name="organisers"),
     path("organisers/<str:username>/", people.OneOrganiser.as_view(), name="organiser"),

@@ -58,6 +58,8 @@ def _withdrawal(data: Data) -> str:
 WORDING: dict[str, tuple[str, str | Callable[[Data], str]]] = {
     "contest.created": ("created the contest", ""),
     "contest.changed": ("changed the contest", _fields),
+    "logo.changed": ("changed the logo", ""),
+    "logo.removed": ("removed the logo", ""),
     "organiser.added": ("added an organiser", "{username}"),
     "organiser.removed": ("removed an organiser", "{username}"),
     "join_code.replaced": ("replaced the join code", ""),

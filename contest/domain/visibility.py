@@ -8,7 +8,7 @@ so until it reaches the winner.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -268,11 +268,17 @@ def email_for_organisers(
     return supplied or (user.email if user and contest.admission in BY_INVITATION else "") or None
 
 
+def require_shown(viewer: Viewer, round_: Round, feature: Literal["bots", "spy"]) -> None:
+    """Organisers can hide these from everybody else."""
+    if not (getattr(round_.contest, f"shows_{feature}") or viewer.organises(round_)):
+        raise NotFound(f"This contest does not show the {feature}.")
+
+
 def visible_runs(viewer: Viewer, round_: Round) -> QuerySet[BotRun]:
     """A bot's run is as sealed as the round, since its plan and history reveal the field."""
     if viewer.organises(round_):
         return round_.bot_runs.all()
-    if not can_see_field(viewer, round_):
+    if not (round_.contest.shows_bots and can_see_field(viewer, round_)):
         return round_.bot_runs.none()
     entered = Q(entry__in=visible_entries(viewer, round_))
     return round_.bot_runs.filter(FINISHED, Q(role__in=ON_SHOW) | entered)

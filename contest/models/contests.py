@@ -1,4 +1,4 @@
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import Q
 
@@ -39,6 +39,9 @@ class Contest(models.Model):
     slug = models.SlugField(max_length=MAX_SLUG_LENGTH, unique=True)
     title = models.CharField(max_length=MAX_TITLE_LENGTH)
     description = models.TextField(max_length=MAX_DESCRIPTION_LENGTH, blank=True)
+    uses_markdown = models.BooleanField(
+        default=False, help_text="Whether the description is Markdown, or else plain text."
+    )
     credit = models.TextField(
         max_length=2_000,
         blank=True,
@@ -67,6 +70,18 @@ class Contest(models.Model):
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(1000)],
         help_text="How many of each person's best rounds count in the season. Blank counts all.",
+    )
+    accent = models.CharField(
+        max_length=7,
+        blank=True,
+        validators=[RegexValidator(r"\A#[0-9a-fA-F]{6}\Z", "Write a colour like #1a5fb4.")],
+        help_text="A colour such as #1a5fb4. Each theme shows its nearest readable shade.",
+    )
+    logo_digest = models.CharField(max_length=16, blank=True, editable=False)
+    shows_bots = models.BooleanField(default=True, help_text="Whether visitors see the bots.")
+    shows_spy = models.BooleanField(default=True, help_text="Whether visitors see the spy.")
+    shows_puzzles = models.BooleanField(
+        default=True, help_text="Whether the contest's pages link to the site's puzzles."
     )
     organisers = models.ManyToManyField(User, through="Organiser", related_name="contests")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -98,12 +113,27 @@ class Contest(models.Model):
         return self.visibility == Visibility.PUBLIC
 
     @property
+    def logo_url(self) -> str | None:
+        """It changes with the picture, so that browsers can keep that."""
+        return f"{self.url('logo')}?v={self.logo_digest}" if self.logo_digest else None
+
+    @property
     def takes_claims(self) -> bool:
         return self.admission == Admission.ROSTER and self.allows_claims and bool(self.question)
 
     @property
     def takes_guests(self) -> bool:
         return self.admission in (Admission.GUESTS, Admission.JOIN_CODE)
+
+
+class Logo(models.Model):
+    """In the database, so that backups and every web server have it."""
+
+    contest = models.OneToOneField(Contest, models.CASCADE, primary_key=True, related_name="+")
+    png = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"The logo of {self.contest}"
 
 
 class Organiser(models.Model):

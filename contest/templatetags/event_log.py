@@ -14,6 +14,7 @@ from django.utils.html import format_html, format_html_join
 
 from contest.domain import events
 from contest.models import AuditEvent, Entry
+from contest.web.contests.look import LookForm
 from contest.web.contests.pages import ContestSettingsForm
 from contest.web.rounds.forms import RoundForm
 from contest.web.rules.forms import RulesForm
@@ -21,7 +22,7 @@ from contest.web.rules.forms import RulesForm
 register = template.Library()
 
 _FORMS: dict[str, list[type[Form]]] = {
-    "contest.changed": [ContestSettingsForm],
+    "contest.changed": [ContestSettingsForm, LookForm],
     "round.changed": [RoundForm, RulesForm],
 }
 # Read from the sentence, which is all that release 0.1.0 stored.

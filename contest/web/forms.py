@@ -89,5 +89,14 @@ def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, str(refusal))
 
 
+def markdown_switch() -> forms.BooleanField:
+    return forms.BooleanField(
+        label="Read the description as Markdown",
+        required=False,
+        initial=True,
+        help_text="For **bold**, lists and [links](https://example.org).",
+    )
+
+
 def text_area(*, rows: int = 4) -> forms.Textarea:
     return forms.Textarea(attrs={"rows": rows})

@@ -7,9 +7,11 @@ from contest.web import events, exports, feeds, jobs, moderation, webhooks
 from contest.web.accounts import account, tokens
 from contest.web.bots import practice, runs, showcase
 from contest.web.contests import (
+    accent,
     claims,
     groups,
     joining,
+    look,
     people,
     roster_imports,
     season_lines,
@@ -102,6 +104,8 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("live/", phones.phone, name="live"),
     path("projector/", projector.projector, name="live-projector"),
     path("remote/", projector.projector, {"is_remote": True}, name="live-remote"),
+    path("look/", look.look, name="look"),
+    path("logo.png", look.logo, name="logo"),
     path("season/", seasons.season, name="season"),
     path("season/lines/", season_lines.lines, name="season-lines"),
     path("claims/", claims.all_claims, name="claims"),
@@ -138,6 +142,7 @@ urlpatterns = [
     path("", contests.home, name="home"),
     path("new-contest/", contests.new_contest, name="new-contest"),
     path("contests/<slug:contest>/", include(contest_routes)),
+    path("accent/<slug:colour>.css", accent.stylesheet, name="accent"),
     path("join/", joining.join, name="join"),
     path("join/<slug:code>/", joining.join, name="join-with-code"),
     path("invitation/<slug:key>/", joining.invitation, name="invitation"),

@@ -33,6 +33,7 @@ NEVER_SUCCEED = {
     "delete_my_account",
     "import_archive",
     "import_roster",
+    "set_logo",  # Like the two above, it takes a real file.
     "undo_import",  # The run's one import is published.
 }
 

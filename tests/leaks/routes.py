@@ -9,6 +9,7 @@ from django.urls import get_resolver
 
 ANYONE = """
     /  /new-contest/  /join/  /healthz  /readyz  /metrics  /preview.png  /check-rules/
+    /accent/{colour}.css
     /puzzles/  /puzzles/spy/  /puzzles/night-king/  /account/  /account/data/  /account/tokens/
     /api/v1/contests/  /api/v1/schema/  /api/v1/challenges/  /api/v1/tokens/  /api/v1/account/
     /api/v1/  /api/v1/docs/  /api/v1/rounds/  /run-a-class/
@@ -28,7 +29,7 @@ VISITORS = """
     /api/v1/C/  /api/v1/C/rounds/  /api/v1/C/season/
     /api/v1/R/  /api/v1/R/entries/  /api/v1/R/my-entry/  /api/v1/R/corrections/
     /api/v1/R/deadline.ics  /api/v1/R/guest-entries/
-    /C/live/  /C/groups/  /api/v1/C/groups/
+    /C/logo.png  /C/live/  /C/groups/  /api/v1/C/groups/
 """
 
 # The field and all that is derived from it: organisers, and visitors once it is published.
@@ -60,6 +61,7 @@ ORGANISERS = """
     /C/exports/gradebook.{extension}  /api/v1/C/exports/gradebook.{extension}
     /api/v1/C/roster/imports/  /api/v1/C/roster/names/  /api/v1/C/entrants/
     /api/v1/C/entrants/{id}/  /R/entries/{id}/name/  /api/v1/R/entries/{id}/name/
+    /C/look/  /api/v1/C/logo/
     /C/claims/  /C/claims/{id}/undo/  /C/season/lines/
     /api/v1/C/season/clashes/  /api/v1/C/season/merge/  /api/v1/C/season/split/
     /forget/{id}/  /account/links/{id}/attach/  /account/links/{id}/detach/

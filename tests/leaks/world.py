@@ -11,7 +11,7 @@ from django.utils import timezone
 from contest.domain import exports
 from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
-from contest.domain.contests import names, people, roster_imports, withdrawing
+from contest.domain.contests import logos, names, people, roster_imports, withdrawing
 from contest.domain.entries import redacting, submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import uploads
@@ -32,6 +32,7 @@ from tests.support.factories import (
     make_contest,
     make_round,
     make_user,
+    picture_file,
     press,
     run_queued_jobs,
 )
@@ -148,6 +149,7 @@ class World:
         actions.disqualify(self.round, named("Cheat"), reason="rulingwords", by=by)
         redacting.edit(self.entry, self.entry.rationale.replace("editedwords", ""), by=by)
         actions.present_rationale(self.entry, by=by, featured=True)
+        logos.set_logo(self.contest, logos.prepared(picture_file()), by=by)
         names.hide(self.hidden, True, by=by)
         people.change(self.entry.entrant, by=by, group="Sealedgroup")
         listed = roster_imports.read(b"Name,ID,Group\nRostername,rosterid,Idlegroup")
@@ -198,6 +200,7 @@ class World:
             fillings += [{"name": name, "extension": e} for name in exports.TABLES for e in kinds]
         constant = {
             "opponent": self.round.entries.get(name="guest").pk,
+            "colour": "1a5fb4",
             "chart": "castle-1",
             "username": self.organiser.username,
             "key": self.seat.key[:-1],

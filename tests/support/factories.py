@@ -5,6 +5,7 @@ import itertools
 import secrets
 
 from django.test import Client
+from PIL import Image
 from rest_framework.test import APIClient
 
 from contest.domain.accounts.tokens import issue_token
@@ -125,6 +126,14 @@ def enter(round_, user=None, allocation=SLOPE, name="Slope", rationale=""):
     entry = submitting.submit_as_guest(Viewer(), round_, key, submission, known_by_name=True)
     entry.key = key
     return entry
+
+
+def picture_file(size=(60, 20), colour="navy", kind="PNG", mode="RGB", **options):
+    file = io.BytesIO()
+    Image.new(mode, size, colour).save(file, kind, **options)
+    file.name = f"logo.{kind.lower()}"
+    file.seek(0)
+    return file
 
 
 def plan_fields(allocation, **others):

@@ -47,7 +47,9 @@ class ShowcaseView(View):
     serializer_class: type[serializers.Serializer[Any]] = PlacedBotsSerializer
 
     def results(self) -> ResultSet:
-        return visibility.find_results(self.viewer, self.find_round())
+        round_ = self.find_round()
+        visibility.require_shown(self.viewer, round_, "bots")
+        return visibility.find_results(self.viewer, round_)
 
     def start(self, study: Callable[..., list[BotRun]]) -> Response:
         round_ = self.own_round()

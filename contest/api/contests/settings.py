@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from contest.api import queries
 from contest.api.base import View, example
 from contest.domain import visibility
+from contest.domain.contests import logos
 from contest.domain.contests.settings import create_contest, delete_contest, update_contest
 from contest.models import Admission, Contest, Visibility
 
@@ -21,11 +22,16 @@ class ContestSettingsSerializer(serializers.ModelSerializer[Contest]):
         model = Contest
         fields = ["title", "description", "credit", "visibility", "admission", "season_best"]
         fields += ["question", "allows_claims", "groups"]
+        fields += ["uses_markdown", "accent", "shows_bots", "shows_spy", "shows_puzzles"]
 
 
 class ContestSerializer(ContestSettingsSerializer):
+    logo = serializers.CharField(
+        source="logo_url", read_only=True, allow_null=True, help_text="The path of a PNG."
+    )
+
     class Meta(ContestSettingsSerializer.Meta):
-        fields = ["slug", *ContestSettingsSerializer.Meta.fields, "created_at"]
+        fields = ["slug", *ContestSettingsSerializer.Meta.fields, "logo", "created_at"]
         extra_kwargs: dict[str, dict[str, list[object]]] = {"slug": {"validators": []}}
 
 
@@ -79,6 +85,26 @@ class OneContest(View):
         contest = self.own_contest()
         update_contest(contest, by=self.user, **self.body(ContestSettingsSerializer))
         return self.one(contest)
+
+
+class LogoSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(help_text="A PNG, JPEG, WebP or GIF of up to 2 MB.")
+
+
+class Logo(View):
+    serializer_class = ContestSerializer
+
+    @extend_schema(operation_id="set_logo", request={"multipart/form-data": LogoSerializer})
+    def put(self, request: Request, **_: str) -> Response:
+        """The picture is scaled down and stored as a new PNG."""
+        contest = self.own_contest()
+        logos.set_logo(contest, logos.prepared(self.body(LogoSerializer)["file"]), by=self.user)
+        return self.one(contest)
+
+    @extend_schema(operation_id="remove_logo")
+    def delete(self, request: Request, **_: str) -> Response:
+        logos.set_logo(self.own_contest(), None, by=self.user)
+        return Response(status=204)
 
 
 class DeleteContest(View):

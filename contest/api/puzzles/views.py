@@ -129,5 +129,6 @@ class EntryAttack(View):
     def get(self, request: Request, id: int, **_: str) -> Response:
         """The fewest soldiers that beat a published entry."""
         round_ = self.find_round()
+        visibility.require_shown(self.viewer, round_, "spy")
         entry = visibility.find_entry(self.viewer, round_, id)
         return Response(round_spy.attack_on_entry(entry, round_))

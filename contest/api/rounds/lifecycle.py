@@ -68,6 +68,7 @@ class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
         fields = [
             "title",
             "description",
+            "uses_markdown",
             "preset",
             "rules",
             "rules_text",

@@ -20,6 +20,7 @@ MAX_GROUPS = 200
 class ContestSettings(TypedDict, total=False):
     title: str
     description: str
+    uses_markdown: bool
     credit: str
     visibility: str
     admission: str
@@ -27,6 +28,10 @@ class ContestSettings(TypedDict, total=False):
     allows_claims: bool
     groups: list[str]
     season_best: int | None
+    accent: str
+    shows_bots: bool
+    shows_spy: bool
+    shows_puzzles: bool
 
 
 def may_host(user: User | None) -> bool:

@@ -35,6 +35,7 @@ def attack_on_entry(entry: Entry, round_: Round) -> Data:
 
 def find_study(viewer: Viewer, round_: Round) -> Answer:
     """The study of the round's current results. Its job is for organisers' eyes alone."""
+    visibility.require_shown(viewer, round_, "spy")
     result_set = visibility.find_results(viewer, round_)
     _require_published(round_)
     _check(result_set)

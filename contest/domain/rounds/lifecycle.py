@@ -29,6 +29,7 @@ class RoundSettings(TypedDict, total=False):
 
     title: str
     description: str
+    uses_markdown: bool
     rules: Rules
     rules_text: str
     rules_sealed: bool
@@ -60,6 +61,7 @@ def cloned_settings(round_: Round) -> RoundSettings:
     """What carries over to a new round: all but the title, the schedule and the entries."""
     return {
         "description": round_.description,
+        "uses_markdown": round_.uses_markdown,
         "rules": round_.rules,
         "rules_text": round_.rules_text,
         "rules_sealed": round_.rules_sealed,

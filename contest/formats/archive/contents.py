@@ -49,6 +49,7 @@ class ArchivedRound:
     slug: str
     title: str
     description: str = ""
+    uses_markdown: bool = False
     rules: Rules
     rules_text: str = ""
     time_zone: str = "UTC"
@@ -279,6 +280,7 @@ def _round(record: _Record) -> ArchivedRound:
         slug=clean_line(record.text("slug")),
         title=clean_line(record.text("title")),
         description=record.text("description"),
+        uses_markdown="uses_markdown" in record.values and record.get("uses_markdown", bool),
         rules=rules,
         rules_text=record.text("rules_text"),
         time_zone=time_zone,

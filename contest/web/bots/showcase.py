@@ -21,6 +21,7 @@ _STUDIES = (BotRole.BEST_PLAN, BotRole.BACKTEST)
 
 def _page(request: HttpRequest, round_: Round, refused: StudyForm | None = None) -> HttpResponse:
     viewer = viewer_of(request)
+    visibility.require_shown(viewer, round_, "bots")
     results = visibility.find_results(viewer, round_)
     best = showcase.best_plan(results)
     context: dict[str, object] = {

@@ -26,6 +26,7 @@ from contest.web.edit_form import EditForm
 from contest.web.forms import (
     Folding,
     SlugFromTitle,
+    markdown_switch,
     posted,
     refusals_as_messages,
     refusals_on,
@@ -47,10 +48,11 @@ class LinesField(forms.CharField):
 
 
 class ContestForm(Folding):
-    unfolded = ("title", "description", "visibility", "admission")
+    unfolded: tuple[str, ...] = ("title", "description", "visibility", "admission")
 
     title = forms.CharField(max_length=MAX_TITLE_LENGTH)
     description = forms.CharField(required=False, widget=text_area())
+    uses_markdown = markdown_switch()
     visibility = forms.ChoiceField(
         label="Who can see it",
         choices=Visibility.choices,
@@ -70,6 +72,8 @@ class NewContestForm(SlugFromTitle, ContestForm):
 
 
 class ContestSettingsForm(EditForm, ContestForm):
+    unfolded = (*ContestForm.unfolded, "uses_markdown")
+
     question = forms.ChoiceField(
         label="Ask privately at joining",
         choices=Question.choices,

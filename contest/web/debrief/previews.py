@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import ordinal
 from django.urls import reverse
 
@@ -31,7 +32,7 @@ class Preview:
 
 
 SITE = Preview(
-    "Blotto Arena",
+    settings.SITE_NAME,
     "Colonel Blotto tournaments",
     "Share out an army among castles, and see how your plan fares against everybody else’s.",
 )

@@ -9,7 +9,7 @@ from contest.domain.rounds.lifecycle import TIMES
 from contest.models import Round, State
 from contest.models.contests import MAX_TITLE_LENGTH
 from contest.web.edit_form import EditForm
-from contest.web.forms import Folding, SlugFromTitle, text_area
+from contest.web.forms import Folding, SlugFromTitle, markdown_switch, text_area
 
 
 class ClockTimeField(forms.DateTimeField):
@@ -33,6 +33,7 @@ class RoundForm(Folding):
 
     title = forms.CharField(max_length=MAX_TITLE_LENGTH)
     description = forms.CharField(required=False, widget=text_area(rows=3))
+    uses_markdown = markdown_switch()
     time_zone = forms.ChoiceField(choices=_zones, initial="UTC")
     opens_at = ClockTimeField(label="Opens", help_text="Leave blank to open it by hand.")
     closes_at = ClockTimeField(label="Deadline", help_text="Leave blank to close it by hand.")
