@@ -71,7 +71,7 @@ class AttemptSerializer(s.Serializer[Any]):
 
 
 class MixQuery(s.Serializer[Any]):
-    mix = s.BooleanField(required=False, help_text="List every plan, which may take a megabyte.")
+    mix = s.BooleanField(required=False, help_text="List every plan, which may take megabytes.")
 
 
 class EquilibriumView(PuzzleView):

@@ -14,9 +14,13 @@ def settled(client, address):
     return client.get(address)
 
 
-def test_the_masthead_leads_to_both_puzzles(client):
+def test_the_masthead_leads_to_every_puzzle(client):
     index = soup(client.get("/")).find("a", string="Puzzles")["href"]
-    assert [link["href"] for link in soup(client.get(index)).select("main a")] == [SPY, NIGHT_KING]
+    assert [link["href"] for link in soup(client.get(index)).select("main a")] == [
+        SPY,
+        NIGHT_KING,
+        "/puzzles/equilibrium/",
+    ]
 
 
 def test_the_spys_first_visit_shows_every_answer_without_a_worker(client):
