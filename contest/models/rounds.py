@@ -57,6 +57,7 @@ class Round(models.Model):
     rules_sealed = models.BooleanField(
         default=False, help_text="Only organisers see `rules` and `rules_text` until it opens."
     )
+    counts_for_season = models.BooleanField(default=True)
 
     state = models.CharField(max_length=12, choices=State, default=State.DRAFT)
     time_zone = models.CharField(max_length=64, default="UTC")

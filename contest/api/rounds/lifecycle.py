@@ -73,6 +73,7 @@ class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
             "rules",
             "rules_text",
             "rules_sealed",
+            "counts_for_season",
             "time_zone",
             "opens_at",
             "closes_at",

@@ -48,7 +48,8 @@ def table(contest: Contest) -> Table:
         if entry is None:
             return ["no", None, None]
         rank = ranks.get(entry.entry_id)
-        tenths = tenths_for(rank, round_.results.entry_count) if rank and round_.results else None
+        counted = round_.results if round_.counts_for_season else None
+        tenths = tenths_for(rank, counted.entry_count) if rank and counted else None
         entered = "disqualified" if entry.entry_id in disqualified else "yes"
         return [entered, rank, None if tenths is None else tenths / 10]
 

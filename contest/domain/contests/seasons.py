@@ -54,7 +54,8 @@ class Season:
     """The table, in the shape that paginators take. ``rows`` is shared, so never change it."""
 
     def __init__(self, contest: Contest) -> None:
-        published = contest.rounds.filter(state=State.PUBLISHED, results_held=False)
+        counted = contest.rounds.filter(counts_for_season=True)
+        published = counted.filter(state=State.PUBLISHED, results_held=False)
         self.rounds: list[Round] = list(published.select_related("results"))
         keys = tuple(r.results for r in self.rounds if r.results)
         version = Contest.objects.values_list("created_at", "public_version").get(pk=contest.pk)

@@ -112,7 +112,7 @@ def _tables(results: ResultSet) -> Iterator[Step]:
     def by_group() -> Content:
         return {"lines": groups.season_table(contest)[:TABLE_LINES]}
 
-    if results.entry_count:
+    if results.entry_count and results.round.counts_for_season:
         yield Step("season", "season", "The season so far", season)
         if groups.has_groups(contest):
             yield Step("groups", "groups", "The groups so far", by_group)

@@ -33,6 +33,7 @@ class RoundSettings(TypedDict, total=False):
     rules: Rules
     rules_text: str
     rules_sealed: bool
+    counts_for_season: bool
     time_zone: str
     opens_at: datetime | None
     closes_at: datetime | None
@@ -58,7 +59,7 @@ def create_round(
 
 
 def cloned_settings(round_: Round) -> RoundSettings:
-    """What carries over to a new round: all but the title, the schedule and the entries."""
+    """What carries over to a new round: its rules, description, time zone and guest limit."""
     return {
         "description": round_.description,
         "uses_markdown": round_.uses_markdown,

@@ -43,6 +43,15 @@ class RoundForm(Folding):
         required=False,
         help_text="Others see its title, description and times, so keep the twist out of those.",
     )
+    # Not a checkbox, whose absence from an older page would mean no.
+    counts_for_season = forms.TypedChoiceField(
+        label="Season",
+        choices=[(True, "This round counts"), (False, "Leave this round out")],
+        coerce=lambda text: text == "True",
+        required=False,
+        empty_value=True,  # type: ignore[arg-type]
+        initial=True,
+    )
     guest_cap = forms.IntegerField(
         label="Limit on guest entries",
         min_value=0,
