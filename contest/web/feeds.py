@@ -15,8 +15,14 @@ from contest.models import Contest
 from contest.web.debrief.sharing import full_address
 
 
+class _Atom(Atom1Feed):
+    def latest_post_date(self) -> datetime:
+        """Django gives an empty feed the present time, so it would seem to change at each poll."""
+        return super().latest_post_date() if self.items else self.feed["created_at"]
+
+
 class _ContestFeed(Feed[Announcement, None]):
-    feed_type = Atom1Feed
+    feed_type = _Atom
     item_guid_is_permalink = False
 
     def __init__(self, request: HttpRequest, contest: Contest) -> None:
@@ -24,6 +30,9 @@ class _ContestFeed(Feed[Announcement, None]):
         self.title = self.author_name = contest.title
         self.link = full_address(request, contest.get_absolute_url())
         self.feed_url = full_address(request, request.path)
+
+    def feed_extra_kwargs(self, obj: None) -> dict[str, datetime]:
+        return {"created_at": self._contest.created_at}
 
     def items(self) -> list[Announcement]:
         return announcements.feed_of(self._contest)

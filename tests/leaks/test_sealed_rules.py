@@ -1,6 +1,7 @@
 """While a twist is sealed, no answer to an outsider depends on it."""
 
 import re
+from copy import deepcopy
 from datetime import timedelta
 
 import pytest
@@ -71,7 +72,9 @@ def answers(client, round_):
 
 
 def differences(client, round_):
+    cookies = deepcopy(client.cookies)
     before = answers(client, round_)
+    client.cookies = cookies  # A session gained on the way would change how pages are cached.
     Round.objects.update(rules_data=Rules().to_dict(), rules_text="")
     raise_public_version(round_.contest_id)
     after = answers(client, round_)

@@ -34,6 +34,11 @@ def test_a_public_contest_has_its_openings_and_results(client, contest, settings
     assert contest.url("feed") in client.get(contest.get_absolute_url()).text
 
 
+def test_an_empty_feed_is_as_old_as_its_contest(client, contest):
+    feed = ElementTree.fromstring(client.get(contest.url("feed")).content)
+    assert feed.findtext("updated", namespaces=ATOM) == contest.created_at.isoformat()
+
+
 @pytest.mark.parametrize("visibility", ["unlisted", "private"])
 def test_other_contests_have_none(organiser, organiser_client, visibility):
     contest = make_contest(organiser, visibility=visibility, admission="join_code")
