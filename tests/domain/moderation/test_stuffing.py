@@ -8,7 +8,7 @@ from django.utils import timezone
 from contest.domain.moderation import actions
 from contest.domain.scheduler import sweep
 from contest.formats import riddler_files
-from contest.models import Entry, Round, Source
+from contest.models import Entrant, Entry, Round, Source
 from engine.fields import human_like_field
 from engine.scoring import play_field
 from engine.standings import score_field
@@ -31,7 +31,12 @@ def flags_of(round_):
 
 
 def as_if_sent_in_person(round_):
-    round_.entries.update(source=Source.ACCOUNT, name="Somebody")
+    entries = list(round_.entries.all())
+    people = [Entrant(contest=round_.contest, source=Source.GUEST) for _ in entries]
+    for entry, person in zip(entries, Entrant.objects.bulk_create(people), strict=True):
+        entry.entrant = person
+    Entry.objects.bulk_update(entries, ["entrant"])
+    round_.entries.update(source=Source.GUEST, name="Somebody")
 
 
 def throwaways(round_, count):
@@ -69,7 +74,8 @@ def test_the_real_riddler_fields_raise_no_flag(contest, file):
 def send(round_, names, client=None, address="127.0.0.1"):
     for name in names:
         sender = client or Client()
-        sender.post(round_.get_absolute_url(), plan_fields(SLOPE, name=name), REMOTE_ADDR=address)
+        fields = plan_fields(SLOPE, name=name, send_as="new")  # "I am somebody else."
+        sender.post(round_.get_absolute_url(), fields, REMOTE_ADDR=address)
 
 
 def test_one_browser_and_numbered_names_are_flagged(contest):

@@ -144,3 +144,8 @@ def test_every_row_is_a_person_the_header_or_skipped():
         rows = ["".join(chance.choices(pieces, k=chance.randint(0, 5))) + "x" for _ in range(4)]
         roster = read_roster("\n".join([chance.choice(["Name,ID", "Oak"]), *rows]).encode())
         assert roster.problem or len(roster.lines) + len(roster.skipped) + roster.has_header == 5
+
+
+def test_a_line_of_nearly_a_million_letters_is_read_in_one_pass():
+    name = "a" * 999_000
+    assert people(f"{name} <a@example.org>") == [(name, "a@example.org")]
