@@ -15,7 +15,9 @@ RUNS = {
     "importing": [["benchmarks.importing"]],
     "pipeline": [["benchmarks.pipeline"]],
     "pages": [["benchmarks.pages"], [*_ON_POSTGRES, "benchmarks.pages"]],
+    "costs": [["benchmarks.costs"]],
     "rush": [["benchmarks.rush"]],
+    "hall": [["benchmarks.hall"]],
     "bots": [["benchmarks.bots", "--time-limit", "300"]],
     "equilibrium": [["benchmarks.equilibrium"]],
 }

@@ -1,6 +1,7 @@
 """The pages that readers use most, at 100,000 entries, against the same at 1,000.
 
-It uses a throwaway SQLite database, or the empty one that BLOTTO_TEST_DATABASE_URL names.
+The page cache is off. It uses a throwaway SQLite database, or the empty one that
+BLOTTO_TEST_DATABASE_URL names.
 """
 
 import os
@@ -98,8 +99,10 @@ def main() -> None:
         os.environ["DATABASE_URL"] = os.environ.get("BLOTTO_TEST_DATABASE_URL", "")
         os.environ["DJANGO_SETTINGS_MODULE"] = "contest.settings"
         start_django()
+        from django.conf import settings
         from django.core.management import call_command
 
+        settings.PAGE_CACHE_BYTES = 0
         call_command("migrate", verbosity=0)
         small, large = (
             {name: milliseconds(urls) for name, urls in pages(published_round(count)).items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.reading import content
-from benchmarks.rush import SETUPS
+from benchmarks.sites import SETUPS
 
 WARM_UP, SMALL, LARGE = 1_000, 10_000, 100_000
 

@@ -31,6 +31,7 @@ from engine.rules import Rules
 from engine.tournament_formats import format_of
 
 _ROWS_PER_FETCH = 2_000
+_SAME_FOR_ALL = ("leaderboard", "entries", "anonymous", "archive")
 _RECORD = ("wins", "ties", "losses", "mean_points")
 
 
@@ -44,7 +45,7 @@ class Download:
 def export(viewer: Viewer, round_: Round, name: str, file_format: str) -> Download:
     """A published round's public exports come from disk. Others are built as they are taken."""
     download = _export(viewer, round_, name, file_format)
-    if name == "gradebook" or not round_.is_published or not settings.CACHES_EXPORTS:
+    if name not in _SAME_FOR_ALL or not round_.is_published or not settings.CACHES_EXPORTS:
         return download
     key = f"{round_.pk}:{name}.{file_format}"
     if file := export_cache.open_export(round_.contest, key, download.chunks):

@@ -28,9 +28,13 @@ class Field(forms.BoundField):
         return attrs
 
 
+def _escaped(value: Any) -> str:
+    return escape(value) if type(value) is str else conditional_escape(value)
+
+
 def _attributes(attrs: Context) -> str:
     return "".join(
-        f" {name}" if value is True else f' {name}="{conditional_escape(value)}"'
+        f" {name}" if value is True else f' {name}="{_escaped(value)}"'
         for name, value in attrs.items()
         if value is not False
     )
@@ -41,6 +45,14 @@ def _input(context: Context) -> str:
     value = "" if widget["value"] is None else f' value="{escape(str(widget["value"]))}"'
     name, rest = escape(widget["name"]), _attributes(widget["attrs"])
     return f'<input type="{widget["type"]}" name="{name}"{value}{rest}>'
+
+
+def plain_text_input(field: forms.BoundField) -> str:
+    """An optional text field with no errors or help, skipping the contexts that Django builds."""
+    widget = field.field.widget
+    value, attrs = widget.format_value(field.value()), widget.attrs | {"id": field.auto_id}
+    control = {"type": "text", "name": field.html_name, "value": value, "attrs": attrs}
+    return _input({"widget": control})
 
 
 def _textarea(context: Context) -> str:

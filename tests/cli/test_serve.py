@@ -3,12 +3,14 @@
 import re
 import signal
 import socket
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 import pytest
 import requests
 
+from tests.stack.guests import Visitor
 from tests.stack.servers import free_port
 from tests.support.factories import EVEN, SLOPE
 from tests.support.reference_data import EXPECTED, riddler_dir
@@ -103,3 +105,18 @@ def test_in_production_it_trusts_its_proxy_and_logs_no_password(tmp_path):
             headers = {"X-Forwarded-Proto": scheme}
             home = requests.get(f"http://127.0.0.1:{port}/", headers=headers, allow_redirects=False)
             assert home.status_code == status
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("limit", ["-Sn 256", "-n 256"])
+def test_sixty_browsers_are_served_under_a_low_limit_on_open_files(tmp_path, limit):
+    """A soft limit is raised. Under a hard one, idle connections make way."""
+    program = ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh", *Site(tmp_path).program]
+    with Site(tmp_path, program=program) as site, ExitStack() as browsers:
+        server = site.serve()
+        for number in range(60 * 6):
+            visitor = browsers.enter_context(closing(Visitor(site.url)))
+            visitor.connection.timeout = 20
+            assert visitor.send("/static/icon.svg" if number % 6 else "/")[0] == 200
+        assert "Too many open files" not in server.log
+        assert ("connection limit" in server.log) == (limit == "-n 256")

@@ -21,7 +21,7 @@ UNSEEN = {
     "contests.settings.delete_contest": "The version goes with it.",
     "imports.intake": "An upload is for organisers, until importing it records an event.",
     "imports.uploads": "Likewise.",
-    "jobs": "What shows a job is never cached.",
+    "jobs": "What shows a job is kept for a second at most.",
     "live.attendance": "Only the projector and a person's own phone show it.",
     "live.driving._reveal": "The hold shows only from publication, which is an event.",
     "mail": "It writes only to its job.",
@@ -30,6 +30,7 @@ UNSEEN = {
     "results.scoring": "Nothing shows a result set until an event points the round at it.",
     "results.shards": "Likewise.",
     "samples.riddler": "It closes the round next, which is an event.",
+    "webhooks": "Only organisers see them and their deliveries.",
 }
 
 

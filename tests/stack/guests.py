@@ -13,11 +13,12 @@ class Visitor:
 
     def __init__(self, site_url):
         self.connection = HTTPConnection(urlsplit(site_url).netloc, timeout=90)
-        self.cookies = {}
+        self.cookies, self.headers = {}, {}
 
-    def send(self, path, form=None):
+    def send(self, path, form=None, headers=None):
         """The answer's status, its Location and its text. Redirects are not followed."""
-        headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in self.cookies.items())}
+        cookies = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
+        headers = (headers or {}) | {"Cookie": cookies}
         if form:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
         was_open = self.connection.sock is not None
@@ -29,8 +30,10 @@ class Visitor:
         except BaseException as error:
             self.connection.close()
             if was_open and isinstance(error, ConnectionError):
-                return self.send(path, form)  # As browsers do: servers drop idle connections.
+                # As browsers do: servers drop idle connections.
+                return self.send(path, form, headers)
             raise
+        self.headers = response.headers
         for cookie in response.headers.get_all("Set-Cookie", []):
             name, _, value = cookie.partition(";")[0].partition("=")
             self.cookies[name] = value
@@ -53,10 +56,13 @@ class Guest(Visitor):
     def load_form(self):
         """The page's status. `form` stays None if the page offers no way to enter."""
         status, _, page = self.send(self.path)
+        self.fill_in(page)
+        return status
+
+    def fill_in(self, page):
         if "form_token" in (hidden := dict(_HIDDEN.findall(page))):
             castles = {f"castle_{n}": soldiers for n, soldiers in enumerate(self.allocation, 1)}
             self.form = hidden | castles | {"name": self.name, "rationale": "It felt right."}
-        return status
 
     def submit(self):
         """The answer's status and text. An acknowledged entry leaves its link in `receipt`."""

@@ -59,10 +59,10 @@ def test_each_host_gets_its_own_links(client, published):
             assert f"http://{host}{published.url('embed')}" in page.text
 
 
-def test_a_page_that_shows_a_job_follows_it(client, contest):
+def test_a_page_that_shows_a_job_follows_it(client, contest, monkeypatch):
+    monkeypatch.setattr(memory_module, "MAX_AGE_WITH_JOB_SECONDS", 0)
     round_ = make_round(contest, "published", field=5)
     waiting = client.get(round_.url("story"))
-    assert "ETag" not in waiting
     Job.objects.filter(kind="story").update(state="cancelled", finished_at=timezone.now())
     assert client.get(round_.url("story")).text != waiting.text
 

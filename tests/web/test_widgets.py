@@ -5,6 +5,7 @@ from django.test.signals import template_rendered
 
 from contest.domain.errors import Invalid
 from contest.web.forms import refusals_on
+from contest.web.widgets import plain_text_input
 
 RUDE = "\"<b>&'"
 
@@ -34,6 +35,13 @@ def test_controls_are_what_djangos_templates_would_write():
         ):
             theirs.build_widget_attrs = ours.build_widget_attrs
             assert elements(ours) == elements(theirs)
+
+
+def test_a_plain_text_input_is_what_django_would_write():
+    for value in None, "", 0, 2.5, RUDE:
+        form = forms.Form(initial={"a": value}, prefix="p", renderer=DjangoTemplates())
+        form.fields["a"] = forms.CharField(required=False, widget=forms.TextInput({"title": RUDE}))
+        assert elements(plain_text_input(form["a"])) == elements(form["a"])
 
 
 def test_a_field_keeps_its_words_as_text_and_needs_no_template():

@@ -2,8 +2,11 @@
 
 import copy
 import socket
+import sys
+from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
@@ -14,6 +17,43 @@ from contest.wsgi import application
 _THREADS = 8
 # Above the site's own limit, so that a body just over it gets the site's error message.
 _MAX_BUFFERED_BYTES = 16_000_000
+
+# A browser opens up to six connections, and each may need a file too: a large body or a download.
+_MOST_CONNECTIONS, _FILES_PER_CONNECTION = 4_000, 2
+_FILES_FOR_THE_REST = 128  # The threads' databases, logs, kernels and exports.
+_CROWD = 300
+
+
+def connection_limit() -> int:
+    """Raise the limit on open files as far as is useful, and say how many connections fit."""
+    if sys.platform == "win32":
+        return 500  # select() takes 512 sockets.
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _MOST_CONNECTIONS * _FILES_PER_CONNECTION + _FILES_FOR_THE_REST
+    files = wanted if soft == resource.RLIM_INFINITY else soft
+    if files < wanted:
+        most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with suppress(ValueError, OSError):  # macOS can refuse less than its hard limit.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+            files = most
+    return max(16, (min(files, wanted) - _FILES_FOR_THE_REST) // _FILES_PER_CONNECTION)
+
+
+def _close_idle_connections(server: Any, now: float) -> None:
+    """waitress visits each connection for every request, and at its limit accepts no more."""
+    channels = list(server.active_channels.values())
+    if len(channels) > 0.75 * server.adj.connection_limit:
+        patience = 0.5
+    elif len(channels) > _CROWD and not settings.PROXY_COUNT:
+        patience = 5  # Longer than a phone waits between polls.
+    else:
+        return
+    for channel in channels:
+        is_busy = channel.requests or channel.request or channel.total_outbufs_len
+        if not is_busy and now - channel.last_activity > patience:
+            channel.will_close = True
 
 
 class _Parser(HTTPRequestParser):
@@ -38,11 +78,19 @@ def make_server(listener: socket.socket) -> Any:
         application,
         sockets=[listener],
         threads=_THREADS,
-        connection_limit=1000,
+        connection_limit=connection_limit(),
+        cleanup_interval=1,
         asyncore_use_poll=True,
         ident="Blotto Arena",
         max_request_body_size=_MAX_BUFFERED_BYTES,
         clear_untrusted_proxy_headers=False,  # The site decides, by BLOTTO_PROXY_COUNT.
     )
     server.channel_class = _Channel
+    close_timed_out = server.maintenance
+
+    def maintain(now: float) -> None:
+        close_timed_out(now)
+        _close_idle_connections(server, now)
+
+    server.maintenance = maintain
     return server

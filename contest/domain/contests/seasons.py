@@ -7,10 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
 from contest.domain.contests.matching import Clash, Person, Played, match
+from contest.domain.public_version import public_version_of
 from contest.models import Contest, Entrant, Entry, ResultSet, Round, Standing, State
+from contest.models.prepared import prepared
 from engine.ranking import shared_ranks
 
 # Scores are counted in tenths, so that totals are exact and level people share a rank.
@@ -54,11 +57,11 @@ class Season:
     """The table, in the shape that paginators take. ``rows`` is shared, so never change it."""
 
     def __init__(self, contest: Contest) -> None:
-        counted = contest.rounds.filter(counts_for_season=True)
-        published = counted.filter(state=State.PUBLISHED, results_held=False)
-        self.rounds: list[Round] = list(published.select_related("results"))
+        self.rounds = _counted_rounds(contest.pk)
+        for round_ in self.rounds:
+            round_.contest = contest
         keys = tuple(r.results for r in self.rounds if r.results)
-        version = Contest.objects.values_list("created_at", "public_version").get(pk=contest.pk)
+        version = contest.created_at, public_version_of(contest.pk)
         self.rows, self.clashes = _table(contest.pk, version, keys, contest.season_best)
 
     @property
@@ -88,10 +91,16 @@ class Season:
         ]
 
 
+@prepared
+def _counted_rounds(contest_id: int) -> QuerySet[Round]:
+    published = Round.objects.filter(contest=contest_id, state=State.PUBLISHED)
+    return published.filter(results_held=False, counts_for_season=True).select_related("results")
+
+
 @lru_cache(maxsize=8)
 def _table(
     contest_id: int,
-    _version: tuple[datetime, int],
+    _version: tuple[datetime, int | None],
     result_sets: Sequence[ResultSet],
     best: int | None,
 ) -> tuple[list[Row], list[Clash]]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
-from django.db.models import Case, F, When
+from django.db.models import Case, F, QuerySet, When
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ from contest.domain.live import reveal
 from contest.domain.live.reveal import Step
 from contest.domain.results import publishing
 from contest.models import Contest, Round, State
+from contest.models.prepared import first, prepared
 
 Phase = Literal["lobby", "open", "closed", "scoring", "reveal"]
 PhonePhase = Literal["waiting", "open", "closed", "results"]
@@ -20,12 +21,17 @@ PhonePhase = Literal["waiting", "open", "closed", "results"]
 
 def current_round(contest_id: int) -> Round | None:
     """The last to have been opened or driven. Failing that, the first that is unpublished."""
+    return first(_latest_round(contest_id))
+
+
+@prepared
+def _latest_round(contest_id: int) -> QuerySet[Round]:
     opened = Case(When(state=State.DRAFT, then=None), default=F("opens_at"))
     # On SQLite the greatest of a time and NULL is NULL.
     latest = Coalesce(Greatest("driven_at", opened), "driven_at", opened)
-    rounds = Round.objects.filter(contest=contest_id).select_related("contest")
+    rounds = Round.objects.filter(contest=contest_id).select_related("contest", "results")
     order = (latest.desc(nulls_last=True), F("published_at").desc(nulls_first=True), "pk")
-    return rounds.order_by(*order).first()
+    return rounds.order_by(*order)[:1]
 
 
 def is_live(contest: Contest) -> bool:

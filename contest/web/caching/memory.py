@@ -14,6 +14,8 @@ from contest.models import Job
 
 # Only an edit made directly in the database goes without a new version. This ends its effect.
 MAX_AGE_SECONDS = 300
+# A job moves on under one version. A hall that waits for the story still shares one build.
+MAX_AGE_WITH_JOB_SECONDS = 1
 _BYTES_PER_ITEM = 1_000
 
 
@@ -32,14 +34,15 @@ class Memory:
             self._items.move_to_end(key)
             return item[0]
 
-    def set(self, key: Hashable, value: object, size: int) -> None:
+    def set(self, key: Hashable, value: object, size: int, *, shows_job: bool = False) -> None:
+        max_age = MAX_AGE_WITH_JOB_SECONDS if shows_job else MAX_AGE_SECONDS
         size += len(str(key)) + _BYTES_PER_ITEM
         if size > settings.PAGE_CACHE_BYTES // 8:
             return
         with self._lock:
             if replaced := self._items.pop(key, None):
                 self.size -= replaced[1]
-            self._items[key] = value, size, time.monotonic() + MAX_AGE_SECONDS
+            self._items[key] = value, size, time.monotonic() + max_age
             self.size += size
             while self.size > settings.PAGE_CACHE_BYTES:
                 self.size -= self._items.popitem(last=False)[1][1]
@@ -55,7 +58,7 @@ memory = Memory()
 
 @contextmanager
 def watching_for_jobs() -> Iterator[list[str]]:
-    """The block's reads of jobs. A job moves on under one version, so what shows it is not kept."""
+    """The block's reads of jobs."""
     reads = []
 
     def watch(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:

@@ -13,6 +13,8 @@ from contest.domain.public_version import public_version_of
 from contest.models import Contest
 from contest.web.caching.memory import memory, watching_for_jobs
 
+SHOWS_JOB = "shows_job"
+
 
 @dataclass(frozen=True)
 class _Page:
@@ -51,7 +53,7 @@ def build_and_keep(
     with watching_for_jobs() as job_reads:
         response = build()
     is_whole = isinstance(response, HttpResponse) and response.status_code == 200
-    if job_reads or not is_whole or _is_personal(request, response):
+    if not is_whole or _is_personal(request, response):
         add_never_cache_headers(response)
         return response
     assert isinstance(response, HttpResponse)
@@ -59,7 +61,8 @@ def build_and_keep(
     # Browsers must ask each time, and proxies keep nothing, since a page can be taken back.
     response["Cache-Control"], response["Vary"] = "private, no-cache", "Cookie"
     page = _Page(contest.pk, contest.public_version, response.content, dict(response.headers))
-    memory.set(_address(request), page, len(page.content))
+    shows_job = bool(job_reads) or SHOWS_JOB in vars(request)
+    memory.set(_address(request), page, len(page.content), shows_job=shows_job)
     return page.answer(request)
 
 

@@ -16,7 +16,7 @@ from django.utils.safestring import SafeString
 from contest.http.visitors import viewer_of
 from contest.models import Round
 from contest.web.caching.memory import memory, watching_for_jobs
-from contest.web.caching.pages import is_read
+from contest.web.caching.pages import SHOWS_JOB, is_read
 
 T = TypeVar("T")
 Context = dict[str, Any]
@@ -33,10 +33,12 @@ def shared(request: HttpRequest, round_: Round, key: Hashable, build: Callable[[
     key = round_.pk, round_.contest.public_version, key
     if (kept := memory.get(key)) is None:
         with watching_for_jobs() as job_reads:
-            kept = (build(),)
-        if not job_reads:
-            memory.set(key, kept, len(repr(kept)))
+            built = build()
+        kept = built, bool(job_reads)
+        memory.set(key, kept, len(repr(built)), shows_job=bool(job_reads))
     part: T = kept[0]
+    if kept[1]:  # The page around it must not be kept for any longer.
+        vars(request)[SHOWS_JOB] = True
     return part
 
 

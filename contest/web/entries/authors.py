@@ -1,6 +1,7 @@
 """Whom an entry form is for. A form carries that, since a browser can change hands meanwhile."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.utils.crypto import salted_hmac
 
@@ -25,7 +26,7 @@ class Author:
     def is_guest(self) -> bool:
         return bool(self.key) or not self.proof
 
-    @property
+    @cached_property
     def token(self) -> str:
         """Differs for each round and person. Its first word is the kind of proof."""
         secret = salted_hmac("authors", f"{self.round.pk}:{self.proof}", algorithm="sha256")

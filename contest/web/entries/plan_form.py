@@ -1,12 +1,14 @@
 """A field per castle, checked by the engine's one validator."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from html import escape
 from typing import Any
 
 from django import forms
-from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from contest.web import widgets
 from contest.web.entries.typed_plan import list_in, plain_number, spread
 from engine.amounts import counted
 from engine.describe import values_matter
@@ -19,6 +21,21 @@ _CASTLE = (
 )
 
 
+@lru_cache(maxsize=64)
+def _castle_fields(rules: Rules) -> list[forms.Field]:
+    """Every form under the same rules shares these, so never change one."""
+    # Not type="number", where browsers drop a list's commas and send a typo as a blank.
+    attrs = {
+        "inputmode": "numeric" if rules.step == 1 else "decimal",
+        "placeholder": "0",
+        "autocomplete": "off",
+    }
+    return [
+        forms.CharField(label=label, required=False, widget=forms.TextInput(attrs))
+        for label in map(rules.castle_label, range(rules.castle_count))
+    ]
+
+
 class PlanForm(forms.Form):
     """Render with forms/plan.html. Cleaning gives ``allocation`` as typed and ``plan`` in steps."""
 
@@ -29,16 +46,7 @@ class PlanForm(forms.Form):
         self.rules = rules
         self._names = [f"castle_{index + 1}" for index in range(rules.castle_count)]
         self.start_from(allocation)
-        # Not type="number", where browsers drop a list's commas and send a typo as a blank.
-        attrs = {
-            "inputmode": "numeric" if rules.step == 1 else "decimal",
-            "placeholder": "0",
-            "autocomplete": "off",
-        }
-        for index, name in enumerate(self._names):
-            self.fields[name] = forms.CharField(
-                label=rules.castle_label(index), required=False, widget=forms.TextInput(attrs)
-            )
+        self.fields.update(zip(self._names, _castle_fields(rules), strict=True))
         if self.is_bound:
             keys = [self.add_prefix(name) for name in self._names]
             cells = spread([self.data.get(key, "") for key in keys], rules)
@@ -56,11 +64,10 @@ class PlanForm(forms.Form):
         rows = []
         for name, value in zip(self._names, self.rules.castles, strict=True):
             field = self[name]
-            worth = (
-                format_html("<small>{}</small>", counted(value, "point")) if shows_values else ""
-            )
-            rows.append((field.id_for_label, field.label, worth, field))
-        return format_html_join("\n", _CASTLE, rows)
+            worth = f"<small>{counted(value, 'point')}</small>" if shows_values else ""
+            control = field if self.is_bound else widgets.plain_text_input(field)
+            rows.append(_CASTLE.format(field.auto_id, escape(str(field.label)), worth, control))
+        return SafeString("\n".join(rows))
 
     def castle_errors(self) -> list[Any]:
         return [self.errors[name] for name in self._names if name in self.errors]
