@@ -25,7 +25,7 @@ _SOLDIERS_AT_CASTLE = re.compile(r"(?:.*\D)?\d{1,4}@(?:castle|c)?\d{1,2}\.", re.
 _GAP = r"[ \u00a0\u202f().\u2010-\u2015/-]"
 _LIST = re.compile(rf"[0-9]+(?:(?:{_GAP}|[,+]){{1,3}}[0-9]+)*")
 _OPENING = r"(?:\((?=\+?\d{1,5}\)[ .-]?\d))?"  # The bracket of an area code.
-_SEVEN_DIGITS = re.compile(rf"[0-9](?:{_GAP}{{0,3}}[0-9]){{6}}")
+_AS_NOUGHTS = bytes.maketrans(b"123456789", b"0" * 9)
 _PHONE = re.compile(
     rf"""(?<![\d+])(?<!\d[.-])
     (?: (?P<international> {_OPENING}(?:\+\ ?|00)[1-9]\d*(?:{_GAP}{{1,3}}\d+){{0,6}} )
@@ -62,7 +62,7 @@ def _marked(text: str, soldiers: float, no_email: str, no_phone: str) -> str:
     if any(map(text.lower().__contains__, _SIGNS_OF_EMAIL)):
         text = EMAIL.sub(lambda m: m[0] if _SOLDIERS_AT_CASTLE.match(m[0]) else no_email, text)
         text = _SPELLED_EMAIL.sub(no_email, text)
-    if _SEVEN_DIGITS.search(text):
+    if b"0000000" in text.encode("ascii", "ignore").translate(_AS_NOUGHTS, b" ().-/"):
         for start, end in reversed(list(_phone_numbers(text, soldiers))):
             text = text[:start] + no_phone + text[end:]
     return text

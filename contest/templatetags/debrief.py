@@ -24,6 +24,7 @@ register.filter("number", drawing.number)
 
 # In pixels, with lines of text as they wrap on a phone.
 _EMBED_FRAME, _EMBED_ROW, _EMBED_LINE, _LETTERS_PER_LINE = 190, 58, 22, 40
+_EMBED_LOGO = 68
 _ENTRY_PAGES = ("entry", "entry-battles", "entry-battle")
 
 
@@ -69,10 +70,11 @@ def embed_snippet(context: template.Context, round_: Round) -> str:
         return ""
     credit_lines = len(textwrap.wrap(round_.contest.credit, _LETTERS_PER_LINE))
     rows = min(DEFAULT_ROWS, round_.results.entry_count)
+    frame = _EMBED_FRAME + (_EMBED_LOGO if round_.contest.logo_digest else 0)
     snippet = format_html(
         '<iframe src="{}" title="Leaderboard: {}" width="100%" height="{}"></iframe>',
         full_address(context["request"], round_.url("embed")),
         round_.title,
-        _EMBED_FRAME + _EMBED_ROW * rows + _EMBED_LINE * credit_lines,
+        frame + _EMBED_ROW * rows + _EMBED_LINE * credit_lines,
     )
     return snippet[:]  # A slice is no longer marked safe, so the page shows it and does not run it.
