@@ -30,6 +30,7 @@ _TAGS = {
         "Live figures, the log, revisions and the season.",
         ["rounds.status", "events", "entries.revisions", "contests.seasons"],
     ),
+    "Finals": ("Seeded knockouts, whose stages are rounds.", ["brackets"]),
     "Live class": ("Driving the projector and the phones of a lecture.", ["live"]),
     "Webhooks": ("News of rounds, sent to Discord, Slack or a program.", ["webhooks"]),
     "Jobs": ("Slow work. An answer of 202 names a job to follow.", ["jobs"]),
@@ -43,6 +44,8 @@ _TAG_OF = {module: tag for tag, (_, modules) in _TAGS.items() for module in modu
 _PATH_PARAMETERS = {
     "contest": "The contest's slug.",
     "round": "The round's slug.",
+    "bracket": "The bracket's slug.",
+    "seed": "The seed's number, from 1.",
     "key": "The last part of the guest's private link.",
     "opponent": "The other entry's id.",
 }

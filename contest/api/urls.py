@@ -2,7 +2,17 @@
 
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from contest.api import events, exports, jobs, live, moderation, reference, webhooks, write_up
+from contest.api import (
+    brackets,
+    events,
+    exports,
+    jobs,
+    live,
+    moderation,
+    reference,
+    webhooks,
+    write_up,
+)
 from contest.api.accounts import account, tokens
 from contest.api.bots import challenges, practice, runs, showcase
 from contest.api.contests import groups, names, people, roster_imports, seasons
@@ -87,6 +97,9 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("", contests.OneContest.as_view(), name="contest"),
     path("delete/", contests.DeleteContest.as_view(), name="delete-contest"),
     path("logo/", contests.Logo.as_view(), name="logo"),
+    path("brackets/", brackets.Brackets.as_view(), name="brackets"),
+    path("brackets/<slug:bracket>/", brackets.OneBracket.as_view(), name="bracket"),
+    path("brackets/<slug:bracket>/seeds/<int:seed>/", brackets.SeedPlans.as_view(), name="seed"),
     path("join-code/", people.JoinCode.as_view(), name="join-code"),
     path("organisers/", people.Organisers.as_view(), name="organisers"),
     path("organisers/<str:username>/", people.OneOrganiser.as_view(), name="organiser"),

@@ -81,13 +81,14 @@ def announcement_of(cause: AuditEvent) -> Announcement:
         return Announcement(cause, round_, event)
     if event in _RESULTS:
         results = visibility.find_results(stranger, round_)
+        leaders = [] if round_.bracket_id else Leaderboard(results)[:LEADERS]  # Matches decide.
         return Announcement(
             cause,
             round_,
             event,
             reason=events.detail_of(cause) if event == WebhookEvent.CORRECTED else "",
             entries=results.entry_count,
-            leaders=tuple(Leader(s.rank, str(s.entry)) for s in Leaderboard(results)[:LEADERS]),
+            leaders=tuple(Leader(s.rank, str(s.entry)) for s in leaders),
         )
     shows_twist = event == WebhookEvent.OPENED and visibility.can_see_rules(stranger, round_)
     return Announcement(cause, round_, event, round_.rules_text if shows_twist else "")

@@ -1,7 +1,8 @@
-"""Who listens to which event. Listeners run in its transaction, so they only queue jobs."""
+"""Who listens to which event. Listeners run in its transaction, so slow work goes in a job."""
 
 from contest.domain.announcements import ANNOUNCED_AS
 from contest.domain.bots import showcase
+from contest.domain.brackets import running as brackets
 from contest.domain.debrief import exploitability, story
 from contest.domain.events import listen
 from contest.domain.mail import results as results_mail
@@ -12,6 +13,8 @@ from contest.domain.webhooks.settings import pause_ownerless
 
 _NEW_RESULTS = ("round.published", "round.corrected")
 
+listen(brackets.fix_lineup, "round.opened", "round.closed")
+listen(brackets.follow_correction, "round.corrected")
 listen(search.start_indexing, *_NEW_RESULTS)
 listen(story.start_stories, *_NEW_RESULTS)
 listen(results_mail.start_sending, *_NEW_RESULTS, "round.revealed")

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from contest.domain import export_cache, rate_limits
+from contest.domain.brackets.running import is_held_up
 from contest.domain.imports import uploads
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import SCORE
@@ -27,7 +28,8 @@ def sweep() -> None:
     due = Q(state=State.DRAFT, opens_at__lte=now) | Q(state=State.OPEN, closes_at__lte=now)
     for round_ in Round.objects.filter(due):
         with _errors_logged(f"the schedule of round {round_.pk}"):
-            _follow_schedule(round_)
+            if not is_held_up(round_):
+                _follow_schedule(round_)
     for task in (
         queue.recover_abandoned,
         watching.follow_all,

@@ -2,6 +2,7 @@
 
 from contest.models.admission import Membership
 from contest.models.bots import BotRun
+from contest.models.brackets import Bracket, Seed
 from contest.models.contests import Admission, Contest, Organiser, Visibility
 from contest.models.entrants import Entrant, Source
 from contest.models.entries import Entry, Revision
@@ -22,6 +23,7 @@ __all__ = [
     "Analysis",
     "AuditEvent",
     "BotRun",
+    "Bracket",
     "Contest",
     "Delivery",
     "Entrant",
@@ -37,6 +39,7 @@ __all__ = [
     "ResultSet",
     "Revision",
     "Round",
+    "Seed",
     "ShardTotals",
     "Source",
     "SplitField",

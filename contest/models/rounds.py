@@ -81,6 +81,14 @@ class Round(models.Model):
         "ResultSet", models.RESTRICT, null=True, blank=True, related_name="+"
     )
 
+    # A stage of a knockout: see contest.domain.brackets.
+    bracket = models.ForeignKey(
+        "Bracket", models.CASCADE, null=True, blank=True, related_name="stages"
+    )
+    lineup = models.JSONField(
+        null=True, blank=True, help_text="Seed numbers in pairs, fixed as the stage opens."
+    )
+
     # A live class: see contest.domain.live.
     driven_at = models.DateTimeField(null=True, blank=True, help_text="The last press's time.")
     presses = models.PositiveIntegerField(default=0)

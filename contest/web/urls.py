@@ -3,7 +3,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import TemplateView
 
-from contest.web import events, exports, feeds, jobs, moderation, webhooks
+from contest.web import brackets, events, exports, feeds, jobs, moderation, webhooks
 from contest.web.accounts import account, tokens
 from contest.web.bots import practice, runs, showcase
 from contest.web.contests import (
@@ -130,6 +130,12 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("webhooks/deliveries/<int:id>/retry/", webhooks.send_again, name="retry-delivery"),
     path("import-archive/", archives.send, name="import-archive"),
     path("import-archive/<uuid:id>/", archives.follow, name="archive-job"),
+    path("new-bracket/", brackets.new_bracket, name="new-bracket"),
+    path("brackets/<slug:bracket>/", brackets.page, name="bracket"),
+    path("brackets/<slug:bracket>/seeds/<int:seed>/", brackets.seed, name="seed"),
+    path("brackets/<slug:bracket>/embed/", brackets.embed, name="bracket-embed"),
+    path("brackets/<slug:bracket>/screen/", brackets.screen, name="bracket-screen"),
+    path("brackets/<slug:bracket>/delete/", brackets.delete, name="delete-bracket"),
     path("new-round/", rounds.new_round, name="new-round"),
     path("rounds/<slug:round>/", include(round_routes)),
 ]

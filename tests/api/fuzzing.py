@@ -51,6 +51,8 @@ class Targets:
             "round": world.round.slug,
             "opponent": world.hidden.pk,
             "username": "deputy",
+            "bracket": "cup",
+            "seed": "1",
             "key": self.guest_key,
             "name": "leaderboard",
             "extension": "json",
@@ -92,6 +94,7 @@ class Targets:
         return {
             "create_contest": {"slug": "fresh", "title": "Fresh"},
             "create_round": {"slug": "fresh", "title": "Fresh"},
+            "create_bracket": {"slug": "plate", "title": "Plate", "size": 2},
             "clone_round": {"slug": "clone", "title": "Clone"},
             "submit_my_entry": entry,
             "enter_as_guest": entry,

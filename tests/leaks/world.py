@@ -11,6 +11,7 @@ from django.utils import timezone
 from contest.domain import exports
 from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
+from contest.domain.brackets.running import create_bracket
 from contest.domain.contests import logos, names, people, roster_imports, withdrawing
 from contest.domain.entries import redacting, submitting
 from contest.domain.entries.submitting import Submission
@@ -183,6 +184,8 @@ class World:
         else:
             advance(self.round, state)
         run_queued_jobs()
+        if state == "published":  # test_brackets.py walks the stages.
+            create_bracket(self.contest, "cup", "Cup", 5, by=self.organiser)
         self.flag = self.round.flags.create(signature="x", description="A sign", reviewed_at=None)
         Contest.objects.filter(pk=self.contest.pk).update(visibility=self.visibility)
 
@@ -202,6 +205,8 @@ class World:
             "opponent": self.round.entries.get(name="guest").pk,
             "colour": "1a5fb4",
             "chart": "castle-1",
+            "bracket": "cup",
+            "seed": 1,
             "username": self.organiser.username,
             "key": self.seat.key[:-1],
             "code": self.contest.join_code[:-1],

@@ -84,6 +84,12 @@ class RoundSettingsSerializer(RulesChoice, serializers.ModelSerializer[Round]):
 
 class RoundSerializer(RoundSettingsSerializer):
     contest = serializers.CharField(source="contest.slug", read_only=True)
+    bracket = serializers.CharField(
+        source="bracket.slug",
+        read_only=True,
+        allow_null=True,
+        help_text="Of a stage, whose matches decide it and whose leaderboard decides nothing.",
+    )
     rules = RulesField(required=False, allow_null=True, help_text="Null while sealed from you.")
 
     class Meta(RoundSettingsSerializer.Meta):
@@ -91,6 +97,7 @@ class RoundSerializer(RoundSettingsSerializer):
             "contest",
             "slug",
             *RoundSettingsSerializer.Meta.fields,
+            "bracket",
             "state",
             "created_at",
             "published_at",

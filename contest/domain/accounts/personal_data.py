@@ -65,6 +65,11 @@ def export(user: User) -> dict[str, Any]:
             {"contest": entrant.contest.slug} | {key: getattr(entrant, key) for key in _DETAILS}
             for entrant in entrants
         ],
+        "seeds": [
+            {"contest": entrant.contest.slug, "bracket": seed.bracket.slug, "seed": seed.number}
+            for entrant in entrants
+            for seed in entrant.seeds.select_related("bracket")
+        ],
         "withdrawn_entries": [
             {"contest": event.contest.slug, "round": event.round and event.round.slug}
             | {"withdrawn_at": event.at}
@@ -192,6 +197,7 @@ def _forget_entrants(entrants: list[Entrant]) -> None:
             )
             first.setdefault(entrant.contest_id, nameless)
             entrant.entries.update(entrant=nameless)
+            entrant.seeds.update(entrant=nameless)
         if entrant.is_on_roster:
             Entrant.objects.filter(pk=entrant.pk).update(name="", answer="")
         else:

@@ -113,6 +113,8 @@ def can_withdraw(run: BotRun) -> bool:
 
 def require_timely(round_: Round, role: str) -> None:
     if role == BotRole.COMPETITOR:
+        if round_.bracket_id:
+            raise WrongState("Only those who are still in the bracket can enter, so no bot can.")
         require_open(round_, timezone.now())
     elif role == BotRole.CHALLENGER and role_now(round_) != role:
         raise WrongState("A challenger is bred against a closed round, and this one is not closed.")

@@ -80,6 +80,7 @@ def undo(contest: Contest, place_id: int, *, by: User) -> Entrant:
             source=Source.ROSTER, name=place.name, name_hidden=place.name_hidden, user=place.user
         )
         place.entries.update(entrant=claimant)
+        place.seeds.update(entrant=claimant)
         names.refresh(contest, contest.entrants.filter(pk=claimant.pk))  # No longer the roster's.
     place.name_hidden = False
     place.key, place.user, place.name, place.answer = new_seat_key(), None, "", ""

@@ -47,7 +47,7 @@ def table(contest: Contest) -> Table:
     def results(round_: Round, entry: Played | None) -> list[object]:
         if entry is None:
             return ["no", None, None]
-        rank = ranks.get(entry.entry_id)
+        rank = None if round_.bracket_id else ranks.get(entry.entry_id)  # A stage has no places.
         counted = round_.results if round_.counts_for_season else None
         tenths = tenths_for(rank, counted.entry_count) if rank and counted else None
         entered = "disqualified" if entry.entry_id in disqualified else "yes"

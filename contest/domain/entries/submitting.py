@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from contest.domain import events
+from contest.domain.brackets.entering import require_seeded
 from contest.domain.contests import admission, entrants, names, withdrawing
 from contest.domain.entries import redacting
 from contest.domain.errors import Invalid, NotFound, WrongState
@@ -102,6 +103,8 @@ def submit_as_known(
         if entry is None:
             admission.require_admitted(viewer, round_.contest)
             entrant = entrants.known_as(viewer, round_.contest)
+            if round_.bracket_id:
+                entrant = require_seeded(viewer, round_, entrant)
             if entrant is None:
                 entrant, _ = round_.contest.entrants.get_or_create(
                     source=Source.ACCOUNT, user=viewer.user
@@ -139,6 +142,8 @@ def submit_as_guest(
             entrant.contest = contest
         entry = guest_entry_in(round_, entrant) if entrant else None
         if entry is None:
+            if round_.bracket_id:
+                require_seeded(Viewer(), round_, entrant)
             entrant = entrant or Entrant(
                 contest=contest, source=Source.GUEST, key_digest=digest, known_by_name=known_by_name
             )

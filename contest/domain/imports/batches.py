@@ -11,6 +11,7 @@ from django.db.models import OuterRef, QuerySet, Subquery, UUIDField
 from django.utils import timezone
 
 from contest.domain import events
+from contest.domain.brackets import entering
 from contest.domain.entries import redacting
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs.lease import Lease
@@ -63,6 +64,7 @@ class RowsRejected(Invalid):
 def require_importable(round_: Round) -> None:
     if round_.is_published:
         raise WrongState("The results are published, so the round takes no more entries.")
+    entering.require_lineup(round_)
 
 
 def listed(round_: Round) -> QuerySet[ImportBatch]:
@@ -96,7 +98,8 @@ def import_entries(
     progress = lease.stage("Reading the file", 0, 0.9) if lease else no_progress
     fingerprints = Fingerprints()
     with Staging(Entry, _ENTRY_FIELDS) as staging:
-        for rows, rejections in _split_by_validity(reading):
+        items = entering.screened(round_, reading) if round_.bracket_id else reading
+        for rows, rejections in _split_by_validity(items):
             if rejections and on_rejections:
                 on_rejections(report.rejected_count, rejections)
             _count(report, rows, rejections)
@@ -150,6 +153,8 @@ def store_batch(
     BatchFingerprints.objects.create(batch=batch, hashes=bytes(fingerprints.hashes))
     template.round, template.batch = round_, batch
     staging.insert_as(template)
+    if round_.bracket_id:
+        entering.assign_seeds(round_, batch)
     entries_changed(round_)
     events.record(round_, "import.added", by=by, count=staging.count, file=str(batch))
     return batch
@@ -170,9 +175,11 @@ def in_groups(items: Iterable[T]) -> Iterator[list[T]]:
         yield group
 
 
-def _split_by_validity(reading: Reading) -> Iterator[tuple[list[EntryRow], list[Rejection]]]:
+def _split_by_validity(
+    items: Iterable[EntryRow | Rejection],
+) -> Iterator[tuple[list[EntryRow], list[Rejection]]]:
     try:
-        for group in in_groups(reading):
+        for group in in_groups(items):
             yield (
                 [item for item in group if isinstance(item, EntryRow)],
                 [item for item in group if isinstance(item, Rejection)],

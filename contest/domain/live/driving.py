@@ -186,6 +186,10 @@ def _next_round(stage: Stage, press: Press) -> None:
             raise Invalid("Name one of this contest's drafts, or else a preset.", "draft")
         _follow(draft)
         return
+    following = last.bracket.stages.filter(pk__gt=last.pk) if last and last.bracket else None
+    if following and not press.preset:
+        _follow(following[0])
+        return
     settings = lifecycle.cloned_settings(last) if last else lifecycle.RoundSettings()
     if press.preset:
         with refusing_bad_input():

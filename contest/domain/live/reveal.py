@@ -11,6 +11,7 @@ from typing import Any
 from django.contrib.humanize.templatetags.humanize import ordinal
 
 from contest.domain.bots.training import path_of
+from contest.domain.brackets.draw import draw_of
 from contest.domain.contests import groups
 from contest.domain.contests.seasons import Season
 from contest.domain.debrief import comparison, story
@@ -118,6 +119,17 @@ def _tables(results: ResultSet) -> Iterator[Step]:
             yield Step("groups", "groups", "The groups so far", by_group)
 
 
+def _matches(results: ResultSet) -> Iterator[Step]:
+    """A stage's whole reveal. The bracket takes the winner's key, so the hold lasts until then."""
+    round_ = results.round
+    assert round_.bracket is not None
+    draw = draw_of(round_.bracket, showing=round_)
+    for number, match in enumerate(draw.stage_of(round_).contested, start=1):
+        title = " against ".join(map(str, match.seeds))
+        yield Step(f"match-{number}", "match", title, partial(dict, match=match))
+    yield Step(WINNER, "bracket", "The bracket", partial(dict, draw=draw))
+
+
 PARTS: list[Callable[[ResultSet], Iterator[Step]]] = [
     _opening,
     _places,
@@ -130,4 +142,5 @@ PARTS: list[Callable[[ResultSet], Iterator[Step]]] = [
 
 
 def steps_of(results: ResultSet) -> list[Step]:
-    return [step for part in PARTS for step in part(results)]
+    parts = [_opening, _matches] if results.round.bracket_id else PARTS
+    return [step for part in parts for step in part(results)]

@@ -4,6 +4,7 @@ from smtplib import SMTPRecipientsRefused
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 
+from contest.domain.brackets.draw import stage_of
 from contest.domain.errors import Refusal
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import MAIL_RESULTS
@@ -51,5 +52,11 @@ def _send_each(result_set: ResultSet, lease: Lease) -> None:
 
 def _message(standing: Standing, result_set: ResultSet) -> EmailMessage:
     subject = "Corrected results" if result_set.reason else "Results"
-    path = standing.entry.get_absolute_url()
-    return compose(standing.entry, subject, "results", path, standing=standing, results=result_set)
+    entry = standing.entry
+    if bracket := entry.round.bracket:
+        match = stage_of(entry.round).match_of(entry)
+        won = match and any(side.goes_on for side in match.sides if side.entry == entry)
+        facts = {"match": match, "won": won, "results": result_set}
+        return compose(entry, subject, "stage", bracket.get_absolute_url(), "", **facts)
+    path = entry.get_absolute_url()
+    return compose(entry, subject, "results", path, standing=standing, results=result_set)

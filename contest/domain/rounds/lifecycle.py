@@ -77,6 +77,8 @@ def delete_round(round_: Round, *, by: User, confirmation: str = "") -> None:
         is_draft = round_.state == State.DRAFT
         if round_.is_published:
             raise WrongState("A published round cannot be deleted.")
+        if round_.bracket_id:
+            raise WrongState("A stage can be deleted only with its whole bracket.")
         if not is_draft and confirmation != round_.slug:
             raise WrongState(
                 f"The round is {round_.state}, so confirm with its address: {round_.slug}"
@@ -171,6 +173,8 @@ def _apply(round_: Round, settings: RoundSettings) -> list[str]:
         if values.get(name):
             values[name] = clock.pin(values[name], zone, name)
     changed = assign(round_, values)
+    if round_.bracket_id and round_.counts_for_season:
+        raise Invalid("A stage of a bracket cannot count for the season.", "counts_for_season")
     if round_.opens_at and round_.closes_at and round_.closes_at <= round_.opens_at:
         raise Invalid("The deadline must come after the opening time.", "closes_at")
     if round_.auto_publish and _SCHEDULE.intersection(changed):

@@ -53,6 +53,8 @@ def of_round(round_: Round) -> Preview:
     preview = Preview(
         round_.contest.title, round_.title, game, round_.url("round-preview"), rules.castles
     )
+    if round_.is_revealed and round_.bracket_id:
+        return replace(preview, description=f"{game} See who won each match.")
     if round_.is_revealed and round_.results:
         best = Leaderboard(round_.results)[:2]
         if not best:
@@ -76,11 +78,14 @@ def of_entry(round_: Round, entry_id: int) -> Preview:
     """Refused unless a stranger may see the entry's result."""
     debrief = find_debrief(Viewer(), round_, entry_id)
     standing = debrief.standing
+    record = (
+        f"{ordinal(standing.rank)} of {debrief.result_set.entry_count:,}: won {standing.wins:,}, "
+        f"tied {standing.ties:,} and lost {standing.losses:,}."
+    )
     return Preview(
         f"{round_.contest}, {round_}",
         str(standing.entry),
-        f"{ordinal(standing.rank)} of {debrief.result_set.entry_count:,}: won {standing.wins:,}, "
-        f"tied {standing.ties:,} and lost {standing.losses:,}.",
+        "A plan for one match of a knockout." if round_.bracket_id else record,
         round_.url("entry-preview", entry_id),
         standing.entry.allocation,
         is_plan=True,

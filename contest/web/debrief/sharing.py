@@ -3,6 +3,7 @@
 from csp.decorators import csp_replace
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.views.decorators.clickjacking import xframe_options_exempt
 
@@ -28,6 +29,8 @@ def full_address(request: HttpRequest, path: str) -> str:
 @strangers_round_page
 def embed(request: HttpRequest, round_: Round) -> HttpResponse:
     result_set = visibility.find_results(Viewer(), round_)
+    if round_.bracket:
+        return redirect(round_.bracket.url("bracket-embed"))
     rows = request.GET.get("rows", str(DEFAULT_ROWS))
     if rows not in map(str, range(1, MOST_ROWS + 1)):
         raise Invalid(f"The number of rows must be from 1 to {MOST_ROWS}.")

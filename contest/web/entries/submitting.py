@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from contest.domain import visibility
+from contest.domain.brackets import entering
 from contest.domain.contests import admission
 from contest.domain.entries import submitting
 from contest.formats.text import clean_line
@@ -65,6 +66,8 @@ def take_entry(request: HttpRequest, author: Author) -> HttpResponse | dict[str,
         context["needs_code"] = context["obstacle"] and (
             round_.contest.admission == Admission.JOIN_CODE or round_.contest.takes_claims
         )
+        if not context["obstacle"]:
+            context["obstacle"] = entering.obstacle(viewer_of(request), round_, author.entrant)
         if author.is_guest and not context["obstacle"]:
             context["obstacle"] = context["is_full"] = submitting.guest_obstacle(round_)
     if doubt or context.get("obstacle"):

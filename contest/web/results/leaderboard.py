@@ -16,6 +16,8 @@ from contest.web.caching.parts import render_body
 
 def leaderboard_response(request: HttpRequest, round_: Round) -> HttpResponse:
     result_set = visibility.find_results(viewer_of(request), round_)
+    if round_.bracket_id:
+        return render(request, "brackets/stage.html", {"round": round_})
 
     def table() -> dict[str, Any]:
         board = Leaderboard(result_set, request.GET.get("search", ""))

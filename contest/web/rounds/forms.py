@@ -75,6 +75,8 @@ class RoundSettingsForm(EditForm, RoundForm):
             data, initial=initial | {"rules": round_.rules, "rules_text": round_.rules_text}
         )
         self._state = round_.state
+        if round_.bracket_id:
+            del self.fields["counts_for_season"]
         # A page from before the round moved on still sends these, and an edit must be refused.
         sent = data or {}
         if round_.state != State.DRAFT and "opens_at" not in sent:

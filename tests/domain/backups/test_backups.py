@@ -13,7 +13,16 @@ from contest.domain.contests import logos
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs import runner
 from contest.models import Contest, Entry, Job, search_index
-from tests.support.factories import api_of, client_of, enter, make_contest, make_round, picture_file
+from tests.support.brackets import cup
+from tests.support.factories import (
+    advance,
+    api_of,
+    client_of,
+    enter,
+    make_contest,
+    make_round,
+    picture_file,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -63,6 +72,7 @@ def test_every_value_of_every_model_comes_back(contest, organiser, settings, rec
     published = make_round(contest, "published", field="clean")
     runner.run(Job.objects.filter(kind="webhook").earliest("created_at").pk)
     enter(make_round(contest, "open"), name="Zoë 🏰", rationale='a\\N\t"b"\n\\.\u2028c')
+    advance(cup(contest, 3, from_round=published.slug).stages.first(), "open")
     client_of(organiser), api_of(organiser)
     before, saved = everything(), backup()
     make_contest(organiser)

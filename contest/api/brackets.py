@@ -1,0 +1,137 @@
+"""Finals. A stage is a round, and is opened, entered and published through a round's routes."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from contest.api import queries
+from contest.api.base import View, example
+from contest.domain.brackets import running, scouting
+from contest.domain.brackets.draw import Draw, Match, draw_of, find_bracket
+from contest.models import Bracket
+from contest.models.brackets import MAX_SEEDS, MIN_SEEDS
+
+
+class BracketSerializer(serializers.ModelSerializer[Bracket]):
+    size = serializers.IntegerField(min_value=MIN_SEEDS, max_value=MAX_SEEDS)
+    from_round = serializers.SlugField(
+        source="from_round.slug",
+        default=None,
+        allow_null=True,
+        help_text="A published round's slug, or null for the season.",
+    )
+
+    class Meta:
+        model = Bracket
+        fields = ["slug", "title", "size", "from_round"]
+
+
+class SeedSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField()
+    name = serializers.CharField(source="entry")
+
+
+class BracketMatchSerializer(serializers.Serializer[Any]):
+    entrants = serializers.ListField(
+        source="seeds",
+        child=serializers.CharField(allow_null=True),
+        help_text="Two names. Null is a bye, or somebody who is not known yet.",
+    )
+    winner = serializers.CharField(allow_null=True)
+    seeds = serializers.SerializerMethodField()
+    winner_seed = serializers.IntegerField(source="winner.number", allow_null=True)
+    is_bye = serializers.BooleanField()
+    entries = serializers.SerializerMethodField(help_text="Ids, for replaying the battle.")
+    points = serializers.SerializerMethodField()
+    note = serializers.CharField(help_text="Why the winner goes on, if the points do not say.")
+
+    def get_seeds(self, match: Match) -> list[int | None]:
+        return [seed.number if seed else None for seed in match.seeds]
+
+    def get_entries(self, match: Match) -> list[int | None]:
+        return [entry.pk if entry else None for entry in match.entries]
+
+    def get_points(self, match: Match) -> list[float | None]:
+        return [side.points for side in match.sides]
+
+
+class BracketStageSerializer(serializers.Serializer[Any]):
+    round = serializers.CharField(source="round.slug")
+    name = serializers.CharField()
+    state = serializers.CharField(source="round.state")
+    matches = BracketMatchSerializer(many=True)
+
+
+class DrawSerializer(serializers.Serializer[Any]):
+    slug = serializers.CharField(source="bracket.slug")
+    title = serializers.CharField(source="bracket.title")
+    size = serializers.IntegerField(source="bracket.size")
+    from_round = serializers.CharField(source="bracket.from_round.slug", allow_null=True)
+    seeds = SeedSerializer(many=True)
+    stages = BracketStageSerializer(many=True)
+    champion = serializers.CharField(allow_null=True)
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+class PublishedPlanSerializer(serializers.Serializer[Any]):
+    round = serializers.CharField(source="round.slug")
+    entry = serializers.IntegerField(source="pk")
+    allocation = serializers.ListField(child=serializers.FloatField())
+    rationale = serializers.CharField(source="public_rationale")
+
+
+class BracketDeletionQuery(serializers.Serializer[Any]):
+    confirmation = queries.text("The bracket's slug.")
+
+
+class Brackets(View):
+    serializer_class = BracketSerializer
+
+    @extend_schema(operation_id="list_brackets", responses=BracketSerializer(many=True))
+    def get(self, request: Request, **_: str) -> Response:
+        return self.page_of(self.find_contest().brackets.select_related("from_round"))
+
+    @extend_schema(
+        operation_id="create_bracket",
+        responses={201: DrawSerializer},
+        examples=example(slug="cup", title="The cup", size=8),
+    )
+    def post(self, request: Request, **_: str) -> Response:
+        """Seed a knockout, and make a draft round for each of its stages."""
+        contest, sent = self.own_contest(), self.body()
+        sent["from_round"] = sent["from_round"]["slug"]
+        bracket = running.create_bracket(contest, by=self.user, **sent)
+        return Response(DrawSerializer(draw_of(bracket)).data, status=201)
+
+
+class BracketView(View):
+    def find_draw(self) -> Draw:
+        return draw_of(find_bracket(self.find_contest(), self.kwargs["bracket"]))
+
+
+class OneBracket(BracketView):
+    serializer_class = DrawSerializer
+
+    @extend_schema(operation_id="read_bracket")
+    def get(self, request: Request, **_: str) -> Response:
+        """A stage's winners appear once its results are public, for organisers too."""
+        return self.one(self.find_draw())
+
+    @extend_schema(operation_id="delete_bracket", parameters=[BracketDeletionQuery])
+    def delete(self, request: Request, bracket: str, **_: str) -> Response:
+        """With its stages, if none is published. Once one has opened, it needs `confirmation`."""
+        found = find_bracket(self.own_contest(), bracket)
+        running.delete_bracket(found, by=self.user, **self.query(BracketDeletionQuery))
+        return Response(status=204)
+
+
+class SeedPlans(BracketView):
+    serializer_class = PublishedPlanSerializer
+
+    @extend_schema(operation_id="list_seed_plans", responses=PublishedPlanSerializer(many=True))
+    def get(self, request: Request, seed: int, **_: str) -> Response:
+        """A seed's published plans in this contest, the latest first."""
+        return self.page_of(scouting.published_plans(self.find_draw().seed(seed)))

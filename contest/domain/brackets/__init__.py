@@ -1,0 +1,1 @@
+"""Finals: seeded knockouts whose stages are rounds."""

@@ -1,0 +1,191 @@
+"""A bracket as it stands.
+
+Only a stage's line-up is stored, as it opens. Winners are worked out from published results, so a
+correction reaches every stage that has not opened, and no other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from contest.domain import visibility
+from contest.domain.errors import NotFound
+from contest.domain.visibility import Viewer
+from contest.formats.text import clean_line
+from contest.models import Bracket, Contest, Entry, Round, Seed
+from engine.battle import Battle, explain_battle
+
+
+def first_lineup(stage_count: int) -> list[int]:
+    """Seed numbers, read in pairs: 1, 8, 4, 5, 2, 7, 3, 6. One past the last seed is a bye."""
+    order = [1]
+    for _ in range(stage_count):
+        order = [seed for top in order for seed in (top, 2 * len(order) + 1 - top)]
+    return order
+
+
+def stage_name(stages_left: int) -> str:
+    names = {1: "Final", 2: "Semi-finals", 3: "Quarter-finals"}
+    return names.get(stages_left, f"Last {2**stages_left}")
+
+
+@dataclass(frozen=True)
+class Side:
+    """``seed`` is None for a bye, or for one who is not known yet."""
+
+    seed: Seed | None
+    entry: Entry | None
+    points: float | None
+    goes_on: bool
+
+
+@dataclass(frozen=True)
+class Match:
+    """``entries`` are those that count. ``went_on`` is who the next stage opened with."""
+
+    round: Round
+    seeds: tuple[Seed | None, ...]
+    entries: tuple[Entry | None, ...]
+    is_bye: bool
+    is_played: bool
+    went_on: Seed | None
+
+    @cached_property
+    def battle(self) -> Battle | None:
+        mine, theirs = self.entries
+        return explain_battle(mine.plan, theirs.plan, self.round.rules) if mine and theirs else None
+
+    @cached_property
+    def by_results(self) -> Seed | None:
+        present = [seed for seed in self.seeds if seed]
+        if not (self.is_bye or self.is_played):
+            return None
+        if self.battle and self.battle.result != "tied":
+            return self.seeds[self.battle.result == "lost"]
+        sent = [
+            seed for seed, entry in zip(self.seeds, self.entries, strict=True) if seed and entry
+        ]
+        return min(sent or present, key=lambda seed: seed.number, default=None)
+
+    @property
+    def winner(self) -> Seed | None:
+        return self.went_on or self.by_results
+
+    @property
+    def sides(self) -> list[Side]:
+        points = (self.battle.my_points, self.battle.their_points) if self.battle else (None, None)
+        sides = zip(self.seeds, self.entries, points, strict=True)
+        return [Side(s, entry, score, bool(s) and s == self.winner) for s, entry, score in sides]
+
+    @property
+    def note(self) -> str:
+        """Why the winner goes on, where the points do not say."""
+        if self.is_bye or not self.is_played:
+            return ""
+        if self.winner != self.by_results:
+            return (
+                f"The corrected results favour {self.by_results}, but the next stage had opened, "
+                f"so {self.winner} stays in."
+            )
+        if self.battle:
+            return "A tie goes to the better seed." if self.battle.result == "tied" else ""
+        if any(self.entries):
+            return "Only one side has a plan that counts."
+        return "Neither side has a plan that counts, so the better seed wins."
+
+    @property
+    def replay_address(self) -> str:
+        mine, theirs = self.entries
+        return self.round.url("entry-battle", mine.pk, theirs.pk) if mine and theirs else ""
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    round: Round
+    matches: Sequence[Match]
+    is_played: bool
+
+    @property
+    def seeds(self) -> list[Seed]:
+        return [seed for match in self.matches for seed in match.seeds if seed]
+
+    @property
+    def contested(self) -> list[Match]:
+        return [match for match in self.matches if not match.is_bye]
+
+    def match_of(self, entry: Entry) -> Match | None:
+        return next((match for match in self.matches if entry in match.entries), None)
+
+
+@dataclass(frozen=True)
+class Draw:
+    bracket: Bracket
+    seeds: Sequence[Seed]
+    stages: Sequence[Stage]
+
+    @property
+    def champion(self) -> Seed | None:
+        return self.stages[-1].matches[0].winner
+
+    @property
+    def next_stage(self) -> Stage | None:
+        return next((stage for stage in self.stages if not stage.is_played), None)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if count := self.bracket.level_at_cut:
+            others = "One other was" if count == 1 else f"{count:,} others were"
+            notes.append(f"{others} level with the last seed. Whoever had entered first got in.")
+        if self.bracket.predates_correction:
+            notes.append(
+                "The results that gave the seeds were corrected after the first stage had opened, "
+                "so the seeds stay as they were."
+            )
+        return notes
+
+    def stage_of(self, round_: Round) -> Stage:
+        return next(stage for stage in self.stages if stage.round == round_)
+
+    def seed(self, number: int) -> Seed:
+        if not 1 <= number <= len(self.seeds):
+            raise NotFound("The bracket has no such seed.")
+        return self.seeds[number - 1]
+
+
+def find_bracket(contest: Contest, slug: str) -> Bracket:
+    if bracket := contest.brackets.filter(slug=clean_line(slug)).first():
+        return bracket
+    raise NotFound("There is no such bracket.")
+
+
+def draw_of(bracket: Bracket, *, showing: Round | None = None) -> Draw:
+    """What everybody may see, and the results of ``showing``, for a caller who may see those."""
+    seeds = list(bracket.seeds.select_related("entry", "entrant"))
+    numbered: dict[int | None, Seed] = {seed.number: seed for seed in seeds}
+    rounds = list(bracket.stages.select_related("contest"))
+    lineups = [[numbered.get(number) for number in r.lineup or []] for r in rounds]
+    lineup = [numbered.get(number) for number in first_lineup(len(rounds))]
+    stages: list[Stage] = []
+    for index, round_ in enumerate(rounds):
+        lineup = lineups[index] or lineup
+        onward = lineups[index + 1] if index + 1 < len(rounds) else []
+        is_known = not stages or stages[-1].is_played
+        is_shown = round_ == showing or visibility.can_see_field(Viewer(), round_)
+        is_played = is_shown and round_.results_id is not None
+        scored = Entry.objects.filter(standings__result_set=round_.results_id) if is_played else []
+        entries = {entry.entrant_id: entry for entry in scored}
+        matches = []
+        for place, pair in enumerate(zip(lineup[::2], lineup[1::2], strict=True)):
+            sent = tuple(entries.get(seed.entrant_id) if seed else None for seed in pair)
+            is_bye, went_on = is_known and not all(pair), onward[place] if onward else None
+            matches.append(Match(round_, pair, sent, is_bye, is_played, went_on))
+        stages.append(Stage(stage_name(len(rounds) - index), round_, matches, is_played))
+        lineup = [match.winner for match in matches]
+    return Draw(bracket, seeds, stages)
+
+
+def stage_of(round_: Round, *, with_results: bool = False) -> Stage:
+    assert round_.bracket is not None
+    return draw_of(round_.bracket, showing=round_ if with_results else None).stage_of(round_)

@@ -1,0 +1,77 @@
+from django.db import models
+
+from contest.models.addresses import address_of
+from contest.models.contests import MAX_SLUG_LENGTH, MAX_TITLE_LENGTH, Contest
+from contest.models.entrants import Entrant
+from contest.models.entries import Entry
+from contest.models.rounds import Round
+
+MIN_SEEDS, MAX_SEEDS = 2, 64
+
+
+class Bracket(models.Model):
+    """A seeded knockout. Its ``stages`` are rounds, in order of creation."""
+
+    contest = models.ForeignKey(Contest, models.CASCADE, related_name="brackets")
+    # Both leave room for what a stage adds to them.
+    slug = models.SlugField(max_length=MAX_SLUG_LENGTH - 10, db_index=False)
+    title = models.CharField(max_length=MAX_TITLE_LENGTH - 20)
+    size = models.PositiveSmallIntegerField()
+    from_round = models.ForeignKey(
+        Round, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Or the season."
+    )
+    level_at_cut = models.PositiveIntegerField(
+        default=0, help_text="How many were level with the last seed, and missed out."
+    )
+    predates_correction = models.BooleanField(
+        default=False, help_text="What it was seeded from was corrected after it began."
+    )
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(name="bracket_slug_once", fields=["contest", "slug"])
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return self.url("bracket")
+
+    def url(self, name: str, *args: object) -> str:
+        return address_of(name, self.contest.slug, self.slug, *args)
+
+
+class Seed(models.Model):
+    """A place in a bracket. It takes its name from a published entry, so none is stored twice."""
+
+    bracket = models.ForeignKey(Bracket, models.CASCADE, related_name="seeds")
+    number = models.PositiveSmallIntegerField()
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="+")
+    entrant = models.ForeignKey(
+        Entrant,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="seeds",
+        help_text="Whose entry counts in a stage. An imported seed gets one with its first plan.",
+    )
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(name="seed_once", fields=["bracket", "number"])]
+
+    def __str__(self) -> str:
+        return str(self.entry)
+
+    def get_absolute_url(self) -> str:
+        return self.bracket.url("seed", self.number)
+
+    @property
+    def can_enter(self) -> bool:
+        """Whether anybody can prove to be them. If not, an organiser imports their plans."""
+        entrant = self.entrant
+        if entrant is None or entrant.was_removed:
+            return False
+        return bool(entrant.user_id or entrant.key or entrant.key_digest)

@@ -1,0 +1,100 @@
+from django.core import mail
+from django.test import Client
+
+from contest.domain.live.stage import stage_of
+from tests.support.brackets import RULES, cup, plan, play, qualify
+from tests.support.factories import (
+    advance,
+    api_of,
+    api_url,
+    client_of,
+    enter,
+    make_round,
+    plan_fields,
+    press,
+    run_queued_jobs,
+)
+from tests.support.pages import form_values, soup, text
+
+
+def test_finals_on_the_pages(contest, organiser_client, client):
+    _, users = qualify(contest, 3)
+    sent = {"title": "Cup", "size": 2}
+    page = organiser_client.post(contest.url("new-bracket"), sent, follow=True)
+    assert "Running it" in text(page)
+    assert soup(page).select_one("#embed-snippet")["value"].endswith("></iframe>")
+    final = advance(contest.brackets.get().stages.get(), "open")
+    settings = final.url("round-settings")
+    assert organiser_client.post(settings, form_values(organiser_client.get(settings))).url
+    address = final.get_absolute_url()
+    assert "still in the bracket" in text(client_of(users[3]).get(address))
+    assert "still in the bracket" in text(client.post(address, plan_fields(plan(9), name="P1")))
+    for number in (1, 2):
+        player = client_of(users[number])
+        assert f"meet P{3 - number}" in text(player.get(address))
+        assert player.post(address, plan_fields(plan(number), name=f"P{number}")).url
+    advance(final, "published")
+
+    assert "P2 is the champion" in text(client.get(final.url("embed"), follow=True))
+    results = client.get(address)
+    assert "Leaderboard" not in text(results)
+    assert "P2 wins by 1" in text(client.get(soup(results).select_one(".match .help a")["href"]))
+    assert "You came" not in text(player.get(final.url("my-entry")))
+
+
+def test_finals_in_the_api_with_guests(contest, organiser_api):
+    qualifier = make_round(contest, "open", rules=RULES)
+    keys = [enter(qualifier, None, plan(9 - n), f"G{n}").key for n in (1, 2, 3)]
+    advance(qualifier, "published")
+    brackets, anybody = f"/api/v1{contest.get_absolute_url()}brackets/", api_of(None)
+    sent = {"slug": "cup", "title": "Cup", "size": 2}
+    assert organiser_api.post(brackets, sent, format="json").status_code == 201
+    assert organiser_api.post(brackets, sent, format="json").status_code == 400
+    (stage,) = anybody.get(f"{brackets}cup/").json()["stages"]
+    final = advance(contest.rounds.get(slug=stage["round"]), "open")
+
+    def send(key, strength):
+        address = f"/api/v1/entry/{key}/?round={final.slug}"
+        return anybody.put(address, {"allocation": plan(strength)}, format="json").status_code
+
+    assert [send(key, strength) for strength, key in enumerate(keys)] == [200, 200, 403]
+    impostor = {"name": "G1", "allocation": plan(5)}
+    assert (
+        anybody.post(api_url(final, "guest-entries/"), impostor, format="json").status_code == 403
+    )
+    advance(final, "published")
+
+    drawn = anybody.get(f"{brackets}cup/").json()
+    (match,) = drawn["stages"][0]["matches"]
+    assert (match["entrants"], match["points"]) == (["G1", "G2"], [1, 2])
+    assert match["winner"] == drawn["champion"] == "G2"
+    plans = anybody.get(f"{brackets}cup/seeds/2/").json()["results"]
+    assert [each["allocation"] for each in plans] == [plan(1), plan(7)]
+    assert anybody.get(brackets).json()["results"] == [sent | {"from_round": None}]
+
+
+def test_a_stage_driven_live_keeps_its_winners_until_the_bracket(
+    contest, organiser_client, settings
+):
+    _, users = qualify(contest, 4)
+    run_queued_jobs()
+    bracket = cup(contest, 4)
+    first, final = bracket.stages.all()
+    press(contest, "next_round", draft=first.slug)
+    press(contest, "open")
+    play(first, users, {1: 1, 4: 2, 3: 3}, "open")
+    users[1].email, settings.MAIL_IS_SET_UP = "one@example.org", True
+    users[1].save()
+    press(contest, "reveal")
+    run_queued_jobs()
+
+    for expected in ("P4 wins", "P3 wins", "Semi-finals"):
+        assert not soup(Client().get(bracket.url("bracket-screen"))).select(".goes-on")
+        press(contest, "forward")
+        assert expected in text(organiser_client.get(contest.url("live-projector")))
+    assert len(soup(Client().get(bracket.url("bracket-screen"))).select(".goes-on")) == 2
+    assert "P4" in text(client_of(users[1]).get(contest.url("live")), ".goes-on")
+    run_queued_jobs()
+    assert mail.outbox[-1].body.startswith("You lost your match in Cup: Semi-finals")
+    press(contest, "next_round")
+    assert stage_of(contest).round == final
