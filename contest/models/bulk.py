@@ -7,9 +7,20 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, Self
 
-from django.db import DatabaseError, connection, models
+from django.db import DatabaseError, connection, models, transaction
+
+from contest.models.time_limits import lift_statement_limit
 
 Rows = Iterable[Sequence[object]]
+
+_ROWS_WORTH_ANALYSING = 1_000
+
+
+def refresh_statistics(model: type[models.Model], rows_added: int) -> None:
+    """Until it samples a table again, PostgreSQL takes a new round for one row, and loops."""
+    if connection.vendor == "postgresql" and rows_added >= _ROWS_WORTH_ANALYSING:
+        analyse = f"ANALYZE (SKIP_LOCKED) {_quoted([model._meta.db_table])}"
+        transaction.on_commit(lambda: _execute(analyse), robust=True)
 
 
 def write_rows(table: str, columns: Sequence[str], rows: Rows) -> None:
@@ -73,10 +84,12 @@ class Staging:
             f"FROM {self._table} ORDER BY place",
             list(constants.values()),
         )
+        refresh_statistics(type(template), self.count)
 
 
 def delete_rows(rows: models.QuerySet[Any]) -> None:
     """Delete rows and what depends on them. ``delete`` would first load every one."""
+    lift_statement_limit()
     for link in rows.model._meta.get_fields(include_hidden=True):
         if isinstance(link, models.ManyToOneRel):
             name = link.field.name

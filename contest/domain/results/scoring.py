@@ -18,7 +18,7 @@ from contest.domain.results.shards import playing, watching
 from contest.domain.results.shards.watching import BATTLES_END, BATTLES_START
 from contest.domain.rounds.locking import locked
 from contest.models import PackedField, ResultSet, Round, Standing
-from contest.models.bulk import insert_rows
+from contest.models.bulk import insert_rows, refresh_statistics
 from engine.shards import join_shards
 from engine.standings import Standings, score_field
 
@@ -130,6 +130,7 @@ def _store(result_set: ResultSet, field: ScoredField, standings: Standings, leas
         with _while_current(result_set, lease):
             insert_rows(Standing(result_set=result_set), list(columns), zip(*batch, strict=True))
         progress(start / len(field))
+    refresh_statistics(Standing, len(field))
 
 
 @contextmanager
