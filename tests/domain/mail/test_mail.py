@@ -92,7 +92,8 @@ def test_a_dead_mail_server_stops_nothing_and_the_results_can_be_sent_later(
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     assert "Your entry is stored" in text(enter_as_guest(round_))
     advance(round_, "published")
-    run_queued_jobs()
+    for _ in range(5):
+        run_queued_jobs()
     failed = round_.jobs.get(kind="mail-results")
     assert "mail server" in failed.error
 
