@@ -6,7 +6,7 @@ from django.core.checks import Tags, register
 from django.core.management import call_command
 from django.db.models.signals import post_migrate
 
-from contest.config.checks import production_settings
+from contest.config.checks import database_text, production_settings
 
 
 class ContestConfig(AppConfig):
@@ -16,6 +16,8 @@ class ContestConfig(AppConfig):
         import_module("contest.domain.listeners")
         post_migrate.connect(_finish_migrating, sender=self)
         register(production_settings, Tags.security)
+        register(database_text, Tags.database)
+        import_module("contest.models.lookups").register_lookups()
 
 
 def _finish_migrating(using: str, **_: Any) -> None:

@@ -5,10 +5,15 @@ import threading
 from celery import Celery
 from django.conf import settings
 
+from contest.config.broker import verifying
+
 RUN_JOB = "blotto.run_job"
 
 app = Celery("blotto", broker=settings.BROKER_URL, include=["contest.tasks"], fixups=[])
 app.conf.update(
+    # Not broker_url, which Celery would take from the environment again.
+    broker_read_url=verifying(settings.BROKER_URL),
+    broker_write_url=verifying(settings.BROKER_URL),
     task_default_queue="blotto",
     task_ignore_result=True,
     # A request must not hang on a silent broker. The sweep sends whatever is lost here.

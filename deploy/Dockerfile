@@ -6,7 +6,12 @@ RUN python -m venv /opt/blotto \
     && /opt/blotto/bin/pip install --no-cache-dir --constraint requirements.lock .
 
 FROM python:3.13-slim-trixie
-RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin blotto \
+# Link previews and exported charts need a font with more than ASCII's letters.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-dejavu-core \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin blotto \
     && install --directory --owner blotto --group blotto --mode 700 /data
 COPY --from=build /opt/blotto /opt/blotto
 ENV PATH=/opt/blotto/bin:$PATH BLOTTO_DATA_DIR=/data

@@ -61,11 +61,13 @@ def production_role(name: str) -> Iterator[None]:
 
 
 def require_safe_settings() -> None:
-    from contest.config.checks import production_settings
+    from contest.config.checks import database_text, production_settings
 
     if faults := production_settings():
         listed = "".join(f"\n- {fault.msg} {fault.hint}" for fault in faults)
         raise click.ClickException(f"These settings are unsafe in production:{listed}")
+    for warning in database_text(["default"]):
+        logging.getLogger(__name__).warning("%s %s", warning.msg, warning.hint)
 
 
 def require_migrated() -> None:

@@ -1,19 +1,41 @@
-"""Settings that are unsafe on a public site. Each stops the start, and says how to fix it."""
+"""What is wrong with a set-up, and how to fix it. Errors stop the start, and warnings do not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.conf import settings
-from django.core.checks import Error
+from django.core.checks import CheckMessage, Error
+from django.core.checks import Warning as CheckWarning
+from django.db import connection
 
 _MIN_KEY_CHARS, _MIN_TOKEN_CHARS = 50, 20
 _GENERATE_HINT = "`openssl rand -hex 32` makes one"
+_CREATEDB_HINT = (
+    "Back up, make a database with `createdb --template template0 --encoding UTF8 "
+    "--locale C.UTF-8`, and restore into it."
+)
 
 
 def production_settings(**_: Any) -> list[Error]:
     if not settings.IN_PRODUCTION:
         return []
     return [Error(text, hint=hint, id=f"blotto.{code}") for code, text, hint in _problems()]
+
+
+def database_text(databases: Sequence[str] | None = None, **_: Any) -> list[CheckMessage]:
+    """Whether PostgreSQL can read and fold letters outside ASCII, as search needs."""
+    if not databases or connection.vendor != "postgresql":
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW server_encoding")
+        if (encoding := cursor.fetchone()[0]) != "UTF8":
+            text = f"The database’s encoding is {encoding}, so searching and renaming will fail."
+            return [CheckWarning(text, hint=_CREATEDB_HINT, id="blotto.W001")]
+        cursor.execute("SELECT to_tsvector('simple', 'Ж') = to_tsvector('simple', 'ж')")
+        if not cursor.fetchone()[0]:
+            text = "The database’s locale knows only ASCII, so “привет” will not find “Привет”."
+            return [CheckWarning(text, hint=_CREATEDB_HINT, id="blotto.W002")]
+    return []
 
 
 def _problems() -> Iterator[tuple[str, str, str]]:

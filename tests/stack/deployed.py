@@ -38,12 +38,16 @@ def image_commands():
     return map(json.loads, re.findall(r"CMD (\[.*\])", (DEPLOY / "Dockerfile").read_text()))
 
 
-def start_proxy(site, upstream):
-    """Caddy with a certificate made here, so that it asks no authority and binds only loopback."""
+def make_certificate(folder):
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
     request += " -addext subjectAltName=DNS:localhost -keyout key.pem -out certificate.pem"
     openssl = [program("openssl"), *request.split()]
-    subprocess.run(openssl, cwd=site.folder, check=True, capture_output=True)
+    subprocess.run(openssl, cwd=folder, check=True, capture_output=True)
+
+
+def start_proxy(site, upstream):
+    """Caddy with a certificate made here, so that it asks no authority and binds only loopback."""
+    make_certificate(site.folder)
     env = {
         "HOME": str(site.folder),
         "BLOTTO_URL": site.env["BLOTTO_URL"],
