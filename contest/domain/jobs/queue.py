@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any, get_args
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
 
 from contest.celery import RUN_JOB, app, worker_can_hear
@@ -83,11 +83,15 @@ def requeue_stopped(some: QuerySet[Job]) -> None:
 
 
 def due_in(lane: Lane) -> QuerySet[Job]:
-    """The jobs that a lane may start now, oldest first. An unknown kind fails in the main lane."""
+    """The jobs that a lane may start now: a round's own first, and then the oldest.
+
+    An unknown kind fails in the main lane.
+    """
     elsewhere = [name for name, kind in JOB_KINDS.items() if kind.lane != lane]
     here = ~Q(kind__in=elsewhere) if lane == "main" else Q(kind__in=JOB_KINDS.keys() - elsewhere)
     is_due = Q(not_before=None) | Q(not_before__lte=timezone.now())
-    return Job.objects.filter(here, is_due, state=JobState.QUEUED).order_by("created_at")
+    due = Job.objects.filter(here, is_due, state=JobState.QUEUED)
+    return due.order_by(Case(When(round=None, then=1), default=0), "created_at")
 
 
 def wake_on_commit(job: Job) -> None:
