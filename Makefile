@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. Each target builds the environment that it needs in .venv.
+# Needs only Python 3.11 to 3.14 and make. Each target builds the environment that it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
@@ -41,7 +41,7 @@ lock: $(BIN)/python
 		--extra dev pyproject.toml --output-file requirements.lock
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Blotto Arena needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Blotto Arena needs Python 3.11 to 3.14. Name one, as in: make run PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.run: pyproject.toml requirements.lock | $(BIN)/python

@@ -18,6 +18,7 @@ RUNS = {
     "costs": [["benchmarks.costs"]],
     "rush": [["benchmarks.rush"]],
     "hall": [["benchmarks.hall"]],
+    "overload": [["benchmarks.overload"]],
     "bots": [["benchmarks.bots", "--time-limit", "300"]],
     "equilibrium": [["benchmarks.equilibrium"]],
 }

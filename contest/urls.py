@@ -8,6 +8,8 @@ from contest.web.write_up.export import bundle
 # The admin's own sign-in form has no limit on guesses.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
+handler500 = "contest.unavailable.server_fault"
+
 urlpatterns = [
     path("", include("contest.web.urls")),
     # The API sends the pages' charts here, and neither package may import the other.

@@ -1,6 +1,7 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,7 +16,18 @@ def kernel(function: _Function) -> _Function:
         compiled = numba.njit(nogil=True, cache=True)(function)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
         compiled = numba.njit(nogil=True)(function)
+    if cache := getattr(compiled, "_cache", None):  # There is none while numba is switched off.
+        # A full disk should cost the next run its compile time, and not this run its result.
+        cache.save_overload = _ignoring_disk_errors(cache.save_overload)
     return cast(_Function, compiled)
+
+
+def _ignoring_disk_errors(save: Callable[..., None]) -> Callable[..., None]:
+    def try_to_save(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    return try_to_save
 
 
 def kernel_part(function: _Function) -> _Function:

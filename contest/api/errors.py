@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from contest.domain.errors import Invalid, Refusal, TooLarge
+from contest.domain.outages import outage_behind
 
 # Each status has one code, and one meaning.
 ERRORS = {
@@ -29,6 +30,7 @@ ERRORS = {
     415: ("unsupported_media_type", "The route does not read this Content-Type."),
     429: ("too_often", "A rate limit or a quota has been reached."),
     500: ("server_error", "The fault is on the server, and it has been logged."),
+    503: ("unavailable", "The server is too busy, or its disk is full. See `Retry-After`."),
 }
 
 log = logging.getLogger(__name__)
@@ -81,6 +83,9 @@ def server_fault(request: HttpRequest, error: Exception) -> JsonResponse:
     """Report a crash as Django would, but answer in JSON."""
     got_request_exception.send(sender=None, request=request)
     log.error("Internal Server Error: %r", request.path, exc_info=error)
+    if outage := outage_behind(error):
+        wait = {"Retry-After": str(outage.retry_seconds)}
+        return JsonResponse(refusal_body(outage), status=outage.status, headers=wait)
     return JsonResponse(error_body(*ERRORS[500]), status=500)
 
 

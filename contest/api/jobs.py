@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from contest.api.base import View
 from contest.domain import visibility
 from contest.domain.jobs import queue
+from contest.domain.outages import disk_has_room
 from contest.models import Job
 
 
@@ -20,6 +21,12 @@ class JobSerializer(serializers.ModelSerializer[Job]):
         model = Job
         fields = ["id", "kind", "state", "progress", "stage", "result", "error", "created_at"]
         read_only_fields = fields
+
+    def to_representation(self, job: Job) -> dict[str, Any]:
+        data = super().to_representation(job)
+        if job.is_active and not disk_has_room():  # The job cannot even store that it failed.
+            data["stage"] = "The server’s disk is full. Tell whoever runs the site."
+        return data
 
     def get_error(self, job: Job) -> str | None:
         return job.error or None

@@ -98,6 +98,7 @@ class AutoSchema(openapi.AutoSchema):
             415: has_body,
             429: self.method == "POST" or is_puzzle,
             500: True,
+            503: True,
         }
         return [status for status, can in can_occur.items() if can]
 

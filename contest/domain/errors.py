@@ -50,6 +50,14 @@ class TooOften(Refusal):
     code = "too_often"
 
 
+class Unavailable(Refusal):
+    """The request is fine, but the server cannot do it now."""
+
+    status = 503
+    code = "unavailable"
+    retry_seconds = 5
+
+
 @contextmanager
 def refusing_bad_input() -> Iterator[None]:
     """Turn an error in rules, bot settings, a puzzle or reading options into ``Invalid``."""

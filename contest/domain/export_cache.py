@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,11 +17,8 @@ from contest.models import Contest
 
 MAX_BYTES, MAX_FILES, MAX_AGE_SECONDS = 1_000_000_000, 200, 86_400
 _LOCKS = 16
-_WAIT_FOR_THREAD_SECONDS, _WAIT_FOR_BUILD_SECONDS = 1, 120
+_WAIT_FOR_BUILD_SECONDS = 120
 _BUSY = "Downloads are being prepared. Try again in a few seconds."
-
-# Of a process's eight threads, these may build or wait for a build. The rest take entries.
-_threads = threading.BoundedSemaphore(3)
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +33,6 @@ def open_export(contest: Contest, name: str, chunks: Iterable[bytes]) -> BinaryI
     path = folder() / f"{contest.pk}-{digest}-{contest.public_version}.export"
     if file := _open(path):
         return file
-    if not _threads.acquire(timeout=_WAIT_FOR_THREAD_SECONDS):
-        raise TooOften(_BUSY)
     try:
         folder().mkdir(mode=0o700, exist_ok=True)
         # A fixed set of locks, since a lock's file cannot safely be deleted.
@@ -50,8 +44,6 @@ def open_export(contest: Contest, name: str, chunks: Iterable[bytes]) -> BinaryI
     except OSError as error:
         log.warning("An export could not be kept on disk: %s", error)
         return None
-    finally:
-        _threads.release()
 
 
 def _open(path: Path) -> BinaryIO | None:

@@ -15,6 +15,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from contest.celery import app, worker_is_embedded
+from contest.domain.outages import disk_has_room
 from contest.models import Job, JobState, Round, State
 
 _HEARTBEAT_KEY = "scheduler-pulse"
@@ -33,6 +34,7 @@ def readiness() -> dict[str, bool]:
         "migrations": migrations,
         "broker": _passes(_broker_answers),
         "scheduler": migrations and _passes(scheduler_is_working),
+        "disk": disk_has_room(),
     }
 
 

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from contest.domain import export_cache
-from contest.domain.errors import TooOften, WrongState
+from contest.domain.errors import WrongState
 from contest.domain.public_version import raise_public_version
 from contest.domain.scheduler import sweep
 from tests.support.factories import api_url, make_round
@@ -40,27 +40,22 @@ def test_nothing_sealed_or_private_goes_to_disk(organiser_client, contest):
     assert kept() == []
 
 
-def test_a_crowd_builds_once_and_most_of_it_is_turned_away(transactional_db, contest, monkeypatch):
-    monkeypatch.setattr(export_cache, "_WAIT_FOR_THREAD_SECONDS", 0)
-    builds, refusals = [], threading.Semaphore(0)
+def test_a_crowd_builds_once(transactional_db, contest):
+    builds, everybody = [], threading.Barrier(8)
 
     def slow():
         builds.append(1)
-        for _ in range(5):
-            assert refusals.acquire(timeout=30)
         yield b"whole"
 
     def download(_):
         try:
+            everybody.wait(30)
             return fetch(contest, "table", slow())
-        except TooOften:
-            refusals.release()
         finally:
             connection.close()
 
     with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(download, range(8)))
-    assert (answers.count(b"whole"), answers.count(None), len(builds)) == (3, 5, 1)
+        assert (list(pool.map(download, range(8))), len(builds)) == ([b"whole"] * 8, 1)
 
 
 def test_a_build_that_breaks_off_leaves_nothing(contest):

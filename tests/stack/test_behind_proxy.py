@@ -3,8 +3,10 @@
 import json
 import re
 import socket
+import ssl
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import psycopg
 import pytest
@@ -97,7 +99,8 @@ def test_the_probes_answer(live):
     live.redis.stop()
     parts = requests.get(f"{live.url}/readyz").json()
     live.redis.start()
-    assert parts == {"database": True, "migrations": True, "broker": False, "scheduler": True}
+    working = dict.fromkeys(["database", "migrations", "scheduler", "disk"], True)
+    assert parts == working | {"broker": False}
 
 
 def test_a_large_file_passes_and_a_large_form_is_refused_unread(live):
@@ -110,6 +113,23 @@ def test_a_large_file_passes_and_a_large_form_is_refused_unread(live):
     assert report["imported"] == 2000
     head = "POST /accounts/login/ HTTP/1.1\r\nHost: localhost\r\nX-Forwarded-Proto: https"
     assert " 413 " in raw_answer(live, f"{head}\r\nContent-Length: 400000000")
+
+
+def test_half_sent_posts_of_any_size_keep_no_entry_out(live):
+    route = live.new_round()
+    live.api("POST", f"{route}open/")
+    tls, host = ssl.create_default_context(cafile=live.folder / "certificate.pem"), live.url[8:]
+    token = f"Authorization: Token {live.token}\r\n"
+    with ExitStack() as stack:
+        for length, who in [(2_000, token), (400_000_000, token), (400_000_000, "")] * 20:
+            plain = socket.create_connection(("127.0.0.1", int(host.partition(":")[2])))
+            stalled = stack.enter_context(tls.wrap_socket(plain, server_hostname="localhost"))
+            head = f"POST /api/v1/{route}imports/ HTTP/1.1\r\nHost: {host}\r\n{who}"
+            head += f"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: {length}"
+            stalled.sendall(f"{head}\r\n\r\n".encode() + bytes(min(length // 2, 20_000)))
+        assert requests.get(f"{live.url}/healthz", timeout=30).ok
+        receipt = submit(requests.Session(), f"{live.url}/{route}", **plan_fields(SLOPE, name="A"))
+        assert "Your entry is stored" in receipt.text
 
 
 def test_the_daily_backup_runs_beside_the_site_and_a_restore_does_not(live):

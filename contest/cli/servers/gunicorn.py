@@ -9,9 +9,9 @@ from django.db import connection
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
-from contest.wsgi import application
-
-_THREADS = 8
+from contest.cli.servers.gunicorn_lanes import THREADS, in_lanes
+from contest.cli.servers.waitress import connection_limit
+from contest.http import lanes
 
 
 class _SiteLog(Logger):  # type: ignore[misc]
@@ -25,11 +25,13 @@ class _SiteLog(Logger):  # type: ignore[misc]
 
 class Gunicorn(BaseApplication):  # type: ignore[misc]
     def __init__(self, listener: socket.socket, when_ready: Callable[[], None]) -> None:
+        connections = connection_limit()
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": settings.WEB_PROCESSES,
             "worker_class": "gthread",
-            "threads": _THREADS,
+            "threads": min(THREADS, connections * 3 // 4),
+            "worker_connections": connections,
             "preload_app": True,
             "graceful_timeout": 20,
             # Longer than the proxy keeps a connection, so it never posts down one that is closing.
@@ -48,13 +50,13 @@ class Gunicorn(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Any:
         _pool_connections()
-        return application
+        return in_lanes
 
 
 def _pool_connections() -> None:
     """Each process opens its pool after the fork. Jobs hold connections too long to share one."""
     connection.close()
+    connection.settings_dict["CONN_MAX_AGE"] = 0  # There are too many threads for one each.
     if connection.vendor == "postgresql":
-        connection.settings_dict["CONN_MAX_AGE"] = 0
-        pool = {"min_size": 2, "max_size": _THREADS, "timeout": 10}
+        pool = {"min_size": 2, "max_size": lanes.THREADS, "timeout": 10}
         connection.settings_dict["OPTIONS"]["pool"] = pool

@@ -11,10 +11,11 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
+from contest.cli.servers.waitress_lanes import use_lanes
+from contest.http import lanes
 from contest.http.body_limits import MAX_UPLOAD_BYTES, takes_files
 from contest.wsgi import application
 
-_THREADS = 8
 # Above the site's own limit, so that a body just over it gets the site's error message.
 _MAX_BUFFERED_BYTES = 16_000_000
 
@@ -77,9 +78,9 @@ def make_server(listener: socket.socket) -> Any:
     server: Any = create_server(
         application,
         sockets=[listener],
-        threads=_THREADS,
         connection_limit=connection_limit(),
         cleanup_interval=1,
+        threads=lanes.THREADS,
         asyncore_use_poll=True,
         ident="Blotto Arena",
         max_request_body_size=_MAX_BUFFERED_BYTES,
@@ -93,4 +94,5 @@ def make_server(listener: socket.socket) -> Any:
         _close_idle_connections(server, now)
 
     server.maintenance = maintain
+    use_lanes(server)
     return server

@@ -1,10 +1,11 @@
 """API tokens. Only their hashes are stored."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -57,7 +58,8 @@ def use(token: AuthToken) -> None:
     if details.expires_at and details.expires_at <= now:
         raise Forbidden(f"This token expired on {clock.spell(details.expires_at, _UTC)}.")
     if not details.last_used_at or now - details.last_used_at >= _USE_NOTED_EVERY:
-        TokenDetails.objects.filter(pk=details.pk).update(last_used_at=now)
+        with suppress(OperationalError):  # A full disk need not stop a read.
+            TokenDetails.objects.filter(pk=details.pk).update(last_used_at=now)
 
 
 def id_of(token: str) -> str:

@@ -12,6 +12,7 @@ from contest.domain.errors import Refusal
 from contest.domain.jobs import queue
 from contest.domain.jobs.kinds import JOB_KINDS, LANE_WIDTHS, kind_named, load
 from contest.domain.jobs.lease import Lease, TryAgain, stopping
+from contest.domain.outages import outage_behind
 from contest.models import Job, JobState
 from engine.control import Cancelled, Progress
 
@@ -99,4 +100,6 @@ def _attempt(lease: Lease) -> None:
         if not connection.in_atomic_block:
             connection.close()  # It may be what broke.
         cause = f"The job met an unexpected {type(error).__name__} (the server's log has more)"
+        if outage := outage_behind(error):
+            cause = str(outage).partition(".")[0]
         lease.release(**queue.retry_or_fail(job, cause))

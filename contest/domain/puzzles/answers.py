@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import threading
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from datetime import timedelta
@@ -30,8 +29,6 @@ Data = dict[str, Any]
 
 # Not the site's cache, where a flood of puzzles would push out the sign-in limits.
 remembered = LocMemCache("puzzles", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 200}})
-_inline_solver_slots = threading.BoundedSemaphore(2)
-_SLOT_WAIT_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -70,20 +67,11 @@ def ask(question: Question, ip: str) -> Answer:
         return Answer(job.result)
     if job and (job.finished_at is None or job.finished_at > timezone.now() - RETRY_FAILED_AFTER):
         return Answer(job=job)
-    if data := _solve_here(question):
+    if question.is_quick():
+        data = question.solve(lambda share: None)
         remembered.set(key, data)
         return Answer(data)
     return Answer(job=_start(params, key, ip))
-
-
-def _solve_here(question: Question) -> Data | None:
-    """Only two of a process's threads ever work on puzzles, however many people ask."""
-    if not _inline_solver_slots.acquire(timeout=_SLOT_WAIT_SECONDS):
-        return None
-    try:
-        return question.solve(lambda share: None) if question.is_quick() else None
-    finally:
-        _inline_solver_slots.release()
 
 
 def _start(params: Data, key: str, ip: str) -> Job:

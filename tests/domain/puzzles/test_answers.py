@@ -1,4 +1,3 @@
-import threading
 from datetime import timedelta
 
 import pytest
@@ -50,15 +49,6 @@ def test_equal_questions_share_a_job_and_its_result():
 )
 def test_changed_duels_are_quick_only_while_the_recurrence_stays_small(typed, quick):
     assert Outlook.read(typed).is_quick() is quick
-
-
-def test_a_quick_question_becomes_a_job_when_the_solver_slots_are_taken(monkeypatch):
-    monkeypatch.setattr(answers, "_inline_solver_slots", threading.Semaphore(0))
-    monkeypatch.setattr(answers, "_SLOT_WAIT_SECONDS", 0)
-    question = Outlook.read({"dead": "3"})
-    assert ask(question, HALL).job.is_active
-    run_queued_jobs()
-    assert ask(question, HALL).data["living"] == 9
 
 
 def test_only_new_jobs_count_against_an_address(monkeypatch):

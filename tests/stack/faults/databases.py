@@ -144,6 +144,10 @@ class SqliteDatabase(Database):
         finally:
             self.rows("DROP TRIGGER fault")
 
+    def putting_off_jobs(self, when="true"):
+        put_off = "UPDATE contest_job SET not_before = '2999-01-01 00:00:00' WHERE id = NEW.id"
+        return self._trigger("contest_job", put_off, when=when)
+
     def refusing(self, table):
         return self._trigger(table, "SELECT RAISE(ABORT, 'the disk is full')")
 
@@ -157,9 +161,8 @@ class SqliteDatabase(Database):
     @contextmanager
     def pausing_shards(self):
         """A stalled write would block all others here, so one shard is put off instead."""
-        put_off = "UPDATE contest_job SET not_before = '2999-01-01 00:00:00' WHERE id = NEW.id"
         played = "SELECT count(*) FROM contest_shardtotals"
-        with self._trigger("contest_job", put_off, when="json_extract(NEW.params, '$.index') = 4"):
+        with self.putting_off_jobs(when="json_extract(NEW.params, '$.index') = 4"):
             yield lambda: wait_for(lambda: self.value(played), "a shard to be played")
         self.rows("UPDATE contest_job SET not_before = NULL WHERE kind = 'shard'")
 

@@ -1,0 +1,46 @@
+"""The answer 503, for a full lane, a busy database or a full disk. It needs no database."""
+
+import sys
+from functools import lru_cache
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.template.loader import render_to_string
+from django.views.defaults import server_error
+
+from contest.api.errors import refusal_body
+from contest.domain.errors import Unavailable
+from contest.domain.outages import outage_behind
+from contest.http.lanes import turned_away
+from contest.middleware import Handler
+
+_FULL = "Too many people are asking for this just now. Try again in a few seconds."
+
+
+def refuse_past_lanes(respond: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if not turned_away.get():
+            return respond(request)
+        response = _answer(request, Unavailable(_FULL))
+        response._has_been_logged = True  # type: ignore[attr-defined]  # Not as a fault.
+        return response
+
+    return middleware
+
+
+def server_fault(request: HttpRequest) -> HttpResponse:
+    outage = outage_behind(sys.exception())
+    return _answer(request, outage) if outage else server_error(request)
+
+
+def _answer(request: HttpRequest, outage: Unavailable) -> HttpResponse:
+    headers = {"Retry-After": str(outage.retry_seconds), "Cache-Control": "no-store"}
+    if request.path.startswith("/api/"):
+        return JsonResponse(refusal_body(outage), status=503, headers=headers)
+    return HttpResponse(_page(str(outage), request.method == "POST"), status=503, headers=headers)
+
+
+@lru_cache
+def _page(reason: str, was_a_form: bool) -> str:
+    if was_a_form:
+        reason += " Reloading this page sends what you typed again."
+    return render_to_string("refusal.html", {"heading": "Not just now", "reason": reason})
