@@ -70,6 +70,10 @@ class RosterQuery(serializers.Serializer[Any]):
     ordering = queries.ordering("id", "name")
 
 
+class RemovalQuery(serializers.Serializer[Any]):
+    withdraw = queries.switch("Also withdraw the line's entries from open rounds.")
+
+
 class Organisers(View):
     serializer_class = OrganiserSerializer
 
@@ -179,9 +183,10 @@ class OneSeat(View):
         change(seat, by=self.user, **self.body(LineChangeSerializer))
         return self.one(seat)
 
-    @extend_schema(operation_id="remove_from_roster")
+    @extend_schema(operation_id="remove_from_roster", parameters=[RemovalQuery])
     def delete(self, request: Request, id: int, **_: str) -> Response:
-        roster.remove(roster.find_seat(self.own_contest(), id), by=self.user)
+        seat = roster.find_seat(self.own_contest(), id)
+        roster.remove(seat, by=self.user, withdraw=self.query(RemovalQuery).get("withdraw", False))
         return Response(status=204)
 
 

@@ -83,4 +83,7 @@ def remove(seat: Entrant, *, by: User, withdraw: bool = False) -> None:
         withdrawing.withdraw_from_open_rounds(seat.entries.all(), by=by, why="removed")
     seat.key = seat.claimed_at = None
     seat.save(update_fields=["key", "claimed_at"])
-    events.record(seat.contest, "roster.removed", by=by, name=seat.roster_name, entrant=seat.pk)
+    # Only a line that comes after the newest can be this one, added again.
+    newest = seat.contest.entrants.latest("pk").pk
+    facts = {"name": seat.roster_name, "entrant": seat.pk, "newest": newest}
+    events.record(seat.contest, "roster.removed", by=by, **facts)

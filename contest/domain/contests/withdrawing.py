@@ -1,6 +1,6 @@
 """Withdrawing an entry. The round's log keeps what it said, for disputes."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
@@ -37,15 +37,24 @@ def withdraw_replaced(round_: Round, place: Entrant) -> None:
     """
     if not place.is_on_roster:
         return
-    same = Q(email__iexact=place.email) if place.email else Q(pk=None)
-    same |= Q(roster_name__iexact=place.roster_name) & (Q(email="") if place.email else Q())
-    if place.identifiers:
-        same |= Q(identifiers=place.identifiers)
-    if place.user_id:
-        same |= Q(user=place.user_id)
-    removed = round_.contest.entrants.filter(same, source=Source.ROSTER, key=None)
-    for entry in round_.entries.counted().filter(entrant__in=removed):
-        _remove(entry, None, "replaced")
+    removed = round_.contest.entrants.filter(source=Source.ROSTER, key=None)
+    for entry in round_.entries.counted().filter(entrant__in=removed).select_related("entrant"):
+        if entry.entrant and _replaces(place, entry.entrant):
+            _remove(entry, None, "replaced")
+
+
+def _replaces(place: Entrant, old: Entrant) -> bool:
+    if place.user_id and place.user_id == old.user_id:
+        return True
+    if place.identifiers and place.identifiers == old.identifiers:
+        return True
+    same_email = bool(place.email) and place.email.casefold() == old.email.casefold()
+    same_name = place.roster_name.casefold() == old.roster_name.casefold()
+    if not (same_email or (same_name and not (place.email and old.email))):
+        return False
+    # Two lines that were on the roster together are siblings or namesakes.
+    removal = old.contest.events.filter(code="roster.removed", data__entrant=old.pk)
+    return not removal.filter(data__newest__gte=place.pk).exists()
 
 
 def _remove(entry: Entry, by: User | None, why: str) -> None:

@@ -188,3 +188,25 @@ def test_nobody_waits_for_a_removed_line_or_a_link_made_for_one_entry(contest, h
     assert text(host.get(contest.url("people")), ".people strong") == "Once Gone Oak"
     make_round(contest, "open")
     assert text(host.get(contest.url("people")), ".people strong") == "Oak"
+
+
+@pytest.mark.parametrize(
+    "pair", ["Oak Ng, ng@example.org\nElm Ng, ng@example.org", "Sam Lee\nSam Lee"]
+)
+def test_a_sibling_or_namesake_never_replaces_a_removed_line(organiser, pair):
+    round_ = make_round(make_contest(organiser, admission="roster"), "open")
+    gone, staying = add_roster(round_.contest, pair).added.values()
+    enter_as(gone, round_, SLOPE)
+    api_of(organiser).delete(f"/api/v1{round_.contest.get_absolute_url()}roster/{gone.pk}/")
+    enter_as(staying, round_, SLOPE)
+    assert [entry.entrant for entry in round_.entries.all()] == [gone, staying]
+
+
+@pytest.mark.parametrize(("query", "left"), [("", 1), ("?withdraw=true", 0)])
+def test_the_api_withdraws_a_removed_lines_entry_only_when_asked(organiser, query, left):
+    round_ = make_round(make_contest(organiser, admission="roster"), "open")
+    (place,) = add_roster(round_.contest, "Cy Lea").added.values()
+    enter_as(place, round_, SLOPE)
+    address = f"/api/v1{round_.contest.get_absolute_url()}roster/{place.pk}/{query}"
+    assert api_of(organiser).delete(address).status_code == 204
+    assert round_.entries.count() == left
