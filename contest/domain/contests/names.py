@@ -6,6 +6,7 @@ a hidden one. What the entrant typed waits in ``typed_name``, and no result depe
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Lower
 
 from contest.domain import events
 from contest.domain.contests.entrants import entrant_of
@@ -13,7 +14,7 @@ from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid
 from contest.domain.rounds.locking import lock_rounds
 from contest.formats.text import clean_line
-from contest.models import Contest, Entrant, Entry, Source, User
+from contest.models import Contest, Entrant, Entry, ImportBatch, Source, User
 
 HIDDEN = "Name hidden"
 
@@ -77,6 +78,20 @@ def hide(entry: Entry, hidden: bool, *, by: User) -> None:
         code = "name.hidden" if hidden else "name.shown"
         events.record(contest, code, by=by, name=str(current.entrant), entrant=current.entrant_id)
     entry.refresh_from_db()
+
+
+def keep_hidden(batch: ImportBatch) -> None:
+    """Hide the names in a new import that are hidden elsewhere. Call under its round's lock."""
+    contest = batch.round.contest
+    hidden = contest.entrants.filter(name_hidden=True, known_by_name=True)
+    if not hidden.exists():
+        return
+    typed = Entry.objects.filter(entrant__in=hidden).values(folded=Lower("typed_name"))
+    again = batch.entries.alias(folded=Lower("name")).filter(folded__in=typed, source=Source.IMPORT)
+    ids = [entrant_of(entry).pk for entry in again.select_related("round")]
+    entrants = contest.entrants.filter(pk__in=ids)
+    entrants.update(name_hidden=True)
+    refresh(contest, entrants)
 
 
 @transaction.atomic

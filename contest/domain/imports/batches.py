@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from contest.domain import events
 from contest.domain.brackets import entering
+from contest.domain.contests import names
 from contest.domain.entries import redacting
 from contest.domain.errors import Invalid, WrongState
 from contest.domain.jobs.lease import Lease
@@ -155,6 +156,7 @@ def store_batch(
     staging.insert_as(template)
     if round_.bracket_id:
         entering.assign_seeds(round_, batch)
+    names.keep_hidden(batch)
     entries_changed(round_)
     events.record(round_, "import.added", by=by, count=staging.count, file=str(batch))
     return batch

@@ -115,3 +115,17 @@ def test_an_undone_claim_leaves_nothing_under_the_pupils_name(organiser, hidden,
     place = claims.undo(contest, place.pk, by=organiser)
     enter_as(place, make_round(contest, "open"), SLOPE)
     assert shown(contest) == [left_as, "Oak Ng"]
+
+
+def test_a_hidden_name_stays_hidden_in_a_later_import(contest, organiser):
+    plan = ",".join(map(str, SLOPE))
+    first, second = make_round(contest), make_round(contest)
+    import_file(first, f"Rudename,{plan}\nPolite,{plan}".encode())
+    names.hide(first.entries.first(), True, by=organiser)
+    import_file(second, f"RUDENAME,{plan}\nPolite,{plan}".encode())
+    assert shown(contest) == [names.HIDDEN, "Polite"] * 2
+    for round_ in (first, second):
+        advance(round_, "published")
+    assert len(Season(contest)) == 2
+    names.hide(second.entries.first(), False, by=organiser)
+    assert shown(contest) == ["Rudename", "Polite", "RUDENAME", "Polite"]
