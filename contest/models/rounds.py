@@ -1,7 +1,7 @@
 import json
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MaxValueValidator
@@ -38,6 +38,11 @@ def _parse_rules(text: str) -> Rules:
 def stored_rules(data: dict[str, Any]) -> Rules:
     """Rules from a JSON column. Every row of a leaderboard asks, so the parse is remembered."""
     return _parse_rules(json.dumps(data))
+
+
+class RoundQuerySet(models.QuerySet["Round"]):
+    def revealed(self) -> Self:
+        return self.filter(state=State.PUBLISHED, results_held=False)
 
 
 class Round(models.Model):
@@ -96,6 +101,8 @@ class Round(models.Model):
     results_held = models.BooleanField(
         default=False, help_text="The reveal has not reached the winner."
     )
+
+    objects = RoundQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

@@ -69,7 +69,7 @@ def _lines(contest: Contest, rounds: Sequence[Round], entrants: Sequence[Entrant
     entries = {entry.entry_id: entry for entry in people.played(Entry.objects.all(), rounds)}
     by_id = {entrant.pk: entrant for entrant in entrants}
     line_of: dict[int, _Line] = {}
-    for row in Season(contest).rows:
+    for row in Season(contest, with_held=True).rows:
         theirs = [entries[e.entry_id] for e in row.person.entries.values() if e.entry_id in entries]
         known = [by_id[entrant.pk] for entrant in row.person.entrants if entrant.pk in by_id]
         line = _Line(Person({entry.round: entry for entry in theirs}, known), row)

@@ -56,8 +56,9 @@ class Row(NamedTuple):
 class Season:
     """The table, in the shape that paginators take. ``rows`` is shared, so never change it."""
 
-    def __init__(self, contest: Contest) -> None:
-        self.rounds = _counted_rounds(contest.pk)
+    def __init__(self, contest: Contest, *, with_held: bool = False) -> None:
+        """``with_held`` is for organisers alone: it counts a round whose reveal is under way."""
+        self.rounds = [r for r in _counted_rounds(contest.pk) if with_held or r.is_revealed]
         for round_ in self.rounds:
             round_.contest = contest
         keys = tuple(r.results for r in self.rounds if r.results)
@@ -94,7 +95,7 @@ class Season:
 @prepared
 def _counted_rounds(contest_id: int) -> QuerySet[Round]:
     published = Round.objects.filter(contest=contest_id, state=State.PUBLISHED)
-    return published.filter(results_held=False, counts_for_season=True).select_related("results")
+    return published.filter(counts_for_season=True).select_related("results")
 
 
 @lru_cache(maxsize=8)

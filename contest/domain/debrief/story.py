@@ -75,9 +75,8 @@ def read_story(result_set: ResultSet) -> Story | Job:
 def last_comparable(result_set: ResultSet) -> Round | None:
     if not result_set.entry_count:
         return None
-    earlier = result_set.round.contest.rounds.filter(
-        pk__lt=result_set.round_id, state=State.PUBLISHED, results__entry_count__gt=0
-    )
+    revealed = result_set.round.contest.rounds.revealed()
+    earlier = revealed.filter(pk__lt=result_set.round_id, results__entry_count__gt=0)
     return next((r for r in earlier.reverse() if are_comparable(result_set.rules, r.rules)), None)
 
 

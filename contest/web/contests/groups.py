@@ -6,7 +6,7 @@ from django.shortcuts import render
 from contest.domain import visibility
 from contest.domain.contests import groups
 from contest.http.visitors import viewer_of
-from contest.models import Contest, Round, State
+from contest.models import Contest, Round
 from contest.web.base import (
     cached_contest_page,
     cached_round_page,
@@ -19,7 +19,7 @@ def season_groups(request: HttpRequest, contest: Contest) -> HttpResponse:
     context = {
         "contest": contest,
         "page": page_of(request, groups.season_table(contest)),
-        "rounds": contest.rounds.filter(state=State.PUBLISHED),
+        "rounds": contest.rounds.revealed(),
     }
     return render(request, "contests/groups.html", context)
 

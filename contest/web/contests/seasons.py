@@ -6,7 +6,7 @@ from django.shortcuts import render
 from contest.domain.contests import entrants
 from contest.domain.contests.seasons import Season
 from contest.http.visitors import viewer_of
-from contest.models import Contest
+from contest.models import Contest, State
 from contest.web.base import cached_contest_page, page_of
 
 
@@ -20,6 +20,9 @@ def season(request: HttpRequest, contest: Contest) -> HttpResponse:
         "rounds": table.rounds,
         "page": page_of(request, table),
         "season": table,
+        "held": contest.rounds.filter(
+            state=State.PUBLISHED, results_held=True, counts_for_season=True
+        ),
         "my_line": table.line_of([entrant for entrant in mine if entrant]),
     }
     return render(request, "contests/season.html", context)

@@ -18,7 +18,7 @@ from contest.domain.live.stage import current_round
 from contest.formats.text import MAX_NAME_LENGTH
 from contest.http import own_entry
 from contest.http.visitors import client_ip, viewer_of
-from contest.models import Admission, Contest, Entrant, Round, State
+from contest.models import Admission, Contest, Entrant, Round
 from contest.web.base import contest_page
 from contest.web.debrief.advice import Advice
 from contest.web.entries.authors import author_of
@@ -104,8 +104,7 @@ def _waiting(request: HttpRequest, contest: Contest) -> HttpResponse | dict[str,
         "obstacle": obstacle,
         "needs_code": contest.admission == Admission.JOIN_CODE or contest.takes_claims,
     }
-    revealed = contest.rounds.filter(state=State.PUBLISHED, results_held=False)
-    last = revealed.order_by("published_at").last() if entrant else None
+    last = contest.rounds.revealed().order_by("published_at").last() if entrant else None
     return (_result(request, last) if last else {}) | context
 
 
