@@ -26,6 +26,11 @@ from contest.web.entries.forms import EntryForm
 from contest.web.entries.submitting import take_entry
 from contest.web.forms import posted, refusals_on
 
+_CHANGED_HANDS = (
+    "Nothing is saved yet, because this browser has joined as {}. If that is you, press Join again "
+    "to change your name. If not, press “Not you?”."
+)
+
 
 class NameForm(forms.Form):
     name = forms.CharField(
@@ -34,6 +39,7 @@ class NameForm(forms.Form):
         help_text="Shown on the screen and the leaderboard.",
     )
     form_token = forms.CharField(min_length=16, max_length=100, widget=forms.HiddenInput)
+    made_for = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
 
 @require_safe
@@ -91,11 +97,18 @@ def _start_from_last_plan(form: EntryForm) -> Round | None:
 def _waiting(request: HttpRequest, contest: Contest) -> HttpResponse | dict[str, Any]:
     viewer, entrant = viewer_of(request), _entrant(request, contest)
     initial = {"name": entrant.name if entrant else "", "form_token": secrets.token_urlsafe(24)}
-    form = NameForm(posted(request), initial=initial)
+    made_for = {"made_for": entrant and entrant.pk}
+    form = NameForm(posted(request), initial=initial | made_for)
     if form.is_valid():
-        with refusals_on(form):
-            _join(request, contest, entrant, **form.cleaned_data)
-            return HttpResponse()
+        name, token = form.cleaned_data["name"], form.cleaned_data["form_token"]
+        if entrant and form.cleaned_data["made_for"] != entrant.pk and name != entrant.name:
+            # After Back or in another tab, the next person would become the last one.
+            form = NameForm({"name": name, "form_token": token} | made_for)
+            form.add_error(None, _CHANGED_HANDS.format(entrant))
+        else:
+            with refusals_on(form):
+                _join(request, contest, entrant, name, token)
+                return HttpResponse()
     obstacle = admission.obstacle(viewer, contest)
     context = {
         "part": "waiting",

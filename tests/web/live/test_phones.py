@@ -95,3 +95,13 @@ def test_other_peoples_entries_do_not_move_a_phone(contest, organiser):
     enter(round_, organiser)
     assert polling.pulse_of(round_).version == before
     assert polling.pulse_of(press(contest, "close").round).version != before
+
+
+def test_an_old_name_form_never_renames_whoever_has_joined_since(contest, client):
+    page = scan(contest, client)
+    send(client, page, name="Ann")
+    asked = send(client, page, name="Bo")
+    assert "has joined as Ann" in text(asked)
+    assert "Not you?" in text(asked, "body")
+    assert contest.entrants.get().name == "Ann"
+    assert "You are in, Bo" in text(send(client, asked))
