@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
+from contest.domain.contests import entrants, people, roster
 from contest.domain.entries import submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.errors import Refusal, TooOften, WrongState
@@ -19,7 +20,7 @@ from contest.domain.rate_limits import RateLimit
 from contest.domain.results import publishing
 from contest.domain.results.shards import playing
 from contest.domain.rounds import lifecycle
-from contest.domain.rounds.locking import locked
+from contest.domain.rounds.locking import lock_people, locked
 from contest.domain.scheduler import sweep
 from contest.domain.visibility import Viewer
 from contest.models import Contest, Round
@@ -152,3 +153,28 @@ def test_two_screens_pressing_together_take_one_step(contest, organiser):
             enter(contest.rounds.get())
         run_queued_jobs()
     assert [round_.reveal_step for round_ in contest.rounds.all()] == ["place-1", ""]
+
+
+def test_changes_to_one_person_never_deadlock(organiser, entrant):
+    contest = make_contest(organiser, admission="roster")
+    round_ = make_round(contest, "open")
+    (place,) = roster.add_people(contest, [roster.Person("Ann")], by=organiser)
+
+    def change(round_):
+        with transaction.atomic():
+            lock_people(contest.pk)
+            time.sleep(0.3)  # The others arrive while the contest is locked and the person is not.
+            people.change(contest.entrants.get(), by=organiser, group="Red")
+
+    def later(action):
+        return lambda r: (time.sleep(0.1), action(contest.entrants.get()))
+
+    others = [
+        lambda seat: entrants.attach(seat, Viewer(entrant)),
+        lambda seat: roster.replace_link(seat, by=organiser),
+        lambda seat: roster.remove(seat, by=organiser),
+    ]
+    at_once(round_, [change, *map(later, others)])
+    place.refresh_from_db()
+    assert place.group == "Red"
+    assert contest.events.filter(code__in=["roster.link_replaced", "roster.removed"]).count() == 2

@@ -8,6 +8,7 @@ from django.utils.crypto import get_random_string
 from contest.domain import events
 from contest.domain.errors import Forbidden, Invalid
 from contest.domain.rate_limits import RateLimit
+from contest.domain.rounds.locking import lock_people
 from contest.domain.visibility import Viewer
 from contest.models import Admission, Contest, Entrant, User
 
@@ -42,6 +43,7 @@ def join(typed: str, *, user: User | None, ip: str) -> Contest:
 @transaction.atomic
 def replace_join_code(contest: Contest, *, by: User) -> None:
     """Shut out everyone who has only the old code. Their entries stay."""
+    lock_people(contest.pk)
     contest.join_code = new_join_code()
     contest.save(update_fields=["join_code"])
     contest.memberships.all().delete()

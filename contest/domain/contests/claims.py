@@ -11,6 +11,7 @@ from contest.domain import events
 from contest.domain.contests import admission, names, withdrawing
 from contest.domain.errors import Invalid, NotFound
 from contest.domain.rate_limits import RateLimit
+from contest.domain.rounds.locking import lock_people
 from contest.domain.visibility import Viewer
 from contest.formats.text import clean_line
 from contest.models import Contest, Entrant, Entry, Source, User
@@ -40,6 +41,7 @@ def claim(contest: Contest, answer: str, viewer: Viewer, *, ip: str) -> Entrant:
             return place
         unopened = Entrant.objects.filter(pk=place.pk, key=place.key, opened_at=None)
         with transaction.atomic():
+            lock_people(contest.pk)
             if unopened.update(opened_at=now, claimed_at=now, answer=answer):
                 _log("roster.claimed", place, by=None)
                 return place
@@ -68,6 +70,7 @@ def undo(contest: Contest, place_id: int, *, by: User) -> Entrant:
 
     Entries in open rounds are withdrawn. The others stay in their rounds, as nobody's.
     """
+    lock_people(contest.pk)
     claimed = claimed_places(contest).filter(pk=place_id)
     withdrawing.withdraw_from_open_rounds(
         Entry.objects.filter(entrant__in=claimed), by=by, why="unclaimed"

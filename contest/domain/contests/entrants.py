@@ -7,6 +7,7 @@ from django.utils import timezone
 from contest.domain.contests import admission
 from contest.domain.errors import Forbidden, Invalid, NotFound, WrongState
 from contest.domain.public_version import raise_public_version
+from contest.domain.rounds.locking import lock_people
 from contest.domain.visibility import Viewer
 from contest.models import Admission, Contest, Entrant, Entry, Source, State, User
 from contest.models.entrants import digest_of
@@ -107,6 +108,7 @@ def detach(entrant: Entrant, viewer: Viewer) -> None:
     """The account loses the link's entries, which stay with the link."""
     if not viewer.is_account_of(entrant) or entrant.source == Source.ACCOUNT:
         raise NotFound("No such link is attached to your account.")
+    lock_people(entrant.contest_id)
     Entrant.objects.filter(pk=entrant.pk).update(user=None)
     raise_public_version(entrant.contest_id)
 
@@ -119,6 +121,7 @@ def attached_to(viewer: Viewer) -> QuerySet[Entrant]:
 def _attach(entrant: Entrant, user: User) -> bool:
     try:
         with transaction.atomic():
+            lock_people(entrant.contest_id)
             attached = Entrant.objects.filter(pk=entrant.pk, user=None).update(user=user)
             raise_public_version(entrant.contest_id)  # An account's entrants share a season line.
             return bool(attached)

@@ -9,6 +9,7 @@ from contest.domain import events
 from contest.domain.contests import withdrawing
 from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid, NotFound
+from contest.domain.rounds.locking import lock_people
 from contest.domain.validation import assign
 from contest.formats.reading.rosters.rows import MAX_PEOPLE
 from contest.formats.text import MAX_NAME_LENGTH, clean_line
@@ -71,6 +72,7 @@ def find_seat(contest: Contest, seat_id: int) -> Entrant:
 @transaction.atomic
 def replace_link(seat: Entrant, *, by: User) -> None:
     """For a link that went astray: the old one, and any account tied to it, stop working."""
+    lock_people(seat.contest_id)
     seat.key, seat.user = new_seat_key(), None
     seat.save(update_fields=["key", "user"])
     events.record(seat.contest, "roster.link_replaced", by=by, name=seat.roster_name)
@@ -79,6 +81,7 @@ def replace_link(seat: Entrant, *, by: User) -> None:
 @transaction.atomic
 def remove(seat: Entrant, *, by: User, withdraw: bool = False) -> None:
     """Their link stops working. Their entries stay, but ``withdraw`` takes those in open rounds."""
+    lock_people(seat.contest_id)
     if withdraw:
         withdrawing.withdraw_from_open_rounds(seat.entries.all(), by=by, why="removed")
     seat.key = seat.claimed_at = None

@@ -10,8 +10,8 @@ from django.db import transaction
 
 from contest.domain import events
 from contest.domain.contests import roster
-from contest.domain.contests.settings import lock_contest
 from contest.domain.errors import Invalid, WrongState, refusing_bad_input
+from contest.domain.rounds.locking import lock_people
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.rosters.reader import Line, RosterFile, Skipped, read_roster
 from contest.formats.rows import FormatError
@@ -71,7 +71,7 @@ def preview(contest: Contest, file: RosterFile) -> Plan:
 @transaction.atomic
 def add(contest: Contest, file: RosterFile, *, by: User, digest: str | None = None) -> Plan:
     """With a preview's ``digest``, refuses to do anything but what that preview showed."""
-    lock_contest(contest)
+    lock_people(contest.pk)
     plan = preview(contest, file)
     if digest not in (None, plan.digest):
         raise WrongState("The columns or the roster changed, so check this new preview first.")

@@ -1,6 +1,7 @@
 """The lock under which a round and its entries change.
 
-To avoid deadlocks, lock rounds first, then their jobs, then their contest.
+To avoid deadlocks, lock rounds first, then their jobs, then their contest. An entrant changes
+under the lock of the round being entered, or else after ``lock_people``.
 """
 
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from django.db.models import QuerySet
 
 from contest.domain import clock, events
 from contest.domain.errors import NotFound, WrongState
-from contest.models import Round, State
+from contest.models import Contest, Round, State
 from contest.models.prepared import first, prepared
 
 
@@ -35,6 +36,12 @@ def _lock(round_id: int) -> QuerySet[Round]:
 def lock_rounds(rounds: QuerySet[Round]) -> None:
     """Lock several rounds until the transaction ends. They are taken in order of creation."""
     list(rounds.select_for_update(of=["self"], no_key=True).order_by("pk").only("pk"))
+
+
+def lock_people(contest_id: int) -> None:
+    """Lock a contest and all its rounds, before changing its entrants."""
+    lock_rounds(Round.objects.filter(contest=contest_id))
+    list(Contest.objects.select_for_update(no_key=True).filter(pk=contest_id).only("pk"))
 
 
 def require_open(round_: Round, now: datetime) -> None:
