@@ -14,7 +14,7 @@ def held(contest):
     press(contest, "reveal")
     run_queued_jobs()
     round_.refresh_from_db()
-    assert round_.is_published and round_.results_held
+    assert (round_.is_published, round_.is_revealed) == (True, False)
     return round_
 
 
