@@ -53,6 +53,19 @@ def test_pasting_slips_and_the_deadline_on_a_phone(visit, route):
     expect(page.locator(".too-late")).to_be_in_viewport()
 
 
+def test_an_open_form_learns_of_an_extension_and_an_early_close(site, visit, route):
+    page = visit(phone=True)
+    page.clock.install()
+    page.goto(f"/{route}")
+    later = datetime.now(UTC) + timedelta(hours=2)
+    site.api("PATCH", route, json={"closes_at": later.isoformat()})
+    page.clock.fast_forward("31:00")
+    expect(page.locator(".too-late")).to_contain_text("The deadline is now")
+    site.api("POST", f"{route}close/")
+    page.clock.fast_forward("00:31")
+    expect(page.locator(".too-late")).to_contain_text("The organiser has closed the round")
+
+
 def test_unsaved_edits_survive_other_pages_but_never_reach_the_next_person(visit, route):
     page = visit(route)
     last, why = page.locator("[name=castle_10]"), page.get_by_label("Why this plan?")

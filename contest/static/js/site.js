@@ -2,7 +2,7 @@
 import { watchBoard } from "./board.js";
 import { keepDrafts } from "./drafts.js";
 import { watchJob } from "./job.js";
-import { showLocalTime, showWhenLate, watchStatus } from "./time.js";
+import { showLocalTime, watchDeadline, watchStatus } from "./time.js";
 
 const each = (selector, improve) => document.querySelectorAll(selector).forEach(improve);
 
@@ -10,7 +10,7 @@ each(".board", watchBoard);
 each("[data-job]", watchJob);
 each("time[data-local]", showLocalTime);
 each("[data-status]", watchStatus);
-each("[data-seconds-left]", showWhenLate);
+each(".too-late:not(.phone *)", watchDeadline); // A class’s phones have a poll of their own.
 keepDrafts();
 
 each(".tabs [aria-current]", (tab) => {

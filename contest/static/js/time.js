@@ -49,8 +49,36 @@ export function watchStatus(box) {
   }, 3000);
 }
 
+const ASK_MS = 30_000;
+
 // By the wall clock, because timers stop while a phone sleeps.
-export function showWhenLate(notice) {
-  const end = Date.now() + notice.dataset.secondsLeft * 1000;
-  setInterval(() => (notice.hidden = Date.now() < end), 500);
+export function watchDeadline(notice) {
+  const { round, closesAt, secondsLeft } = notice.dataset;
+  const shown = closesAt ? Date.parse(closesAt) : Infinity;
+  const clockAhead = closesAt ? Date.now() + secondsLeft * 1000 - shown : 0;
+  let [deadline, isOpen, asked] = [shown, true, Date.now()];
+
+  function news() {
+    if (Date.now() - clockAhead >= deadline) return "The deadline has passed. Unless the organiser moves it, this form will be refused.";
+    if (!isOpen) return "The organiser has closed the round. Unless it reopens, this form will be refused.";
+    if (deadline === shown) return "";
+    if (deadline === Infinity) return "The organiser has removed the deadline.";
+    const moved = new Date(deadline).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+    return `The deadline is now ${moved}, your time.`;
+  }
+
+  async function ask() {
+    asked = Date.now();
+    const response = await fetch(round).catch(() => null);
+    if (!response?.ok) return;
+    const { state, closes_at: at } = await response.json();
+    [deadline, isOpen] = [at ? Date.parse(at) : Infinity, state === "open"];
+  }
+
+  setInterval(() => {
+    if (!document.hidden && Date.now() - asked >= ASK_MS) ask();
+    const text = news();
+    notice.hidden = !text;
+    if (notice.textContent !== text) notice.textContent = text;
+  }, 500);
 }
