@@ -60,13 +60,14 @@ class EntryForm(PlanForm):
             del self.fields["email"]
         elif entrant and not entry:
             self.initial["email"] = entrant.entries.values_list("email", flat=True).last()
-        # These are asked once. The receipt is where to correct them.
+        # These are asked once. They are corrected on the receipt, or on the same form after Back.
+        again = {"answer", "group"} if on_receipt else set(data or ())
         answer, group = (entrant.answer, entrant.group) if entrant else ("", "")
         self.initial.update(answer=answer, group=group)
-        if entrants.is_asked(contest, entrant) and (on_receipt or not answer):
+        if entrants.is_asked(contest, entrant) and ("answer" in again or not answer):
             use = " Your receipt and result are sent to it." if self._mails_answer else ""
             self.fields["answer"] = answer_field(contest, f"Only the organisers see it.{use}")
-        if contest.groups and (not group or (on_receipt and entrants.may_regroup(entrant))):
+        if contest.groups and (not group or ("group" in again and entrants.may_regroup(entrant))):
             choices = [("", "Choose one"), *((name, name) for name in contest.groups)]
             self.fields["group"] = forms.ChoiceField(choices=choices)
 

@@ -284,3 +284,15 @@ def test_a_line_removed_and_added_again_leaves_one_entry(client, classroom, orga
         send(client, round_, allocation)
         roster.remove(place, by=organiser)
     assert stored() == [("Cy Lee", EVEN)]
+
+
+def test_an_answer_and_a_group_typed_after_back_are_never_dropped(client, organiser):
+    contest = make_contest(organiser, question="student_number", groups=["Red", "Blue"])
+    url = make_round(contest, "open").get_absolute_url()
+    form = filled(client, url, name="Ann", answer="0O7", group="Red")
+    client.post(url, form)
+    client.post(url, form | {"answer": "007", "group": "Blue"})
+    asked = client.post(url, form | {"name": "Bo", "answer": "008"})
+    client.post(url, form_values(asked, FORM) | {"send_as": "new"})
+    people = list(contest.entrants.values_list("name", "answer", "group"))
+    assert people == [("Ann", "007", "Blue"), ("Bo", "008", "Red")]
