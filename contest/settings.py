@@ -138,6 +138,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "contest.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
+    "contest.api.cors.CorsMiddleware",
     "contest.unavailable.refuse_past_lanes",
     "contest.middleware.BodyLimitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

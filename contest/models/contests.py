@@ -65,6 +65,9 @@ class Contest(models.Model):
     groups = models.JSONField(
         default=list, blank=True, help_text="The groups that people choose from as they join."
     )
+    embed_sites = models.JSONField(
+        default=list, blank=True, help_text="The sites that may frame the entry form."
+    )
     season_best = models.PositiveSmallIntegerField(
         null=True,
         blank=True,

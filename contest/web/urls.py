@@ -19,6 +19,7 @@ from contest.web.contests import (
 )
 from contest.web.contests import pages as contests
 from contest.web.debrief import comparison, entry, sharing, story
+from contest.web.embedding import entry as embedded
 from contest.web.entries import receipts, submitting
 from contest.web.imports import archives, uploads
 from contest.web.live import phones, projector, starting
@@ -50,6 +51,9 @@ round_routes = [
     path("", submitting.round_home, name="round"),
     path("my-entry/", receipts.my_entry, name="my-entry"),
     path("forget-entry/", joining.forget_entry, name="forget-entry"),
+    path("embed/entry/", embedded.frame, name="embed-entry"),
+    # Logs hide whatever follows "entry/", as they do for the private link itself.
+    path("embed/entry/<slug:key>/", embedded.frame, name="embed-receipt"),
     # Moderation
     path("entries/", moderation.all_entries, name="entries"),
     path("entries/rule/", moderation.rule, name="rule-on-entries"),

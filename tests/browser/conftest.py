@@ -10,12 +10,17 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 PATIENCE_MS = 60_000
 
 
-@pytest.fixture(scope="module")
-def browser():
+def chromium_program():
     names = [os.environ.get("BLOTTO_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         lacking("Chromium is not on the PATH, and BLOTTO_CHROMIUM does not name it")
+    return program
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = chromium_program()
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)

@@ -32,6 +32,7 @@ VISITORS = """
     /api/v1/C/  /api/v1/C/rounds/  /api/v1/C/season/
     /api/v1/R/  /api/v1/R/entries/  /api/v1/R/my-entry/  /api/v1/R/corrections/
     /api/v1/R/deadline.ics  /api/v1/R/guest-entries/
+    /R/embed/entry/
     /C/logo.png  /C/live/  /C/groups/  /api/v1/C/groups/
 """
 
@@ -95,6 +96,7 @@ ORGANISERS = """
 
 # These answer to the secret in the address. The walk tries them with one that is nearly right.
 KEY_HOLDERS = "/poll/{key}/  /entry/{key}/  /invitation/{key}/  /join/{code}/  /api/v1/entry/{key}/"
+KEY_HOLDERS += "  /R/embed/entry/{key}/"
 
 AUDIENCES = {
     route: audience

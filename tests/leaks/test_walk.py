@@ -153,6 +153,25 @@ def test_the_projector_and_the_poll_show_nothing_sealed_or_private(db, state):
     assert shown == ({"name", "plan", "group", "rationale"} if state == "revealing" else set())
 
 
+@in_each([QUICK, ("revealing", "public"), ("published", "public"), ("published", "private")])
+def test_the_frame_and_cors_give_everybody_what_a_stranger_gets(db, state, visibility):
+    world = World(state, visibility)
+    (key,) = world.clients["guest"].session["passes"]["guest_keys"]
+    secrets, start = world.secrets_from("stranger"), world.round.url("embed-entry")
+    for client in world.clients.values():
+        assert found(secrets | {"a guest's key": key}, body_of(client.get(start))) == set()
+        receipt = client.get(world.round.url("embed-receipt", key))
+        assert found(secrets, body_of(receipt)) == set()
+        assert (f"testserver/entry/{key}/" in receipt.text) == (visibility == "public")
+    shared = []
+    for route in ("", "entries/", "leaderboard/", "rationales/", "exports/entries.csv"):
+        for client in world.clients.values():
+            answer = client.get(api_url(world.round, route), HTTP_ORIGIN="https://paper.example")
+            if "Access-Control-Allow-Origin" in answer:
+                shared.append(body_of(answer))
+    assert (bool(shared), found(secrets, "".join(shared))) == (visibility == "public", set())
+
+
 def test_search_does_not_betray_what_it_may_not_show(db):
     world = World("published", "public")
 

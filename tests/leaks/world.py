@@ -13,6 +13,7 @@ from contest.domain.accounts import tokens
 from contest.domain.bots import challenges
 from contest.domain.brackets.running import create_bracket
 from contest.domain.contests import logos, names, people, roster_imports, withdrawing
+from contest.domain.contests.settings import update_contest
 from contest.domain.entries import redacting, submitting
 from contest.domain.entries.submitting import Submission
 from contest.domain.imports import uploads
@@ -161,6 +162,7 @@ class World:
         sent = Submission("Withdrawnname", plan(5))
         withdrawing.withdraw(submitting.submit_as_guest(holder, self.round, "k", sent), by=None)
         self.archive = uploads.receive(self.contest, io.BytesIO(b"PK"), "secretfile.zip", by=by)
+        update_contest(self.contest, by=by, embed_sites=["https://paper.example"])
         self.token = tokens.issue_token(by)
         hook = {"name": "Hookname", "events": ["round.corrected"], "site_address": ""}
         self.webhook = add_webhook(self.contest, "https://hooks.test/hookpath", by=by, **hook)

@@ -17,11 +17,16 @@ class ContestSettingsSerializer(serializers.ModelSerializer[Contest]):
     groups = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="To choose from at joining."
     )
+    embed_sites = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="Origins that may frame the entry form, and read the contest through CORS.",
+    )
 
     class Meta:
         model = Contest
         fields = ["title", "description", "credit", "visibility", "admission", "season_best"]
-        fields += ["question", "allows_claims", "groups"]
+        fields += ["question", "allows_claims", "groups", "embed_sites"]
         fields += ["uses_markdown", "accent", "shows_bots", "shows_spy", "shows_puzzles"]
 
 

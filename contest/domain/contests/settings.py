@@ -7,6 +7,7 @@ from django.db import transaction
 
 from contest.domain import events
 from contest.domain.contests.admission import new_join_code
+from contest.domain.contests.embedding import checked_sites
 from contest.domain.errors import Forbidden, Invalid, NotFound
 from contest.domain.validation import assign, save_with_new_slug
 from contest.formats.text import clean_line
@@ -32,6 +33,7 @@ class ContestSettings(TypedDict, total=False):
     shows_bots: bool
     shows_spy: bool
     shows_puzzles: bool
+    embed_sites: list[str]
 
 
 def may_host(user: User | None) -> bool:
@@ -94,6 +96,8 @@ def _checked_groups(typed: list[str]) -> list[str]:
 def _apply(contest: Contest, settings: ContestSettings) -> list[str]:
     if "groups" in settings:
         settings = {**settings, "groups": _checked_groups(settings["groups"])}
+    if "embed_sites" in settings:
+        settings = {**settings, "embed_sites": checked_sites(settings["embed_sites"])}
     changed = assign(contest, settings)
     if contest.allows_claims and not contest.question:
         raise Invalid("Claiming a place needs a private question.", "question")

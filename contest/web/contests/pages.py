@@ -97,6 +97,13 @@ class ContestSettingsForm(EditForm, ContestForm):
         min_value=1,
         help_text="With 3, say, only each person’s best three count. Left blank, they all do.",
     )
+    embed_sites = LinesField(
+        label="Sites that may show the entry form",
+        required=False,
+        widget=text_area(rows=2),
+        help_text="One a line, like https://www.example.org. Each round’s dashboard then has a "
+        "snippet to paste into an article.",
+    )
     credit = forms.CharField(
         required=False,
         widget=text_area(rows=2),

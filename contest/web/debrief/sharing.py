@@ -11,7 +11,7 @@ from contest.domain import visibility
 from contest.domain.errors import Invalid
 from contest.domain.results.leaderboard import Leaderboard
 from contest.domain.visibility import Viewer
-from contest.models import Round
+from contest.models import ResultSet, Round
 from contest.web.base import strangers_round_page
 from contest.web.debrief import previews
 from contest.web.debrief.preview_image import draw
@@ -24,6 +24,15 @@ def full_address(request: HttpRequest, path: str) -> str:
     return settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
 
 
+def top_standings(result_set: ResultSet, rows: int) -> dict[str, object]:
+    return {
+        "round": result_set.round,
+        "result_set": result_set,
+        "standings": Leaderboard(result_set)[:rows],
+        "columns": [column for column in columns(result_set) if column.place],
+    }
+
+
 @xframe_options_exempt
 @csp_replace({"frame-ancestors": ["*"]})  # type: ignore[untyped-decorator]
 @strangers_round_page
@@ -34,12 +43,7 @@ def embed(request: HttpRequest, round_: Round) -> HttpResponse:
     rows = request.GET.get("rows", str(DEFAULT_ROWS))
     if rows not in map(str, range(1, MOST_ROWS + 1)):
         raise Invalid(f"The number of rows must be from 1 to {MOST_ROWS}.")
-    context = {
-        "round": result_set.round,
-        "result_set": result_set,
-        "standings": Leaderboard(result_set)[: int(rows)],
-        "columns": [column for column in columns(result_set) if column.place],
-    }
+    context = top_standings(result_set, int(rows))
     # Without the request, nothing about the visitor can reach the frame.
     return HttpResponse(render_to_string("debrief/embed.html", context))
 
