@@ -34,6 +34,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         except OSError as error:
             log.warning("An account mail could not be sent: %s", type(error).__name__)
 
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
+        """One for each account. allauth's own has the Host header, which the guesser chooses."""
+        # PostgreSQL matches names in upper case, where a dotless i is the same as any other.
+        return (credentials.get("username") or credentials.get("email", "")).upper()
+
 
 class DeletionForm(forms.Form):
     confirmation = forms.CharField(label="Type your username to confirm")

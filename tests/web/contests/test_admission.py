@@ -197,3 +197,16 @@ def test_co_organisers_come_and_go_but_the_last_one_stays(contest, organiser, en
     url = f"/api/v1/contests/{contest.slug}/organisers/"
     assert api_of(entrant).delete(f"{url}entrant/").status_code == 409
     assert api_of(entrant).delete(f"{url}gone/").status_code == 204
+
+
+def test_a_lockout_holds_for_every_host_header_and_spelling(entrant, settings):
+    settings.ALLOWED_HOSTS = ["testserver", "localhost"]
+
+    def sign_in(name, password, host):
+        sent = {"login": name, "password": password}
+        return Client().post("/accounts/login/", sent, headers={"Host": host})
+
+    for port in range(1, 6):
+        assert "Too many" not in text(sign_in("entrant", "a guess", f"testserver:{port}"))
+    for name, host in ("entrant", "testserver:6"), (" ENTRANT", "localhost"):
+        assert "Too many failed login attempts" in text(sign_in(name, PASSWORD, host))
