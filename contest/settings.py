@@ -226,9 +226,12 @@ if OIDC_URL:
         "name": env.text("BLOTTO_OIDC_NAME", "single sign-on"),
         "client_id": env.required("BLOTTO_OIDC_CLIENT_ID", "BLOTTO_OIDC_URL"),
         "secret": env.required("BLOTTO_OIDC_CLIENT_SECRET", "BLOTTO_OIDC_URL"),
-        "settings": {"server_url": OIDC_URL, "oauth_pkce_enabled": True},
+        # allauth appends /.well-known/…, and some issuers end in a slash.
+        "settings": {"server_url": OIDC_URL.rstrip("/"), "oauth_pkce_enabled": True},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
+    SOCIALACCOUNT_ADAPTER = "contest.web.accounts.single_sign_on.SocialAccountAdapter"
+    MIDDLEWARE.append("contest.web.accounts.single_sign_on.ProviderDownMiddleware")
     # The sign-in form redirects to the provider, and onward to hosts that only it knows.
     CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"].append(f"{urlsplit(OIDC_URL).scheme}:")
 

@@ -13,16 +13,23 @@ from tests.support.sites import Site
 
 pytestmark = pytest.mark.slow
 
+DISCOVERY = "/issuer/.well-known/openid-configuration"
+
 
 class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
         base, url = f"http://127.0.0.1:{self.server.server_port}", urlsplit(self.path)
-        if url.path == "/authorize":
+        # http.server would turn a doubled slash at the start into one, so the issuer has a path.
+        if fault := self.server.faults.get(url.path):
+            self.answer({}, fault)
+        elif url.path == "/authorize":
             asked = dict(parse_qsl(url.query))
             back = urlencode({"code": "one-time-code", "state": asked["state"]})
             self.answer({}, 302, Location=f"{asked['redirect_uri']}?{back}")
         elif url.path == "/userinfo" and self.headers["Authorization"] == "Bearer granted":
             self.answer({"sub": "42", "preferred_username": "student", "email": "s@example.org"})
+        elif url.path != DISCOVERY:
+            self.answer({}, 404)
         else:
             routes = {"authorization": "authorize", "token": "token", "userinfo": "userinfo"}
             self.answer({f"{k}_endpoint": f"{base}/{v}" for k, v in routes.items()})
@@ -42,22 +49,35 @@ class Provider(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(body).encode())
 
 
-def test_signing_in_through_a_provider_makes_an_account(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as provider:
-        threading.Thread(target=provider.serve_forever, daemon=True).start()
-        settings = {
-            "BLOTTO_OIDC_URL": f"http://127.0.0.1:{provider.server_port}",
-            "BLOTTO_OIDC_NAME": "University login",
-            "BLOTTO_OIDC_CLIENT_ID": "blotto",
-            "BLOTTO_OIDC_CLIENT_SECRET": "the secret",
-        }
-        with Site(tmp_path, **settings) as site, requests.Session() as browser:
+def test_signing_in_makes_an_account_unless_the_provider_is_down(tmp_path):
+    def sign_in():
+        page = soup(browser.get(f"{site.url}/accounts/login/"))
+        link = next(a for a in page.select("main a") if "University login" in a.text)
+        confirm = browser.get(site.url + link["href"])
+        return browser.post(confirm.url, form_values(confirm))
+
+    provider, failures = ThreadingHTTPServer(("127.0.0.1", 0), Provider), []
+    settings = {
+        "BLOTTO_OIDC_URL": f"http://127.0.0.1:{provider.server_port}/issuer/",
+        "BLOTTO_OIDC_NAME": "University login",
+        "BLOTTO_OIDC_CLIENT_ID": "blotto",
+        "BLOTTO_OIDC_CLIENT_SECRET": "the secret",
+    }
+    with Site(tmp_path, **settings) as site, requests.Session() as browser:
+        with provider:
+            threading.Thread(target=provider.serve_forever, daemon=True).start()
             server = site.serve()
-            page = soup(browser.get(f"{site.url}/accounts/login/"))
-            link = next(a for a in page.select("main a") if "University login" in a.text)
-            confirm = browser.get(site.url + link["href"])
-            browser.post(confirm.url, form_values(confirm))
+            for fault in ({DISCOVERY: 502}, {DISCOVERY: 200}, {"/userinfo": 500}):
+                provider.faults = fault
+                failures.append(sign_in())
+            provider.faults = {}
+            sign_in()
             account = browser.get(f"{site.url}/account/data/").json()["account"]
-        provider.shutdown()
+            provider.shutdown()
+        browser.cookies.clear()
+        failures.append(sign_in())
     assert (account["username"], account["email"]) == ("student", "s@example.org")
+    for page in failures:
+        assert (page.status_code, "provider is down" in page.text) == (503, True)
     assert "one-time-code" not in server.log
+    assert "Traceback" not in server.log
