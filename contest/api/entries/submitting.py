@@ -26,6 +26,10 @@ from contest.models.entrants import MAX_ANSWER_LENGTH
 class AllocationField(serializers.ListField):
     """Soldiers per castle. The items stay as they were sent, for the engine's validator."""
 
+    def run_child_validation(self, data: Any) -> list[Any]:
+        """The validator counts them first, so a huge list is refused without being walked."""
+        return list(data)
+
 
 @extend_schema_serializer(examples=example(name="Even", allocation=[10] * 10))
 class SubmissionSerializer(serializers.Serializer[Any]):

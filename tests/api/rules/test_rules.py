@@ -1,4 +1,6 @@
+import cProfile
 import json
+import pstats
 
 import pytest
 
@@ -98,3 +100,14 @@ def test_an_elimination_is_read_from_the_winner_down(contest, organiser_api):
     assert [runs[-1][key] for key in ("opening_rank", "wins", "ties", "losses")] == [8, 1, 0, 6]
     found = organiser_api.get(api_url(round_, "elimination/"), {"search": "Zoë"}).json()
     assert found["results"] == runs[:1]
+
+
+def test_a_huge_plan_is_refused_by_its_length_alone(client, db):
+    def calls_to_refuse(count):
+        sent = json.dumps({"mine": [1] * count, "theirs": [10] * 10})
+        with cProfile.Profile() as profile:
+            answer = client.post("/api/v1/rules/fight/", sent, "application/json")
+        assert answer.json()["detail"].startswith(f"The plan has {count:,} numbers")
+        return pstats.Stats(profile).total_calls
+
+    assert calls_to_refuse(11) + 1000 > calls_to_refuse(800_000)

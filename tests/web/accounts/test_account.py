@@ -1,3 +1,7 @@
+import re
+
+from django.db import connection
+
 from contest.models import Entry, Revision, User
 from tests.support.factories import EVEN, SLOPE, advance, api_url, client_of, enter, make_round
 from tests.support.pages import text
@@ -55,3 +59,13 @@ def test_the_sign_in_page_is_in_sentence_case_and_typed_text_stays_text(client, 
     page = client.post("/accounts/login/", {"login": '"><b>x', "password": "wrong"})
     assert text(page, "main h1, main button") == "Sign in Sign in"
     assert not text(page, "main b")
+
+
+def test_an_accounts_entries_are_found_by_index(contest, entrant):
+    enter(make_round(contest, "open", field=2000), entrant)
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+    theirs = Entry.objects.made_by(entrant)
+    for entries in (theirs, theirs.select_related("round__contest").reverse()):
+        assert "entry_once_per_entrant" in entries.explain()
+        assert not re.search(r"(SCAN|Seq Scan on) contest_entry\b", entries.explain())
