@@ -72,9 +72,8 @@ class BodyLimitMiddleware(MiddlewareMixin):
     """Refuse a body by its stated length, unread. Django's own limit passes files of any size."""
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
-        match, stated = request.resolver_match, request.META.get("CONTENT_LENGTH") or ""
-        assert match is not None
-        for_api = "api" in match.app_names
+        stated = request.META.get("CONTENT_LENGTH") or ""
+        for_api = request.path_info.startswith("/api/")
         if not stated and "HTTP_TRANSFER_ENCODING" in request.META:
             # Django would read it as empty, and the visitor be told that everything is missing.
             reason = "Send the request with a Content-Length header."

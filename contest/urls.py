@@ -1,7 +1,8 @@
 from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
 
+from contest.api.reference import NoSuchRoute
 from contest.api.write_up import WriteUp
 from contest.web.write_up.export import bundle
 
@@ -18,6 +19,7 @@ urlpatterns = [
         WriteUp.as_view(bundle=bundle),
     ),
     path("api/v1/", include("contest.api.urls")),
+    path("api/", include([re_path("", NoSuchRoute.as_view(), name="no-such-route")])),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -76,3 +76,11 @@ def test_publication_can_insist_on_the_results_that_were_read(organiser_api, con
     publish = api_url(round_, "publish/")
     assert "scored again" in detail_of(organiser_api.post(publish, {"result_set": seen + 1}), 409)
     assert organiser_api.post(publish, {"result_set": seen}).json()["state"] == "published"
+
+
+@pytest.mark.parametrize("method", ["get", "post"])
+@pytest.mark.parametrize("path", ["/api/", "/api/v1", "/api/v2/contests/", "/api/contests"])
+def test_a_path_outside_v1_gets_the_same_shape(method, path):
+    answer = getattr(Client(enforce_csrf_checks=True), method)(path)
+    assert (answer.status_code, answer.json()["code"]) == (404, "not_found")
+    assert answer.json()["detail"].endswith("/api/v1/docs/ lists them all.")

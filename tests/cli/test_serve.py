@@ -1,10 +1,12 @@
 """The embedded set-up, as a real process: waitress, the Celery worker and the sweep."""
 
+import json
 import re
 import signal
 import socket
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
@@ -85,6 +87,25 @@ def test_a_large_body_is_refused_unread_unless_it_is_an_import(site):
         assert b" 413 " in connection.recv(4096)
     # With no token, the route's own refusal shows that the body got through.
     assert requests.post(f"{site.url}{route}imports/", bytes(20_000_000)).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("route", "length", "status", "words"),
+    [
+        ("/api/v1/rules/fight/", 17_000_000, 413, "over 2,621,440 bytes"),
+        ("/api/v2/", 17_000_000, 413, "over 2,621,440 bytes"),
+        ("/api/v1/challenges/", 600_000_000, 413, "over 500,000,000 bytes"),
+        ("/api/v1/rules/fight/", "many", 400, "Content-Length"),
+    ],
+)
+def test_the_servers_own_refusals_have_the_apis_shape(site, route, length, status, words):
+    with closing(HTTPConnection("127.0.0.1", urlsplit(site.url).port, timeout=60)) as connection:
+        connection.request("POST", route, headers={"Content-Length": str(length)})
+        answer = connection.getresponse()
+        body = json.load(answer)
+    assert (answer.status, answer.headers["Content-Type"]) == (status, "application/json")
+    assert (body["code"], body["fields"]) == ({400: "invalid", 413: "too_large"}[status], {})
+    assert words in body["detail"]
 
 
 def test_proxy_headers_mean_nothing_by_default(site):

@@ -12,7 +12,7 @@ ANYONE = """
     /accent/{colour}.css
     /puzzles/  /puzzles/spy/  /puzzles/night-king/  /account/  /account/data/  /account/tokens/
     /api/v1/contests/  /api/v1/schema/  /api/v1/challenges/  /api/v1/tokens/  /api/v1/account/
-    /api/v1/  /api/v1/docs/  /api/v1/rounds/  /run-a-class/
+    /api/  /api/v1/  /api/v1/docs/  /api/v1/rounds/  /run-a-class/
     /api/v1/account/delete/  /api/v1/join/  /api/v1/take-seat/
     /api/v1/puzzles/spy/attack/  /api/v1/puzzles/spy/best-defence/
     /api/v1/puzzles/spy/greedy-defence/  /api/v1/puzzles/night-king/odds/

@@ -1,6 +1,7 @@
 """The web server inside `blotto serve`."""
 
 import copy
+import json
 import socket
 import sys
 from contextlib import suppress
@@ -10,8 +11,11 @@ from django.conf import settings
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
+from waitress.task import ErrorTask
 
+from contest.api.errors import ERRORS, error_body
 from contest.cli.servers.waitress_lanes import use_lanes
+from contest.formats.limits import MAX_FILE_BYTES
 from contest.http import lanes
 from contest.http.body_limits import MAX_UPLOAD_BYTES, takes_files
 from contest.wsgi import application
@@ -70,8 +74,30 @@ class _Parser(HTTPRequestParser):
             self.adj.max_request_body_size = MAX_UPLOAD_BYTES + 1
 
 
+class _ErrorTask(ErrorTask):
+    """What waitress refuses by itself has the API's shape too."""
+
+    def execute(self) -> None:
+        request: Any = self.request
+        error, path = request.error, getattr(request, "path", "")
+        if not (path.startswith("/api/") and error.code in ERRORS):
+            return super().execute()
+        code, detail = ERRORS[error.code]
+        if code == "too_large":
+            limit = MAX_FILE_BYTES if takes_files(path) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+            detail = f"The request is over {limit:,} bytes."
+        elif code == "invalid":
+            detail = f"The request cannot be read: {error.body}"
+        body = json.dumps(error_body(code, detail)).encode()
+        self.status, self.content_length = f"{error.code} {error.reason}", len(body)
+        self.response_headers = [("Content-Type", "application/json"), ("Connection", "close")]
+        self.close_on_finish = True
+        return self.write(body)
+
+
 class _Channel(HTTPChannel):
     parser_class = _Parser
+    error_task_class = _ErrorTask
 
 
 def make_server(listener: socket.socket) -> Any:
