@@ -125,18 +125,18 @@ def test_a_reader_enters_and_comes_back_for_the_result(visit, site, reader, stor
         assert faults == []
 
 
-def test_a_second_tab_asks_before_entering_again(visit, site):
+@pytest.mark.parametrize("storage", ["partitioned"])
+def test_a_second_tab_asks_before_entering_again(visit, site, reader):
     with paper(site) as listed:
         route = publish_snippet(visit, site, listed)
-        first = visit(f"{route}embed/entry/", phone=True, color_scheme="dark")
-        assert_usable(first)
-        second = first.context.new_page()
-        for tab in (first, second):
+        second = reader.context.new_page()
+        for tab in (reader, second):
             tab.goto(listed.url)
             fill(tab.frame_locator("iframe"), "Ann")
-        for tab, answer in ((first, "Receipt for Ann"), (second, "Are you Ann?")):
+        for tab, answer in ((reader, "Receipt for Ann"), (second, "Are you Ann?")):
+            tab.bring_to_front()
             tab.frame_locator("iframe").get_by_role("button", name="Submit the plan").click()
             expect(tab.frame_locator("iframe").get_by_text(answer)).to_be_visible()
         assert len(site.listed(f"{route}entries/")) == 1
-        first.goto(first.frames[1].url)
-        assert_usable(first)
+        reader.goto(reader.frames[1].url)
+        assert_usable(reader)
