@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("contest", "0016_counts_for_season"),
+        ("contest", "0017_brackets"),
     ]
 
     operations = [
