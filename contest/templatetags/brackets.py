@@ -36,8 +36,8 @@ def pairing(viewer: Viewer, author: Author) -> dict[str, Seed | None] | None:
 
 @register.filter
 def for_a_hall(whole: Draw) -> list[Stage]:
-    """The stages that fit a screen. A larger one has it alone until the next is played."""
-    latest = next((stage for stage in reversed(whole.stages) if stage.is_played), whole.stages[0])
+    """The stages that fit a screen. A larger one has it alone until the next opens."""
+    latest = next((s for s in reversed(whole.stages) if s.round.lineup), whole.stages[0])
     if len(latest.matches) > _MATCHES_IN_A_COLUMN:
         return [latest]
     return [stage for stage in whole.stages if len(stage.matches) <= _MATCHES_IN_A_COLUMN]

@@ -40,6 +40,8 @@ def test_finals_on_the_pages(contest, organiser_client, client):
     assert "Leaderboard" not in text(results)
     assert "P2 wins by 1" in text(client.get(soup(results).select_one(".match .help a")["href"]))
     assert "You came" not in text(player.get(final.url("my-entry")))
+    run_queued_jobs()
+    assert "P2 would have led a round robin" in text(client.get(final.url("story")))
 
 
 def test_finals_in_the_api_with_guests(contest, organiser_api):

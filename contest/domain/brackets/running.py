@@ -21,7 +21,7 @@ from contest.models.bulk import delete_rows
 
 def sources_of(contest: Contest) -> list[Round]:
     """The rounds that can give seeds."""
-    return list(contest.rounds.filter(state=State.PUBLISHED, results_held=False, bracket=None))
+    return list(contest.rounds.revealed().filter(bracket=None))
 
 
 @transaction.atomic

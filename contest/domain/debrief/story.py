@@ -75,7 +75,7 @@ def read_story(result_set: ResultSet) -> Story | Job:
 def last_comparable(result_set: ResultSet) -> Round | None:
     if not result_set.entry_count:
         return None
-    revealed = result_set.round.contest.rounds.revealed()
+    revealed = result_set.round.contest.rounds.revealed().filter(bracket=None)
     earlier = revealed.filter(pk__lt=result_set.round_id, results__entry_count__gt=0)
     return next((r for r in earlier.reverse() if are_comparable(result_set.rules, r.rules)), None)
 
