@@ -2,6 +2,7 @@ from django.core import mail
 from django.test import Client
 
 from contest.domain.live.stage import stage_of
+from contest.models import Contest
 from tests.support.brackets import RULES, cup, plan, play, qualify
 from tests.support.factories import (
     advance,
@@ -59,6 +60,9 @@ def test_finals_in_the_api_with_guests(contest, organiser_api):
         address = f"/api/v1/entry/{key}/?round={final.slug}"
         return anybody.put(address, {"allocation": plan(strength)}, format="json").status_code
 
+    Contest.objects.update(embed_sites=["https://news.example"])
+    frame = final.url("embed-receipt", keys[0])
+    assert "meet G2" in text(Client().get(frame))
     assert [send(key, strength) for strength, key in enumerate(keys)] == [200, 200, 403]
     impostor = {"name": "G1", "allocation": plan(5)}
     assert (
@@ -66,6 +70,8 @@ def test_finals_in_the_api_with_guests(contest, organiser_api):
     )
     advance(final, "published")
 
+    assert "G2" in text(Client().get(frame), ".goes-on")
+    assert "You came" not in text(Client().get(frame))
     drawn = anybody.get(f"{brackets}cup/").json()
     (match,) = drawn["stages"][0]["matches"]
     assert (match["entrants"], match["points"]) == (["G1", "G2"], [1, 2])
