@@ -50,14 +50,6 @@ _SQLITE = [
     {_FORGET_OLD}; DELETE FROM {_OLD_IN_QUEUE}; END""",
 ]
 
-# No join, which stale statistics would turn into a loop over every pair of rows.
-_FORGET_REMOVED = """CREATE OR REPLACE FUNCTION entry_search_removed() RETURNS trigger
-    LANGUAGE plpgsql AS $$ BEGIN
-    IF TG_OP = 'TRUNCATE' THEN TRUNCATE entry_search, entry_search_queue; RETURN NULL; END IF;
-    DELETE FROM entry_search_queue WHERE id = ANY (ARRAY(SELECT id FROM removed))
-        AND round_id = ANY (ARRAY(SELECT DISTINCT round_id FROM removed));
-    DELETE FROM entry_search WHERE id = ANY (ARRAY(SELECT id FROM removed)); RETURN NULL; END $$"""
-
 _POSTGRESQL = [
     _QUEUE,
     "CREATE TABLE entry_search (id bigint PRIMARY KEY, words tsvector NOT NULL)",
@@ -80,7 +72,10 @@ _POSTGRESQL = [
     END IF; RETURN NULL; END $$""",
     """CREATE TRIGGER entry_search_changed AFTER UPDATE ON contest_entry
     FOR EACH ROW EXECUTE FUNCTION entry_search_changed()""",
-    _FORGET_REMOVED,
+    """CREATE FUNCTION entry_search_removed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF TG_OP = 'TRUNCATE' THEN TRUNCATE entry_search, entry_search_queue; RETURN NULL; END IF;
+    DELETE FROM entry_search_queue WHERE (round_id, id) IN (SELECT round_id, id FROM removed);
+    DELETE FROM entry_search WHERE id IN (SELECT id FROM removed); RETURN NULL; END $$""",
     """CREATE TRIGGER entry_search_removed AFTER DELETE ON contest_entry
     REFERENCING OLD TABLE AS removed EXECUTE FUNCTION entry_search_removed()""",
     """CREATE TRIGGER entry_search_emptied AFTER TRUNCATE ON contest_entry
@@ -130,8 +125,6 @@ def mend() -> None:
         query = "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name IN (%s, %s, %s)"
         if _value(query, *_TRIGGERS) < len(_TRIGGERS):
             rebuild(connection)
-    elif connection.vendor == "postgresql":
-        _run(connection, [_FORGET_REMOVED])  # The first release's had a join.
 
 
 def queued(round_id: int) -> int:
