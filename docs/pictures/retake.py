@@ -63,7 +63,7 @@ def walk_through(site, organiser, entrant):
     entrant.get_by_label("Why this plan?").fill("Let the others fight over 9 and 10.")
     save(entrant, "entry-form", ".columns .card", "aside .card:last-child")
     press(entrant, "Submit the plan")
-    entrant.get_by_text("Keep this link").wait_for()
+    entrant.get_by_text("Keep your private link").wait_for()
     save(entrant, "receipt", ".columns .card", "aside .card:last-child")
 
     for step in ("Close now", "Score the round"):

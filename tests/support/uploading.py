@@ -33,7 +33,7 @@ def many_rows(count, start=0):
 
 def downloaded(response):
     assert response.status_code == 200
-    return b"".join(response.streaming_content)
+    return response.getvalue()
 
 
 def csv_rows(response):

@@ -183,8 +183,8 @@ def test_uploading_still_needs_the_csrf_token_and_an_organiser(round_, organiser
 
 def test_every_offered_download_works(contest, client, organiser_client):
     round_ = make_round(contest, "published", field="clean")
-    for visitor, count in ((client, 10), (organiser_client, 13)):
-        links = soup(visitor.get(round_.url("leaderboard"))).select("#downloads + ul a")
+    for visitor, count in ((client, 10), (organiser_client, 14)):
+        links = soup(visitor.get(round_.url("leaderboard"))).select("#downloads + ul a[aria-label]")
         assert len([downloaded(visitor.get(link["href"])) for link in links]) == count
 
 
