@@ -19,18 +19,22 @@ class InputError(ValueError):
         message = str(self)
         return f"{message[0].upper()}{message[1:]}."
 
-    @classmethod
-    def checked_fields(
-        cls, data: object, target: Any, not_an_object: str, unknown: Callable[[Any, list[str]], str]
-    ) -> Mapping[str, Any]:
-        """``data``, if it is a mapping whose keys are all fields of the dataclass ``target``.
 
-        ``unknown`` words the error for any other key, given that key and the field names.
-        """
-        if not isinstance(data, Mapping):
-            raise cls(not_an_object)
-        known = [field.name for field in fields(target)]
-        for key in data:
-            if key not in known:
-                raise cls(unknown(key, known))
-        return data
+def checked_fields(
+    error: type[InputError],
+    data: object,
+    target: Any,
+    not_an_object: str,
+    unknown: Callable[[Any, list[str]], str],
+) -> Mapping[str, Any]:
+    """``data``, if it is a mapping whose keys are all fields of the dataclass ``target``.
+
+    ``unknown`` words the error for any other key, given that key and the field names.
+    """
+    if not isinstance(data, Mapping):
+        raise error(not_an_object)
+    known = [field.name for field in fields(target)]
+    for key in data:
+        if key not in known:
+            raise error(unknown(key, known))
+    return data

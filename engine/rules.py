@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
 from engine.amounts import quote, read_amount, whole_steps
-from engine.errors import InputError
+from engine.errors import InputError, checked_fields
 from engine.formula._evaluate import MOST_POINTS, POINT_SCALE
 from engine.formula._parser import parse
 from engine.formula._tree import FormulaError, Node
@@ -94,7 +94,7 @@ class Rules:
     def from_dict(cls, data: object) -> Self:
         """Rules from their JSON form. Missing keys take their defaults."""
         expected = 'Rules are a JSON object, such as {"soldiers": 100}'
-        return cls(**RulesError.checked_fields(data, cls, expected, _unknown_rule))
+        return cls(**checked_fields(RulesError, data, cls, expected, _unknown_rule))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form. Optional rules appear only when they are in use."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.amounts import quote
 from engine.bots._outcomes import obstacle_to_proof
-from engine.errors import InputError
+from engine.errors import InputError, checked_fields
 from engine.plans import Plans, checked_plans
 from engine.rules import Rules
 
@@ -93,7 +93,7 @@ class BotSettings:
     def from_dict(cls, data: object) -> Self:
         """Settings from their JSON form. Missing keys take their defaults."""
         expected = 'Bot settings are a JSON object, such as {"method": "genetic"}'
-        return cls(**BotError.checked_fields(data, cls, expected, _unknown_setting))
+        return cls(**checked_fields(BotError, data, cls, expected, _unknown_setting))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from contest.formats.rows import FormatError
 from engine.amounts import quote
-from engine.errors import InputError
+from engine.errors import InputError, checked_fields
 
 # Besides these, a column may be "castle 3", or "castles" for every castle in order.
 ROLES = ("name", "rationale", "email", "timestamp", "plan", "ignore")
@@ -65,7 +65,7 @@ class ReadOptions:
     def from_dict(cls, data: object) -> Self:
         """Options from their JSON form. Missing keys take their defaults."""
         expected = 'Reading options are a JSON object, such as {"last_only": true}'
-        return cls(**OptionsError.checked_fields(data, cls, expected, _unknown_option))
+        return cls(**checked_fields(OptionsError, data, cls, expected, _unknown_option))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"columns": None if self.columns is None else list(self.columns)}

@@ -25,7 +25,7 @@ def page(request: HttpRequest, round_: Round) -> HttpResponse:
         return render(request, _PAGE, context | {"job": study.job})
     hardest = study.data["hardest"]
     entries = visibility.visible_entries(viewer, round_).in_bulk([row["entry"] for row in hardest])
-    # Studies stored by version 0.1.0 can list one plan several times.
+    # Studies stored by release 0.1.0 can list one plan several times.
     by_plan: dict[tuple[int, ...], tuple[Entry, Data]] = {}
     for row in hardest:
         if entry := entries.get(row["entry"]):
