@@ -9,6 +9,7 @@ def test_the_reference_sends_a_real_request_and_asks_no_other_host(visit, site):
     page, asked = visit(as_admin=True), []
     page.on("request", lambda request: asked.append(request.url))
     page.get_by_role("contentinfo").get_by_role("link", name="API").click()
+    page.locator("#operations-tag-Account").click()
     operation = page.locator("#operations-Account-create_token")
     operation.wait_for()
     assert_usable(page)

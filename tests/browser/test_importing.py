@@ -38,6 +38,7 @@ def test_from_a_messy_file_to_a_download_and_back(site, visit):
 def test_the_api_reference_sends_a_file_and_no_placeholders(site, visit):
     *_, contest, _, round_ = site.new_round().strip("/").split("/")
     page = visit("api/v1/docs/", as_admin=True)
+    page.locator("[id^=operations-tag-Imports]").click()
     operation = page.locator("[id$='-import_entries']")
     operation.locator(".opblock-summary-control").click()
     operation.get_by_role("button", name="Try it out").click()

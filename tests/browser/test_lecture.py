@@ -103,6 +103,7 @@ def test_a_lecture_of_three_rounds(visit, site):
     key(projector, "PageDown", "The biggest crowd")
 
     # Round 2, from the remote. Bo's phone is still locked, and Cy's loses the network.
+    sees(remote, "On the screen: Where the soldiers went")
     remote.get_by_role("button", name="Next round").dblclick()
     sees(projector, "Round 2")
     remote.wait_for_timeout(BETWEEN_PRESSES_MS)

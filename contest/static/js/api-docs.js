@@ -20,6 +20,7 @@ SwaggerUIBundle({
   domNode: root,
   url: root.dataset.schema,
   defaultModelsExpandDepth: -1,
+  docExpansion: "none", // With 150 rows open, Swagger draws only those that are on screen.
   syntaxHighlight: false, // Its colours lack contrast.
   validatorUrl: null,
   plugins: [
