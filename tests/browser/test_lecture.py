@@ -105,7 +105,7 @@ def test_a_lecture_of_three_rounds(visit, site):
     # Round 2, from the remote. Bo's phone is still locked, and Cy's loses the network.
     sees(remote, "On the screen: Where the soldiers went")
     remote.get_by_role("button", name="Next round").dblclick()
-    sees(projector, "Round 2")
+    expect(projector.locator("h1")).to_have_text("Round 2")
     remote.wait_for_timeout(BETWEEN_PRESSES_MS)
     click(remote, "Open for")
     sees(ann, "your plan from Round 1")
@@ -129,7 +129,7 @@ def test_a_lecture_of_three_rounds(visit, site):
     # Round 3, under other rules. The server restarts while Ann is typing.
     remote.get_by_label("Rules of the next round").select_option("six-fields")
     click(remote, "Next round")
-    sees(projector, "Round 3")
+    expect(projector.locator("h1")).to_have_text("Round 3")
     key(projector, "PageDown", "Time left")
     expect(ann.locator(".castle")).to_have_count(6)
     fill(ann, [24] * 5 + [0])
