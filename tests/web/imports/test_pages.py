@@ -183,6 +183,7 @@ def test_uploading_still_needs_the_csrf_token_and_an_organiser(round_, organiser
 
 def test_every_offered_download_works(contest, client, organiser_client):
     round_ = make_round(contest, "published", field="clean")
+    run_queued_jobs()  # The write-up needs the story.
     for visitor, count in ((client, 10), (organiser_client, 14)):
         links = soup(visitor.get(round_.url("leaderboard"))).select("#downloads + ul a[aria-label]")
         assert len([downloaded(visitor.get(link["href"])) for link in links]) == count
