@@ -5,9 +5,25 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
+from engine.control import compile_listeners
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"].py_func.__module__.startswith("engine."):
+            for listener in compile_listeners:
+                listener()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Compiling())
 
 
 def kernel(function: _Function) -> _Function:

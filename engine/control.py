@@ -23,6 +23,9 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 _JOBS_QUEUED_PER_THREAD = 4
 
+compile_listeners: list[Callable[[], None]] = []
+"""Called as a kernel starts to compile. They are listed here because numba is slow to import."""
+
 
 class Cancelled(Exception):
     """The caller's cancel check asked for the work to stop."""

@@ -9,13 +9,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 import click
 
-from contest.cli.compiling import announce_compiling
 from contest.config.data_dir import set_numba_cache_dir
+from contest.config.logs import announce
+from engine.control import compile_listeners
 
 # Each is the `command` of the module with that name, dashes read as underscores.
 COMMANDS = (
@@ -102,8 +104,13 @@ def cli() -> None:
     """Host, score and study Colonel Blotto tournaments."""
 
 
+@cache
+def _announce_compiling() -> None:
+    announce("Compiling the engine for this machine. Later runs will start sooner.")
+
+
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "contest.settings")
     set_numba_cache_dir()
-    announce_compiling()
+    compile_listeners.append(_announce_compiling)
     cli()

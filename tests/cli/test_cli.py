@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -39,6 +40,21 @@ def test_an_interrupt_ends_the_command_without_a_traceback(tmp_path):
     process.stdin.write("1," * 500_000)  # More than a pipe holds, so the command is reading by now.
     process.send_signal(signal.SIGINT)
     assert (process.communicate()[1], process.returncode) == ("\nStopped.\n", 130)
+
+
+def test_numba_is_not_loaded_under_the_lock_that_every_import_needs(tmp_path):
+    """There it would deadlock with a job that is importing numpy.random on another thread."""
+    script = """
+import _imp, atexit, sys
+from contest.cli.main import main
+held = []
+sys.addaudithook(lambda e, a: e == "import" and a[0] == "numba" and held.append(_imp.lock_held()))
+atexit.register(lambda: print(set(held)))
+atexit.register(__import__, "engine._jit")
+main()
+"""
+    done = Site(tmp_path, program=[sys.executable, "-c", script]).run("--version")
+    assert done.stdout.endswith("{False}\n")
 
 
 @pytest.mark.slow
