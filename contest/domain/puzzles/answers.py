@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any, ClassVar
 
 from django.core.cache.backends.locmem import LocMemCache
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain.errors import TooOften
@@ -21,7 +22,7 @@ from engine.control import Progress
 # Per IP address; allows 300 students on one network. Shared and stored answers are free.
 NEW_JOBS = RateLimit("new puzzle calculations from your network", most=900, seconds=600)
 MOST_UNFINISHED = 40
-MOST_KEPT = 500
+MOST_KEPT, MOST_LARGE_KEPT = 500, 100
 KEPT_FOR = timedelta(days=7)
 RETRY_FAILED_AFTER = timedelta(minutes=1)
 
@@ -71,15 +72,21 @@ def ask(question: Question, ip: str) -> Answer:
         data = question.solve(lambda share: None)
         remembered.set(key, data)
         return Answer(data)
-    return Answer(job=_start(params, key, ip))
+    return Answer(job=_start(question, params, key, ip))
 
 
-def _start(params: Data, key: str, ip: str) -> Job:
+def _start(question: Question, params: Data, key: str, ip: str) -> Job:
     puzzles = Job.objects.filter(kind=PUZZLE)
     if puzzles.filter(state__in=ACTIVE).count() >= MOST_UNFINISHED:
         raise TooOften("Too many puzzles are waiting to be worked out. Try again in a minute.")
     NEW_JOBS.spend(ip)
     ended = puzzles.exclude(state__in=ACTIVE)
-    newest = ended.filter(created_at__gt=timezone.now() - KEPT_FOR).values("pk")[: MOST_KEPT - 1]
-    ended.exclude(pk__in=newest).only("pk").delete()
+    _make_room(ended, MOST_KEPT)
+    if not question.has_small_answer:
+        _make_room(ended.filter(params__question=params["question"]), MOST_LARGE_KEPT)
     return queue.enqueue(PUZZLE, params=params, key=key)
+
+
+def _make_room(ended: QuerySet[Job], most: int) -> None:
+    newest = ended.filter(created_at__gt=timezone.now() - KEPT_FOR).values("pk")[: most - 1]
+    ended.exclude(pk__in=newest).only("pk").delete()

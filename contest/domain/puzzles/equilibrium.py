@@ -1,7 +1,9 @@
 """The equilibrium of any game that a visitor describes, and trying a plan against it."""
 
+import base64
+import io
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from django.conf import settings
@@ -12,7 +14,7 @@ from contest.domain.puzzles.answers import Data, Question, ask
 from contest.models import Job
 from engine.battle import battle_field
 from engine.control import Progress
-from engine.equilibrium import Equilibrium, Mix, solve, stored_equilibrium
+from engine.equilibrium import Equilibrium, Mix, Reply, solve, stored_equilibrium
 from engine.plans import Plan, to_allocation
 from engine.puzzles.errors import whole_number
 from engine.rules import Rules
@@ -33,7 +35,7 @@ class Solve(Question):
     def solve(self, progress: Progress) -> Data:
         seconds, threads = SEARCH_SECONDS * settings.SOLVER_EFFORT, settings.ENGINE_THREADS
         rules = Rules.from_dict(self.game)
-        return solve(rules, time_limit=seconds, threads=threads, progress=progress).to_dict()
+        return pack(solve(rules, time_limit=seconds, threads=threads, progress=progress))
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,27 @@ def find(rules: Rules, ip: str) -> Equilibrium | Job:
     if stored := stored_equilibrium(rules):
         return stored
     answer = ask(Solve(rules.to_dict()), ip)
-    return answer.job or _unpack(answer.data or {}, rules)
+    return answer.job or unpack(answer.data or {}, rules)
 
 
-def _unpack(data: Data, rules: Rules) -> Equilibrium:
-    """As ``from_dict``, which checks plans one by one and is too slow to do for every request."""
-    rows = data["mix"]
-    steps = np.rint(np.array([row["allocation"] for row in rows]) * rules.steps_per_soldier)
-    mix = Mix(rules, steps.astype(np.int64), [row["probability"] for row in rows])
-    return replace(Equilibrium.from_dict(data | {"mix": rows[:1]}), mix=mix)
+def pack(found: Equilibrium) -> Data:
+    """For a database row. ``to_dict`` can take megabytes, and is slow to read in every request."""
+    mix, file = found.mix, io.BytesIO()
+    columns = np.ascontiguousarray(mix.plans.T, np.min_scalar_type(mix.rules.army))
+    np.savez_compressed(file, columns=columns, probabilities=mix.probabilities)
+    packed = base64.b64encode(file.getvalue()).decode()
+    return {"packed_mix": packed, "reply": asdict(found.best_reply), "seed": found.seed}
+
+
+def unpack(data: Data, rules: Rules) -> Equilibrium:
+    with np.load(io.BytesIO(base64.b64decode(data["packed_mix"]))) as file:
+        mix = Mix(rules, file["columns"].T.astype(np.int64), file["probabilities"])
+    reply = reply_in(data)
+    return Equilibrium(mix=mix, best_reply=reply, seed=data["seed"], timed_out=reply.timed_out)
+
+
+def reply_in(data: Data) -> Reply:
+    return Reply(**data["reply"] | {"plan": tuple(data["reply"]["plan"])})
 
 
 def read_deal(typed: Mapping[str, str]) -> tuple[int, int]:

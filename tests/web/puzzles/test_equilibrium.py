@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
-from contest.domain.puzzles import answers
-from contest.models import Job
+from contest.domain.jobs.kinds import PUZZLE
+from contest.domain.puzzles import answers, equilibrium
+from contest.models import Job, JobState
 from engine.battle import explain_battle
 from engine.equilibrium import stored_equilibrium
 from engine.rules import Rules
@@ -75,6 +78,23 @@ def test_another_game_is_one_job_for_pages_and_the_api(client):
     answer = client.get(API, TINY | {"mix": "true"}).json()
     assert (answer["proved"], answer["plans"]) == (True, len(answer["mix"]))
     assert sum(answer["castles"][0]["probabilities"]) == pytest.approx(1)
+
+
+def test_a_large_mix_is_stored_small_and_comes_back_the_same():
+    found = stored_equilibrium()
+    row = json.dumps(equilibrium.pack(found))
+    assert len(row) < 300_000
+    assert equilibrium.unpack(json.loads(row), Rules()).to_dict() == found.to_dict()
+
+
+def test_few_mixes_are_kept_and_they_push_out_no_other_answer(client, monkeypatch):
+    monkeypatch.setattr(answers, "MOST_LARGE_KEPT", 2)
+    other, _, newer = (
+        Job.objects.create(kind=PUZZLE, state=JobState.DONE, params={"question": question})
+        for question in ("Simulation", "Solve", "Solve")
+    )
+    client.get(PAGE, TINY)
+    assert set(Job.objects.filter(state=JobState.DONE)) == {other, newer}
 
 
 def test_new_games_are_limited_but_the_standard_one_is_not(client, monkeypatch):
