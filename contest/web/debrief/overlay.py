@@ -22,10 +22,11 @@ class Layer:
     profile: Profile
     tone: Tone = "blue"
     shape: Shape = "bars"
+    in_a_sentence: str = "that round"
 
 
 def equilibrium_layer(profile: Profile) -> Layer:
-    return Layer("The equilibrium", profile, "green", "dashed")
+    return Layer("The equilibrium", profile, "green", "dashed", "the equilibrium")
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,14 @@ class Overlay:
         for layer, shares in zip(self.layers, self._bands.shares, strict=True):
             points = [(band * width, 100 * share) for band, share in enumerate(shares[index])]
             series.append(Series(layer.label, points, layer.shape, layer.tone))
-        first, *others = (layer.profile.means[index] for layer in self.layers)
-        beside = f", against {' and '.join(map(number, others))}" if others else ""
+        first, *rest = self.layers
+        others = [f"{number(each.profile.means[index])} in {each.in_a_sentence}" for each in rest]
+        beside = f", against {' and '.join(others)}" if others else ""
         bands = "" if width == self.rules.step else f", in bands of {number(width, 2)}"
         ends = (-width / 2, (len(series[0].points) - 0.5) * width)
         return Chart(
             f"{self.rules.castle_label(index)}, worth {self.rules.castles[index]:,}",
-            f"{self.layers[0].label} averages {counted(first, 'soldier', 1)}{beside}.",
+            f"{first.label} averages {counted(first.profile.means[index], 'soldier', 1)}{beside}.",
             Axis(f"Soldiers{bands}", *ends, whole=width >= 1),
             Axis("Plans", low=0, unit="%"),
             series,

@@ -61,7 +61,7 @@ def page(request: HttpRequest) -> HttpResponse:
         [Layer("The mix", profile_of(mix.plans, rules, mix.probabilities), "green")], rules
     )
     castles = Paginator(range(rules.castle_count), CASTLES_PER_PAGE)
-    shown = castles.get_page(request.GET.get("page"))
+    shown, chain = castles.get_page(request.GET.get("page")), _chain(mix)
     context |= {
         "found": found,
         "state": game | {"seed": seed},
@@ -69,7 +69,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "castles": [overlay.castle(index, height=110) for index in shown],
         "dealt": equilibrium.deal(mix, count, seed),
         "next_seed": (seed + 1) % 2**32,
-        "chain": _chain(mix),
+        "chain": chain,
     }
     return render(request, _PAGE, context | _attempt(request, found))
 

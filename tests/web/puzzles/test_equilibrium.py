@@ -80,6 +80,16 @@ def test_another_game_is_one_job_for_pages_and_the_api(client):
     assert sum(answer["castles"][0]["probabilities"]) == pytest.approx(1)
 
 
+def test_a_game_with_a_safe_plan_is_not_said_to_have_none(client):
+    game = {"castles": "10,1,1", "soldiers": "5"}
+    client.get(PAGE, game)
+    run_queued_jobs()
+    page = client.get(PAGE, game)
+    assert plans_in(page, "#why")[1:] == [[5, 0, 0]]
+    assert "no plan of the mix beats plan 2" in text(page, "#why")
+    assert "No single plan is safe" not in text(page)
+
+
 def test_a_large_mix_is_stored_small_and_comes_back_the_same():
     found = stored_equilibrium()
     row = json.dumps(equilibrium.pack(found))
