@@ -14,6 +14,7 @@ from blotto._rules import RulesLike, plan_of
 from contest.formats.writing.exports import Table, spread_allocation
 from engine.amounts import quote
 from engine.battle import Battles, CastleResult, battle_field, explain_battle
+from engine.describe import taking_matters
 from engine.equilibrium import Mix
 from engine.plans import to_allocation
 from engine.rules import Rules
@@ -44,7 +45,9 @@ class Battle(Result):
         return f"{self.result.capitalize()}, {points}."
 
     def _table(self) -> Table:
-        keys = ("value", "mine", "theirs", "verdict", "my_points", "their_points")
+        # Under a formula such as carry-over's, the larger force need not get the castle.
+        verdict = ["verdict"] if taking_matters(self.rules) else []
+        keys = ("value", "mine", "theirs", *verdict, "my_points", "their_points")
         rows = ([castle.label, *(getattr(castle, key) for key in keys)] for castle in self._castles)
         return ("castle", *keys), rows
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from django import template
 
 from engine.battle import Battle, CastleResult
+from engine.describe import taking_matters
+from engine.rules import Rules
 
 register = template.Library()
 
@@ -15,6 +17,7 @@ class Turn:
     """A castle of a replay, with the score once it has been fought."""
 
     castle: CastleResult
+    verdict: str
     my_total: float
     their_total: float
 
@@ -26,11 +29,15 @@ def countdown(seconds: float) -> str:
 
 
 @register.filter
-def turns(battle: Battle) -> list[Turn]:
+def turns(battle: Battle, rules: Rules) -> list[Turn]:
     found, mine, theirs = [], 0.0, 0.0
     for castle in battle.castles:
-        mine, theirs = mine + (castle.my_points or 0), theirs + (castle.their_points or 0)
-        found.append(Turn(castle, mine, theirs))
+        gained, conceded = castle.my_points or 0, castle.their_points or 0
+        mine, theirs = mine + gained, theirs + conceded
+        # Under a formula such as carry-over's, the larger force need not get the castle.
+        by_points = "won" if gained > conceded else "lost" if gained < conceded else "tied"
+        verdict = castle.verdict if taking_matters(rules) or castle.my_points is None else by_points
+        found.append(Turn(castle, verdict, mine, theirs))
     return found
 
 

@@ -51,6 +51,12 @@ def test_the_standings_are_the_commands(changes):
     pd.testing.assert_frame_equal(blotto.score(path, changes).to_pandas(), expected)
 
 
+def test_a_castle_taken_with_carried_soldiers_is_not_called_lost():
+    rules = blotto.rules("carry-over", castles=[1, 2, 3, 4], soldiers=9)
+    table = blotto.battle([9, 0, 0, 0], [0, 1, 1, 7], rules).to_pandas()
+    assert (table["my_points"].tolist(), "verdict" in table) == ([1, 2, 3, 0], False)
+
+
 def test_the_matrix_holds_every_battle():
     margins = np.array([[margin(mine, theirs) for theirs in FIELD] for mine in FIELD])
     assert np.array_equal(blotto.payoff_matrix(FIELD), np.sign(margins))
