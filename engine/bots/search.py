@@ -21,6 +21,7 @@ from engine.scoring import play_field
 __all__ = ["find_champion"]
 
 _SHARE_BEFORE_PROOF = 0.1
+_MOST_SOLVER_SECONDS = 20  # The solver fills whatever time it is given, and one plan is dealt.
 
 
 def find_champion(
@@ -55,7 +56,7 @@ def find_champion(
             solved = solve(
                 rules,
                 seed=settings.seed,
-                time_limit=settings.time_limit,
+                time_limit=min(settings.time_limit, _MOST_SOLVER_SECONDS),
                 threads=threads,
                 progress=control.report,
             )

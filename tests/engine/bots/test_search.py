@@ -2,6 +2,7 @@ import itertools
 import threading
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -181,6 +182,13 @@ def test_self_play_learns_to_beat_most_random_plans():
 def test_a_field_of_another_game_is_refused():
     with pytest.raises(BotError, match=r"fields\[1\] .* 5 columns"):
         find_champion(SMALL, [FIELDS[0], random_field(Rules(), 3, 1)], quick("genetic"))
+
+
+def test_the_equilibrium_method_does_not_solve_for_minutes_to_deal_one_plan(monkeypatch):
+    solver = Mock(wraps=solve)
+    monkeypatch.setattr("engine.bots.search.solve", solver)
+    find_champion(Rules(castles=(1, 1), soldiers=1), [], BotSettings(method="equilibrium"))
+    assert solver.call_args.kwargs["time_limit"] == 20
 
 
 def test_the_equilibrium_method_deals_from_the_solved_game_whatever_the_fields():
