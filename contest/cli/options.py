@@ -11,7 +11,7 @@ import click
 from engine.presets import preset
 from engine.rules import Rules, RulesError
 
-_LISTS = ("result_points", "tie_breaks")
+_LISTS = ("castles", "castle_names", "result_points", "tie_breaks")
 
 format_option = click.option(
     "--format",

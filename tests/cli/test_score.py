@@ -106,7 +106,7 @@ def test_an_elimination_says_what_its_records_are():
 
 def test_result_points_and_tie_breaks_can_be_set_as_plain_lists():
     field = "Oak,0,0,9\nElm,0,1,8\nYew,0,3,6\nAsh,2,2,5\n"
-    changes = ["castles=[1,1,1]", "soldiers=9", "result_points=3,1,0", "tie_breaks=head_to_head"]
+    changes = ["castles=1,1,1", "soldiers=9", "result_points=3,1,0", "tie_breaks=head_to_head"]
     flags = [f"--set={change}" for change in changes]
     rows = [(row["name"], row["match_points"]) for row in entries("-", *flags, stdin=field)]
     assert rows == [("Ash", 6), ("Yew", 5), ("Oak", 2), ("Elm", 2)]
