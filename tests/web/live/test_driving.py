@@ -134,6 +134,18 @@ def test_the_reveal_runs_from_fifth_place_to_the_tables(contest, organiser_clien
     assert [key for key, slide in slides.items() if "words" in slide.text] == [tail[1]]
 
 
+def test_the_replay_gives_a_castle_to_the_side_that_carried_soldiers_there(
+    contest, organiser_client
+):
+    round_ = make_round(contest, "open", rules=preset("carry-over"))
+    enter(round_, name="Wave", allocation=[100] + [0] * 9)
+    enter(round_, name="Even", allocation=EVEN)
+    revealed(contest)
+    press(contest, "show", step="battle")
+    castles = soup(organiser_client.get(contest.url("live-projector"))).select(".replay li")
+    assert [castle["class"] for castle in castles] == [["lost"]] * 3 + [["won"]] * 7
+
+
 def test_a_flag_is_a_note_and_stops_nothing(contest, organiser_client):
     round_ = make_round(contest, "open")
     for number in range(6):
