@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from blotto import _charts, _rules
 from blotto._fields import Field, as_field, in_soldiers
-from blotto._results import Result, figure, warn
+from blotto._results import RANKED, Result, figure, warn
 from blotto._rules import RulesLike
-from blotto._standings import RANKED
 from contest.formats.rows import EntryRow
 from contest.formats.writing.exports import Table, spread_allocation
 from engine import equilibrium as solver
@@ -71,12 +70,15 @@ class Equilibrium(Result):
     def probabilities(self) -> NDArray[np.float64]:
         return self._mix.probabilities
 
+    def __len__(self) -> int:
+        return len(self._mix)
+
     def sample(self, count: int, seed: int | None = None) -> Field:
         """A field of allocations drawn independently. The same seed draws the same field."""
         return _nameless(self._mix.sample(count, seed=seed), self.rules)
 
     def _summary(self) -> str:
-        return f"A mix of {counted(len(self._mix), 'plan')}. {self.best_reply._summary()}"
+        return f"A mix of {counted(len(self), 'plan')}. {self.best_reply._summary()}"
 
     def _table(self) -> Table:
         allocations = (to_allocation(plan, self.rules) for plan in self._mix.plans)
@@ -147,7 +149,10 @@ def weighted(opponents: Any, weights: Any) -> tuple[Field, Any]:
         return _nameless(opponents._mix.plans, opponents.rules), opponents.probabilities
     field = as_field(opponents)
     if not len(field):
-        raise ValueError("The field has no legal entry to play against")
+        raise ValueError(
+            "The field has no legal entry to play against. For any game but the standard one, "
+            "make the field with blotto.read(entries, rules)"
+        )
     if weights is None:
         return field, None
     index: Any = getattr(weights, "index", None)
@@ -175,7 +180,7 @@ def weighted(opponents: Any, weights: Any) -> tuple[Field, Any]:
 def in_words(score: float, payoff: str) -> str:
     if payoff == "margin":
         return f"has a mean margin of {figure(score)} points"
-    return f"takes {score:.2%} of the match points"
+    return f"takes {score:.2%} of the battles, with a tie as half"
 
 
 def _nameless(plans: Plans, rules: Rules) -> Field:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from blotto import _charts, _rules
-from blotto._results import Result, warn
+from blotto._results import RANKED, Result, warn
 from blotto._rules import RulesLike
 from blotto._sources import read_data
 from contest.formats.reading.options import ReadOptions
@@ -60,10 +60,21 @@ class Field(Result):
     def __iter__(self) -> Iterator[list[float]]:
         return (to_allocation(entry.plan, self.rules) for entry in self._entries)
 
-    def __getitem__(self, key: int | slice | str) -> Any:
-        """The allocation at a position or under a name, or a slice of the field."""
+    def __contains__(self, key: Any) -> bool:
+        return key in self.names if isinstance(key, str) else list(key) in iter(self)
+
+    def __getitem__(self, key: Any) -> Any:
+        """The allocation at a position or under a name; a field for a slice, mask or positions."""
         if isinstance(key, slice):
             return Field(rules=self.rules, _entries=self._entries[key])
+        if RANKED in getattr(key, "attrs", {}):
+            raise ValueError(
+                "A leaderboard's order need not be the field's. To choose some of its entries, "
+                'use field[np.isin(field.rows, table["row"])]'
+            )
+        if np.ndim(key):
+            chosen = np.arange(len(self))[key].tolist()
+            return Field(rules=self.rules, _entries=[self._entries[index] for index in chosen])
         if isinstance(key, str):
             if (count := self.names.count(key)) != 1:
                 raise KeyError(f"{count or 'No'} entries are called {quote(key)}")

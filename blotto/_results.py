@@ -15,6 +15,9 @@ from engine.amounts import write_amount
 if TYPE_CHECKING:
     import pandas
 
+RANKED = "blotto_ranked"
+"""Marks a DataFrame, and so its columns, as not being in the field's order."""
+
 _ROWS_SHOWN = 10
 _COLUMNS_SHOWN = 25
 _NOTES_SHOWN = 10
@@ -85,6 +88,7 @@ class Result(ABC):
         most = max(_ROWS_SHOWN, _COLUMNS_SHOWN if header[0] == "castle" else 0)
         rows = list(islice(rest, most + 1))
         kept = [i for i in range(len(header)) if any(row[i] not in ("", None) for row in rows)]
+        kept.sort(key=lambda i: header[i] == "rationale")  # It would push a record out of sight.
         if is_wide := len(kept) > _COLUMNS_SHOWN:
             kept = [*kept[: _COLUMNS_SHOWN - 5], *kept[-5:]]
         lines = [[_text(row[i], longest) for i in kept] for row in (header, *rows[:most])]

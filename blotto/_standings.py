@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from blotto._fields import Field, as_field, entries, left_out
-from blotto._results import Result, warn
+from blotto._results import RANKED, Result, warn
 from blotto._rules import RulesLike
 from contest.formats.rows import Rejection
 from contest.formats.writing.exports import Table, spread_allocation
@@ -15,9 +15,6 @@ from engine.tournament_formats import format_of
 
 if TYPE_CHECKING:
     import pandas
-
-RANKED = "blotto_ranked"
-"""Marks a DataFrame, and so its columns, as not being in the field's order."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

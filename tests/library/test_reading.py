@@ -124,6 +124,16 @@ def test_a_field_keeps_its_rows_under_other_rules():
     assert [rejection.row for rejection in strict.rejected] == [2, 3]
 
 
+def test_part_of_a_field_is_chosen_by_mask_or_positions_but_never_in_the_wrong_order():
+    field = blotto.read({"A": [10, 0, 0, 0], "B": [0, 0, 5, 5], "C": [1, 2, 3, 4]}, RULES)
+    assert field[field.allocations[:, 3] > 0].names == field[[1, -1]].names == ["B", "C"]
+    assert ("A" in field, "D" in field, (0, 0, 5, 5) in field) == (True, False, True)
+    table = blotto.score(field).to_pandas()
+    assert field[np.isin(field.rows, table.head(1)["row"])].names == ["B"]
+    with pytest.raises(ValueError, match="leaderboard's order"):
+        field[table["rank"] == 1]
+
+
 def test_rules_take_numpy_values():
     assert blotto.rules(castles=np.arange(1, 5), soldiers=np.float32(10)) == RULES
     assert blotto.rules({"castles": range(1, 5)}, soldiers=10) == RULES

@@ -168,6 +168,7 @@ def test_every_result_shows_itself_with_text_as_text():
         assert "<i>" in page.text
         assert "\u202e" not in repr(result) + page.text
         assert min(len(result.to_pandas()), 10) <= len(page.select("tbody tr")) <= 11
+    assert repr(results[1]).splitlines()[1].split()[-2:] == ["mean_points", "rationale"]
     for result in (empty, blotto.score(empty), blotto.payoff_matrix(empty)):
         assert "0 entries" in repr(result)
         assert "0 entries" in result._repr_html_()
