@@ -9,6 +9,18 @@ from django.db.models import Model, QuerySet
 from django.http import QueryDict
 
 from contest.domain.errors import Invalid
+from contest.web.widgets import Field
+
+
+class FreshField(Field):
+    """Back fetches the page anew. Old values that the browser put back would pass for edits."""
+
+    def build_widget_attrs(self, attrs: Any, widget: forms.Widget | None = None) -> Any:
+        attrs = super().build_widget_attrs(attrs, widget)
+        # A text area is put back only if it was typed in, and that text is worth keeping.
+        if not self.is_hidden and self.widget_type != "textarea":
+            attrs["autocomplete"] = "off"
+        return attrs
 
 
 class EditForm(forms.Form):
@@ -17,6 +29,7 @@ class EditForm(forms.Form):
     A template that lays out the fields itself must also render ``{{ form.as_shown }}``.
     """
 
+    bound_field_class = FreshField
     as_shown = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

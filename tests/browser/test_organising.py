@@ -99,6 +99,15 @@ def test_nothing_lasting_happens_by_accident(visit, site):
     expect(page.locator(".run-facts")).to_have_count(1)
 
     open_tab(page, "Settings")
+    open_tab(page, "Entries")
+    site.api("PATCH", route, json={"time_zone": "Asia/Tokyo", "rules_sealed": True})
+    page.go_back()
+    press(page, "Save")
+    expect(page.get_by_text("The settings are saved.")).to_be_visible()
+    stored = site.api("GET", route)
+    assert (stored["time_zone"], stored["rules_sealed"]) == ("Asia/Tokyo", True)
+
+    open_tab(page, "Settings")
     page.get_by_text("Delete the round").click()
     page.get_by_label("to confirm").fill(route.split("/")[-2])
     press(page, "Delete it")

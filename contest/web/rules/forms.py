@@ -10,6 +10,7 @@ from django import forms
 
 from contest.domain.rules.example import example_plans
 from contest.models import Round
+from contest.web.edit_form import FreshField
 from contest.web.entries.typed_plan import list_in
 from contest.web.forms import text_area
 from contest.web.rules.typed_rules import TIE_BREAKS, from_typed, split_numbers, to_typed
@@ -56,6 +57,8 @@ class WorkedBattle:
 
 class RulesForm(forms.Form):
     """Cleaning gives ``rules`` and ``rules_text``. A field that is not sent follows the preset."""
+
+    bound_field_class = FreshField
 
     preset = forms.ChoiceField(
         label="Start from",
