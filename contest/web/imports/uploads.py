@@ -47,6 +47,12 @@ def preview(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
         with refusals_on(form):
             intake.preview(upload, intake.checked_options(form.chosen()), by=signed_in(request))
             return redirect(request.path)
+    return _preview_page(request, round_, upload, form)
+
+
+def _preview_page(
+    request: HttpRequest, round_: Round, upload: Upload, form: OptionsForm
+) -> HttpResponse:
     context = {
         "round": round_,
         "upload": upload,
@@ -61,16 +67,21 @@ def preview(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
 @own_round_page
 def confirm(request: HttpRequest, round_: Round, id: UUID) -> HttpResponse:
     upload = uploads.find_upload(round_.uploads.all(), id)
-    with refusals_as_messages(request):
-        if not upload.is_used:  # A second click finds the work done.
-            _import_or_preview(request, upload, round_)
+    if not upload.is_used:  # A second click finds the work done.
+        form = OptionsForm(request.POST, upload, round_.rules)
+        if form.is_valid():
+            with refusals_on(form):
+                intake.checked_options(form.chosen())
+            if form.errors:
+                return _preview_page(request, round_, upload, form)
+        with refusals_as_messages(request):
+            _import_or_preview(request, upload, form)
     return redirect(round_.url("upload", id))
 
 
-def _import_or_preview(request: HttpRequest, upload: Upload, round_: Round) -> None:
+def _import_or_preview(request: HttpRequest, upload: Upload, form: OptionsForm) -> None:
     """Import only what was previewed. Choices that were changed since get a preview instead."""
     by, digest = signed_in(request), request.POST.get("digest", "")
-    form = OptionsForm(request.POST, upload, round_.rules)
     if request.POST.keys() & form.fields.keys():
         if not form.is_valid():
             raise WrongState("The file has been read differently since. Check it again.")

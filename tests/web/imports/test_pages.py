@@ -61,6 +61,15 @@ def test_changed_columns_are_previewed_before_they_are_imported(send):
     assert list(Entry.objects.values_list("name", "rationale")) == [("Ann", "")]
 
 
+def test_a_mistyped_option_does_not_lose_the_chosen_columns(send):
+    page = submit(send(file=as_upload("clean.csv")), CONFIRM, column_11="ignore", time_zone="Mars")
+    assert text(page, ".errorlist").startswith("Time zone is “Mars”")
+    page = submit(page, "#options", time_zone="UTC")
+    assert not Entry.objects.exists()
+    submit(page, CONFIRM)
+    assert set(Entry.objects.values_list("rationale", flat=True)) == {""}
+
+
 def test_a_stale_tab_cannot_import_what_it_did_not_show(send):
     stale = send(file=as_upload("clean.csv"))
     submit(stale, "#options", column_11="ignore")
