@@ -27,7 +27,9 @@ def rationale(
 ) -> str:
     """One paragraph of plain text. ``training_names`` names the training rounds, oldest first."""
     sentences = _method(rules, settings, champion, training_names)
-    if champion.timed_out:
+    if champion.timed_out and champion.dealt_from:  # It may have had less than the time limit.
+        sentences.append("The solver ran out of time.")
+    elif champion.timed_out:
         sentences.append("The time limit cut the search short.")
     return " ".join(sentences + _castles(rules, champion.plan))
 
