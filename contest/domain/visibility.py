@@ -33,6 +33,7 @@ from contest.models.bots import FINISHED, ON_SHOW, BotRun
 from contest.models.contests import BY_INVITATION
 from contest.models.entrants import ON_ROSTER, digest_of
 from contest.models.prepared import first, prepared
+from contest.models.rounds import RoundQuerySet
 
 
 @dataclass(frozen=True)
@@ -295,7 +296,7 @@ def run_rationale_for(viewer: Viewer, run: BotRun) -> str:
     return rationale_for(viewer, run.entry) if run.entry else run.rationale
 
 
-def shared_with_readers_of(host: Round) -> QuerySet[Round]:
+def shared_with_readers_of(host: Round) -> RoundQuerySet:
     """The rounds that everyone who can read ``host`` may open: its contest's, and public ones."""
     shared = Q(contest=host.contest_id) | Q(contest__visibility=Visibility.PUBLIC)
     return Round.objects.filter(shared).select_related("contest")
@@ -303,7 +304,7 @@ def shared_with_readers_of(host: Round) -> QuerySet[Round]:
 
 def published_for_readers_of(host: Round) -> QuerySet[Round]:
     """The rounds whose fields may be shown on the pages of ``host``."""
-    return shared_with_readers_of(host).filter(state=State.PUBLISHED, results_held=False)
+    return shared_with_readers_of(host).revealed()
 
 
 def find_job(viewer: Viewer, job_id: UUID) -> Job:

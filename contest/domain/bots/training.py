@@ -193,9 +193,7 @@ def _find(viewer: Viewer, address: str) -> Round:
 
 
 def _published(rounds: QuerySet[Round]) -> QuerySet[Round]:
-    with_entries = rounds.filter(
-        state=State.PUBLISHED, results_held=False, results__entry_count__gt=0
-    )
+    with_entries = rounds & Round.objects.revealed().filter(results__entry_count__gt=0)
     return with_entries.select_related("contest", "results")
 
 

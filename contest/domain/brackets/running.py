@@ -88,7 +88,7 @@ def delete_bracket(bracket: Bracket, *, by: User, confirmation: str = "") -> Non
 def awaited_by(stage: Round) -> Round | None:
     """The earlier stage whose winners are not public yet."""
     earlier = Round.objects.filter(bracket=stage.bracket_id, pk__lt=stage.pk)
-    return earlier.exclude(state=State.PUBLISHED, results_held=False).first()
+    return next((round_ for round_ in earlier if not round_.is_revealed), None)
 
 
 def is_held_up(round_: Round) -> bool:
