@@ -1,11 +1,11 @@
-"""Letting scripts on a contest's listed sites read what a stranger can."""
+"""Letting scripts on a public contest's listed sites read what a stranger can."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from contest.domain.contests.embedding import sites_listed_by
+from contest.domain.contests.embedding import may_read
 
 
 class CorsMiddleware(MiddlewareMixin):
@@ -24,6 +24,6 @@ class CorsMiddleware(MiddlewareMixin):
         has_credentials = (
             settings.SESSION_COOKIE_NAME in request.COOKIES or "Authorization" in request.headers
         )
-        if origin and not has_credentials and origin in sites_listed_by(match.kwargs["contest"]):
+        if origin and not has_credentials and may_read(origin, match.kwargs["contest"]):
             response["Access-Control-Allow-Origin"] = origin
         return response

@@ -5,7 +5,7 @@ import re
 from contest.domain import visibility
 from contest.domain.errors import Invalid, NotShown
 from contest.domain.visibility import Viewer
-from contest.models import Contest
+from contest.models import Contest, Visibility
 
 MAX_SITES = 20
 
@@ -43,6 +43,12 @@ def sites_listed_by(contest_slug: str) -> list[str]:
         return sites_of(visibility.find_contest(Viewer(), contest_slug))
     except NotShown:
         return []
+
+
+def may_read(site: str, contest_slug: str) -> bool:
+    """Whether scripts on a site may read a contest's API."""
+    public = Contest.objects.filter(slug=contest_slug, visibility=Visibility.PUBLIC)
+    return any(site in sites_of(contest) for contest in public)
 
 
 def _origin(text: str) -> str:

@@ -232,3 +232,7 @@ def test_listed_sites_may_read_as_strangers_and_caches_are_told(round_, organise
         get(round_.get_absolute_url(), **listed),
     ]
     assert not any(map(shared, others))
+
+    Contest.objects.update(visibility="unlisted")
+    assert not shared(get(address, **listed))
+    assert ancestors(get(round_.url("embed-entry"))) == [PAPER]
