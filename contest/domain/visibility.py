@@ -151,7 +151,7 @@ def _takes_part(viewer: Viewer) -> Q:
     return taking_part
 
 
-def visible_rounds(viewer: Viewer) -> QuerySet[Round]:
+def visible_rounds(viewer: Viewer) -> RoundQuerySet:
     """A draft is its organisers' business until it has an opening time to announce."""
     announced = ~Q(state=State.DRAFT) | Q(opens_at__isnull=False)
     return Round.objects.filter(

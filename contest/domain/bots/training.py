@@ -19,6 +19,7 @@ from contest.domain.visibility import Viewer
 from contest.formats.archive.digest import field_digest
 from contest.models import ResultSet, Round, State
 from contest.models.bots import BotRun
+from contest.models.rounds import RoundQuerySet
 from engine.bots.settings import LIMITS, BotError, check_board, legal_plans
 from engine.plans import Plans
 from engine.rules import Rules
@@ -192,8 +193,8 @@ def _find(viewer: Viewer, address: str) -> Round:
     raise Invalid(f"There is no round at {address[:200]}.", "training")
 
 
-def _published(rounds: QuerySet[Round]) -> QuerySet[Round]:
-    with_entries = rounds & Round.objects.revealed().filter(results__entry_count__gt=0)
+def _published(rounds: RoundQuerySet) -> QuerySet[Round]:
+    with_entries = rounds.revealed().filter(results__entry_count__gt=0)
     return with_entries.select_related("contest", "results")
 
 
