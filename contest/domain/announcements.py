@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from django.contrib.humanize.templatetags.humanize import ordinal
 
 from contest.domain import clock, events, visibility
+from contest.domain.brackets.draw import stage_of
 from contest.domain.results.leaderboard import Leaderboard
 from contest.domain.visibility import Viewer
-from contest.models import AuditEvent, Contest, Round
+from contest.models import AuditEvent, Contest, ResultSet, Round
 from contest.models.webhooks import WebhookEvent
 
 LEADERS = 3
@@ -81,17 +82,25 @@ def announcement_of(cause: AuditEvent) -> Announcement:
         return Announcement(cause, round_, event)
     if event in _RESULTS:
         results = visibility.find_results(stranger, round_)
-        leaders = [] if round_.bracket_id else Leaderboard(results)[:LEADERS]  # Matches decide.
         return Announcement(
             cause,
             round_,
             event,
             reason=events.detail_of(cause) if event == WebhookEvent.CORRECTED else "",
             entries=results.entry_count,
-            leaders=tuple(Leader(s.rank, str(s.entry)) for s in leaders),
+            leaders=_leaders(results),
         )
     shows_twist = event == WebhookEvent.OPENED and visibility.can_see_rules(stranger, round_)
     return Announcement(cause, round_, event, round_.rules_text if shows_twist else "")
+
+
+def _leaders(results: ResultSet) -> tuple[Leader, ...]:
+    """Of a bracket's stages, only the final gives places."""
+    if not results.round.bracket_id:
+        return tuple(Leader(s.rank, str(s.entry)) for s in Leaderboard(results)[:LEADERS])
+    match, *others = stage_of(results.round).matches
+    finalists = [] if others else match.winner_first
+    return tuple(Leader(rank, str(side.seed)) for rank, side in enumerate(finalists, start=1))
 
 
 def feed_of(contest: Contest) -> list[Announcement]:

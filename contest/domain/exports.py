@@ -33,6 +33,10 @@ from engine.tournament_formats import format_of
 _ROWS_PER_FETCH = 2_000
 _SAME_FOR_ALL = ("leaderboard", "entries", "anonymous", "archive")
 _RECORD = ("wins", "ties", "losses", "mean_points")
+_STAGE_NOTE = (
+    "This is a stage of a knockout, which its matches decide. Ranks and records compare all its "
+    "plans with each other, and decide nothing."
+)
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,11 @@ def rejected_rows(upload: Upload) -> Download:
 
 def caveat(result_set: ResultSet | None) -> str | None:
     """What a reader must know in order to make sense of ranks beside records."""
-    return (format_of(result_set.rules).leaderboard_note or None) if result_set else None
+    if result_set is None:
+        return None
+    if result_set.round.bracket_id:
+        return _STAGE_NOTE
+    return format_of(result_set.rules).leaderboard_note or None
 
 
 def _leaderboard(viewer: Viewer, round_: Round) -> layouts.Table:

@@ -8,7 +8,8 @@ from rest_framework.response import Response
 from contest.api import queries
 from contest.api.base import View
 from contest.api.entries.submitting import AllocationField
-from contest.domain import visibility
+from contest.api.pagination import Pages
+from contest.domain import exports, visibility
 from contest.domain.results.leaderboard import ORDERS, Leaderboard, ranked_between
 from contest.models import Standing
 
@@ -43,7 +44,16 @@ class StandingQuery(serializers.Serializer[Any]):
     ordering = queries.ordering(*ORDERS)
 
 
+class StandingPages(Pages):
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        about = "Only in a bracket's stage, to say that these ranks decide nothing."
+        page["properties"]["note"] = {"type": "string", "description": about}
+        return page
+
+
 class Standings(View):
+    pagination_class = StandingPages
     serializer_class = StandingSerializer
 
     @extend_schema(
@@ -57,4 +67,7 @@ class Standings(View):
         asked = self.query(StandingQuery)
         search, order = asked.pop("search", ""), asked.pop("ordering", "rank")
         among = ranked_between(result_set, **asked) if asked else None
-        return self.page_of(Leaderboard(result_set, search, among, order))
+        page = self.page_of(Leaderboard(result_set, search, among, order))
+        if result_set.round.bracket_id:
+            page.data["note"] = exports.caveat(result_set)
+        return page

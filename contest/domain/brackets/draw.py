@@ -78,6 +78,10 @@ class Match:
         return [Side(s, entry, score, bool(s) and s == self.winner) for s, entry, score in sides]
 
     @property
+    def winner_first(self) -> list[Side]:
+        return sorted(self.sides, key=lambda side: not side.goes_on)
+
+    @property
     def note(self) -> str:
         """Why the winner goes on, where the points do not say."""
         if self.is_bye or not self.is_played:
@@ -107,12 +111,14 @@ class Stage:
     is_played: bool
 
     @property
-    def seeds(self) -> list[Seed]:
-        return [seed for match in self.matches for seed in match.seeds if seed]
-
-    @property
     def contested(self) -> list[Match]:
         return [match for match in self.matches if not match.is_bye]
+
+    @property
+    def needing_imports(self) -> list[Seed]:
+        """Those who have a match to play, and no way to enter."""
+        playing = (seed for match in self.contested for seed in match.seeds)
+        return [seed for seed in playing if seed and not seed.can_enter]
 
     def match_of(self, entry: Entry) -> Match | None:
         return next((match for match in self.matches if entry in match.entries), None)

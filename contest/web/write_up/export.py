@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 
 from contest.domain import visibility
+from contest.domain.brackets.draw import stage_of
 from contest.domain.debrief.story import MOST_FEATURED, Story, featured, read_story, standings_in
 from contest.domain.exports import Download, caveat
 from contest.domain.results.leaderboard import Leaderboard
@@ -84,7 +85,8 @@ class _Article:
         if not self.story["entries"]:
             yield "Nobody entered this round."
             return
-        yield from self._leaders()
+        yield from self._matches() if round_.bracket_id else self._leaders()
+        yield inline(caveat(self.result_set) or "")
         yield "## The field"
         for name in ("field", "winners", "returns"):
             yield self._figure(name, charts.named(name))
@@ -109,7 +111,7 @@ class _Article:
     def _plan_figure(self, name: str, standing: Standing) -> str:
         allocation = standing.entry.allocation
         chart = Chart(
-            f"{standing.entry}, who came {_place(standing.rank)}",
+            f"{standing.entry}{self._who_came(standing)}",
             f"Sent {_plan(allocation)}.",
             castle_axis(self.result_set.rules),
             Axis("Soldiers", whole=self.result_set.rules.step == 1),
@@ -138,13 +140,23 @@ class _Article:
             "| --: | --- | --- | --: | --: | --: |",
         ]
         yield "\n".join(head + rows)
-        yield inline(caveat(self.result_set) or "")
+
+    def _matches(self) -> Iterator[str]:
+        for match in stage_of(self.result_set.round, with_results=True).contested:
+            winner, loser = match.winner_first
+            score = ""
+            if winner.points is not None and loser.points is not None:
+                score = f", {number(winner.points, 6)} to {number(loser.points, 6)}"
+            yield f"{inline(winner.seed)} beat {inline(loser.seed)}{score}. {inline(match.note)}"
+
+    def _who_came(self, standing: Standing) -> str:
+        return "" if self.result_set.round.bracket_id else f", who came {_place(standing.rank)}"
 
     def _picks(self) -> Iterator[str]:
         for index, pick in enumerate(featured(self.result_set, most=None)):
             if not index:
                 yield "## In their own words"
-            yield f"### {_name(pick)}, who came {_place(pick.rank)}"
+            yield f"### {_name(pick)}{self._who_came(pick)}"
             yield quotation(pick.entry.public_rationale)
             yield f"Plan: {_plan(pick.entry.allocation)}."
             if index < MOST_FEATURED:
