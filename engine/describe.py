@@ -19,7 +19,12 @@ _WINNER = "The side with more points wins the battle."
 
 def describe(rules: Rules) -> list[str]:
     """What an entrant needs to know, one point per item. The items are text, never markup."""
-    return [_castles(rules), _army(rules), *_battle(rules), *_tournament(rules)]
+    return [*describe_battle(rules), *_tournament(rules)]
+
+
+def describe_battle(rules: Rules) -> list[str]:
+    """The same, without how a field is ranked."""
+    return [_castles(rules), _army(rules), *_battle(rules)]
 
 
 def ranked_by(rules: Rules) -> str:

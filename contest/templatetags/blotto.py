@@ -21,11 +21,9 @@ from contest.models import Contest, Job, Round
 from contest.web.caching.parts import render_part
 from contest.web.charts.plan import plan_chart
 from engine.amounts import write_amount
-from engine.describe import describe
 
 register = template.Library()
 register.filter("amount", write_amount)
-register.filter("in_words", describe)
 register.simple_tag(plan_chart)
 
 _PAGES_UNDER = {

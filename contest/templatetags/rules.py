@@ -12,6 +12,8 @@ from engine.amounts import write_amount
 from engine.battle import Battle, CastleResult
 from engine.describe import (
     FORMULA_LEAD_IN,
+    describe,
+    describe_battle,
     ranked_by,
     result_points_in_words,
     taking_matters,
@@ -29,6 +31,12 @@ register.filter(taking_matters)
 register.filter(values_matter)
 
 _LONGEST_WORD_IN_A_NARROW_COLUMN = 7
+_ONE_MATCH = "Your plan fights one battle, against your opponent. A tie goes to the better seed."
+
+
+@register.filter
+def in_words(rules: Rules, is_match: bool) -> list[str]:
+    return [*describe_battle(rules), _ONE_MATCH] if is_match else describe(rules)
 
 
 @register.filter

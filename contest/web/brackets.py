@@ -80,14 +80,15 @@ def seed(request: HttpRequest, contest: Contest, bracket: str, seed: int) -> Htt
 @never_cache
 def embed(request: HttpRequest, contest: str, bracket: str) -> HttpResponse:
     found = find_bracket(visibility.find_contest(Viewer(), contest), bracket)
+    context = {"contest": found.contest, "draw": draw_of(found)}
     # Without the request, nothing about the visitor can reach the frame.
-    return HttpResponse(render_to_string("brackets/embed.html", {"draw": draw_of(found)}))
+    return HttpResponse(render_to_string("brackets/embed.html", context))
 
 
 @contest_page
 def screen(request: HttpRequest, contest: Contest, bracket: str) -> HttpResponse:
     draw = draw_of(find_bracket(contest, bracket))
-    response = render(request, "brackets/screen.html", {"draw": draw})
+    response = render(request, "brackets/screen.html", {"contest": contest, "draw": draw})
     response["Refresh"] = _SCREEN_REFRESH_SECONDS
     return response
 

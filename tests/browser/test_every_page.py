@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow
 SCREENS = {"dark": {"width": 375, "height": 700}, "light": {"width": 1280, "height": 800}}
 # Found only by following links, so these show that the crawl went deep enough.
 LINKED = {"account_change_password", "bot", "entry", "entry-battle", "entry-battles"}
+LINKED |= {"bracket", "bracket-screen", "seed"}
 
 
 def plain_addresses(round_):
@@ -57,6 +58,8 @@ def check(page):
 
 def test_every_page_is_usable(visit, site):
     published = site.host_history(INPUTS / "clean.csv", rules={"format": "elimination"})
+    finals = {"slug": "cup", "title": "Cup", "size": 3}
+    site.api("POST", f"{published.partition('rounds/')[0]}brackets/", 201, json=finals)
     host = visit(f"{published}bots/launch/", as_admin=True)
     host.get_by_text("More settings").click()
     host.get_by_label("Population").fill("8")

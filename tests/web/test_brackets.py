@@ -1,6 +1,10 @@
+from io import BytesIO
+from zipfile import ZipFile
+
 from django.core import mail
 from django.test import Client
 
+from contest.domain.announcements import feed_of
 from contest.domain.live.stage import stage_of
 from contest.models import Contest
 from tests.support.brackets import RULES, cup, plan, play, qualify
@@ -27,13 +31,16 @@ def test_finals_on_the_pages(contest, organiser_client, client):
     final = advance(contest.brackets.get().stages.get(), "open")
     settings = final.url("round-settings")
     assert organiser_client.post(settings, form_values(organiser_client.get(settings))).url
+    assert "pose as many" not in text(organiser_client.get(final.url("manage")))
     address = final.get_absolute_url()
+    assert "fights every other" not in text(client.get(address))
     assert "still in the bracket" in text(client_of(users[3]).get(address))
     assert "still in the bracket" in text(client.post(address, plan_fields(plan(9), name="P1")))
     for number in (1, 2):
         player = client_of(users[number])
         assert f"meet P{3 - number}" in text(player.get(address))
         assert player.post(address, plan_fields(plan(number), name=f"P{number}")).url
+        assert f"meet P{3 - number}" in text(player.get(final.url("my-entry"), follow=True))
     advance(final, "published")
 
     assert "P2 is the champion" in text(client.get(final.url("embed"), follow=True))
@@ -43,6 +50,36 @@ def test_finals_on_the_pages(contest, organiser_client, client):
     assert "You came" not in text(player.get(final.url("my-entry")))
     run_queued_jobs()
     assert "P2 would have led a round robin" in text(client.get(final.url("story")))
+
+
+def test_a_stage_is_reported_by_its_matches(contest, organiser_api, client):
+    def download(route):
+        return b"".join(organiser_api.get(api_url(first, route)).streaming_content)
+
+    qualifier, users = qualify(contest, 4)
+    first, final = cup(contest, 4).stages.all()
+    play(first, users, {1: 9, 4: 8, 3: 1})
+    play(final, users, {1: 1, 3: 2})
+    run_queued_jobs()
+
+    assert "note" not in client.get(api_url(qualifier, "leaderboard/")).json()
+    note = client.get(api_url(first, "leaderboard/")).json()["note"]
+    assert "decide nothing" in note
+    assert note in download("exports/leaderboard.csv").decode()
+    write_up = ZipFile(BytesIO(download("write-up.zip"))).read("write-up.md").decode()
+    assert "P1 beat P4, 2 to 1." in write_up
+    assert "P3 beat P2. Only one side has a plan" in write_up
+    assert "came first" not in write_up
+    places = {news.round: news.lines()[:-1] for news in reversed(feed_of(contest))}
+    assert (places[first], places[final]) == ([], ["1st: P3", "2nd: P1"])
+
+
+def test_a_brackets_embed_and_screen_have_the_contests_look(contest, client):
+    qualify(contest, 2)
+    bracket = cup(contest, 2)
+    Contest.objects.update(accent="#1a5fb4", logo_digest="abc")
+    for name in ("bracket-embed", "bracket-screen"):
+        assert len(soup(client.get(bracket.url(name))).select(".logo, link[href*='1a5fb4']")) == 2
 
 
 def test_finals_in_the_api_with_guests(contest, organiser_api):
@@ -102,6 +139,7 @@ def test_a_stage_driven_live_keeps_its_winners_until_the_bracket(
         assert expected in text(organiser_client.get(contest.url("live-projector")))
     assert len(soup(Client().get(bracket.url("bracket-screen"))).select(".goes-on")) == 2
     assert "P4" in text(client_of(users[1]).get(contest.url("live")), ".goes-on")
+    assert "no plan" in text(client_of(users[2]).get(contest.url("live")), ".matches")
     run_queued_jobs()
     assert mail.outbox[-1].body.startswith("You lost your match in Cup: Semi-finals")
     press(contest, "next_round")
