@@ -17,13 +17,14 @@ import numpy as np
 
 from benchmarks.sites import Run, guests, positive, run_on_each_setup
 
-TRIVIAL, POLL, FORM, SUBMIT, RECEIPT, RESULT = STEPS = (
+TRIVIAL, POLL, FORM, SUBMIT, RECEIPT, RESULT, SCREEN = STEPS = (
     "/healthz, for a poll",
     "Poll",
     "Load the form",
     "Submit",
     "See it stored",
     "Read the result",
+    "The projector's state",
 )
 POLL_SECONDS = (1.5, 3)
 BASELINE_SECONDS = 6
@@ -119,6 +120,7 @@ class Hall(Run):
             self._watch(lambda screen: screen["phase"] == "reveal")
             self._press("show", step="place-1")
             shown_at = time.perf_counter()
+            self._watch(lambda _: len(self.read_at) + len(self.problems) >= len(phones))
             list(playing)
         for phone in phones:
             phone.guest.close()
@@ -132,7 +134,12 @@ class Hall(Run):
 
     def _watch(self, is_ready: Callable[[Any], bool]) -> None:
         """As the projector does."""
-        while not is_ready(self.site.api("GET", f"{self.contest}live/")):
+        while True:
+            started = time.perf_counter()
+            screen = self.site.api("GET", f"{self.contest}live/")
+            self.waits[SCREEN].append(time.perf_counter() - started)
+            if is_ready(screen):
+                return
             if time.perf_counter() > self.give_up_at:
                 raise TimeoutError("The class did not get there within --time-limit.")
             time.sleep(0.5)

@@ -66,6 +66,8 @@ class Lane:
 
 
 MAIN = Lane(6, room=float("inf"), patience=float("inf"))
+# A whole class asks for its next page at once. Entries, polls and the organiser's presses pass it.
+PHONES = Lane(2, room=float("inf"), patience=float("inf"))
 COSTLY = {
     "results": Lane(2, room=600, patience=30),  # Each of a class of 300 asks for more than a page.
     "searches": Lane(1),
@@ -74,7 +76,7 @@ COSTLY = {
     "passwords": Lane(2, patience=60),
     "uploads": Lane(2, room=20, patience=60),
 }
-THREADS = MAIN.threads + sum(lane.threads for lane in COSTLY.values())
+THREADS = sum(lane.threads for lane in (MAIN, PHONES, *COSTLY.values()))
 
 # Routes by name, which a page shares with its twin in the API.
 READS = {
@@ -99,7 +101,7 @@ def lane_for(method: str, path: str, query: str, body_bytes: int) -> Lane:
     name = find(method in ("GET", "HEAD"), path)
     if name == "results" and "search" in parse_qs(query):
         name = "searches"
-    return COSTLY.get(name, MAIN)
+    return PHONES if name == "phones" else COSTLY.get(name, MAIN)
 
 
 def _lane_name(is_read: bool, path: str) -> str:
@@ -109,6 +111,8 @@ def _lane_name(is_read: bool, path: str) -> str:
         return ""
     if is_read and path.endswith(".zip"):
         return "downloads"
+    if is_read and route == "live" and not path.startswith("/api/"):
+        return "phones"
     for name, routes in ((READS if is_read else WRITES) | ANY_METHOD).items():
         if route in routes.split():
             return name
@@ -130,5 +134,5 @@ def turn(lane: Lane, *, is_admitted: bool) -> Iterator[None]:
 
 
 def _set_switch_interval() -> None:
-    is_costly = any(lane.running for lane in COSTLY.values())
+    is_costly = any(lane.running for lane in (PHONES, *COSTLY.values()))
     sys.setswitchinterval(_QUICK_SWITCH_SECONDS if is_costly else _USUAL_SWITCH_SECONDS)

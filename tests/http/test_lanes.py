@@ -4,7 +4,7 @@ import pytest
 from django.urls import URLResolver, get_resolver
 
 from contest.http import lanes
-from contest.http.lanes import COSTLY, MAIN, Lane, lane_for
+from contest.http.lanes import COSTLY, MAIN, PHONES, Lane, lane_for
 
 ROUND = "/contests/club/rounds/one"
 
@@ -41,6 +41,9 @@ def test_threads_change_places_quickly_only_while_costly_work_runs():
         (f"PUT /api/v1{ROUND}/my-entry/", None),
         (f"POST /api/v1{ROUND}/entries/", None),
         ("GET /entry/abc/", None),
+        ("GET /contests/club/live/", "phones"),
+        ("POST /contests/club/live/", None),
+        ("GET /api/v1/contests/club/live/", None),
         ("GET /healthz", None),
         ("GET /nowhere", None),
         ("GET /accounts/login/", None),
@@ -58,7 +61,7 @@ def test_threads_change_places_quickly_only_while_costly_work_runs():
 def test_requests_find_their_lanes(request_line, name):
     method, address = request_line.split()
     path, _, query = address.partition("?")
-    assert lane_for(method, path, query, 0) is (COSTLY[name] if name else MAIN)
+    assert lane_for(method, path, query, 0) is {None: MAIN, "phones": PHONES, **COSTLY}[name]
 
 
 def test_every_route_that_a_lane_names_exists():

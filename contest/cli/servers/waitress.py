@@ -4,6 +4,7 @@ import copy
 import json
 import socket
 import sys
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -26,7 +27,8 @@ _MAX_BUFFERED_BYTES = 16_000_000
 # A browser opens up to six connections, and each may need a file too: a large body or a download.
 _MOST_CONNECTIONS, _FILES_PER_CONNECTION = 4_000, 2
 _FILES_FOR_THE_REST = 128  # The threads' databases, logs, kernels and exports.
-_CROWD = 300
+_FEW, _CROWD = 50, 300
+_REST_PER_CONNECTION = 40e-6  # In seconds: 12 ms in a class of 300.
 
 
 def connection_limit() -> int:
@@ -59,6 +61,24 @@ def _close_idle_connections(server: Any, now: float) -> None:
         is_busy = channel.requests or channel.request or channel.total_outbufs_len
         if not is_busy and now - channel.last_activity > patience:
             channel.will_close = True
+
+
+def _rest_between_passes(server: Any) -> None:
+    """Each pass of waitress's loop visits every connection, so in a crowd let work gather."""
+    readable, accept = server.readable, server.handle_accept
+
+    def rest() -> bool:
+        if len(server.active_channels) > _FEW:
+            time.sleep(len(server.active_channels) * _REST_PER_CONNECTION)
+        return bool(readable())
+
+    def accept_all() -> None:
+        before = -1
+        while before < len(server.active_channels) and readable():
+            before = len(server.active_channels)
+            accept()
+
+    server.readable, server.handle_accept = rest, accept_all
 
 
 class _Parser(HTTPRequestParser):
@@ -106,6 +126,7 @@ def make_server(listener: socket.socket) -> Any:
         sockets=[listener],
         connection_limit=connection_limit(),
         cleanup_interval=1,
+        recv_bytes=262_144,  # A pass reads this much of an upload.
         threads=lanes.THREADS,
         asyncore_use_poll=True,
         ident="Blotto Arena",
@@ -120,5 +141,6 @@ def make_server(listener: socket.socket) -> Any:
         _close_idle_connections(server, now)
 
     server.maintenance = maintain
+    _rest_between_passes(server)
     use_lanes(server)
     return server

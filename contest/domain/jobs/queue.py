@@ -100,6 +100,8 @@ def wake_on_commit(job: Job) -> None:
 
 def wake_waiting() -> None:
     """Repeat the message for the head of each lane. A woken worker goes on to the rest."""
+    if not Job.objects.filter(state=JobState.QUEUED).exists():
+        return
     recently = timezone.now() - _WAKE_AGAIN_AFTER
     for lane in get_args(Lane):
         for job in due_in(lane).only("woken_at")[:_MOST_WOKEN_IN_A_LANE]:
