@@ -4,12 +4,16 @@ The phonenumbers library is not used: it needs the writer's country, and knows n
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
 from contest.formats.text import EMAIL, MAX_RATIONALE_LENGTH
 
 _NO_EMAIL, _NO_PHONE, _SHORTEST_MARK = "[email]", "[phone]", "[…]"
+
+# East Asian keyboards type full-width digits, letters and signs.
+_WIDE = re.compile(r"[\uff01-\uff5e]")
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20, 0x2212: 0x2D}
 
 _DOT = r"(?:\ ?[\[(]dot[\])]\ ?|\ dot\ )"
 _SPELLED_EMAIL = re.compile(
@@ -58,13 +62,20 @@ def redact(text: str, soldiers: float) -> str:
 
 
 def _marked(text: str, soldiers: float, no_email: str, no_phone: str) -> str:
+    narrow = text.translate(_NARROW) if _WIDE.search(text) else text
+
+    def mark(spans: Iterable[tuple[int, int]], label: str) -> None:
+        nonlocal text, narrow
+        for start, end in reversed(list(spans)):
+            text, narrow = (each[:start] + label + each[end:] for each in (text, narrow))
+
     # Imports pass every row through here, so the costly patterns run only after a quick sign.
-    if any(map(text.lower().__contains__, _SIGNS_OF_EMAIL)):
-        text = EMAIL.sub(lambda m: m[0] if _SOLDIERS_AT_CASTLE.match(m[0]) else no_email, text)
-        text = _SPELLED_EMAIL.sub(no_email, text)
-    if b"0000000" in text.encode("ascii", "ignore").translate(_AS_NOUGHTS, b" ().-/"):
-        for start, end in reversed(list(_phone_numbers(text, soldiers))):
-            text = text[:start] + no_phone + text[end:]
+    if any(map(narrow.lower().__contains__, _SIGNS_OF_EMAIL)):
+        found = EMAIL.finditer(narrow)
+        mark((m.span() for m in found if not _SOLDIERS_AT_CASTLE.match(m[0])), no_email)
+        mark((m.span() for m in _SPELLED_EMAIL.finditer(narrow)), no_email)
+    if b"0000000" in narrow.encode("ascii", "ignore").translate(_AS_NOUGHTS, b" ().-/"):
+        mark(_phone_numbers(narrow, soldiers), no_phone)
     return text
 
 

@@ -47,6 +47,15 @@ def test_other_figures_stay(case):
     assert redact(case, 100) == case
 
 
+def test_full_width_characters_are_read_as_narrow_and_left_as_typed():
+    def wide(text):
+        return text.translate({code: code + 0xFEE0 for code in range(0x21, 0x7F)})
+
+    plan = wide("25-25-25-25!")
+    typed = f"{plan} {wide('090-1234-5678')} {wide('ann@example.org')} {plan}"
+    assert redact(typed, 100) == f"{plan} [phone] [email] {plan}"
+
+
 def test_words_and_the_army_settle_what_the_shape_cannot():
     assert redact("612 345 678", 100) == "612 345 678"
     assert redact("Phone: 612 345 678", 100) == "Phone: [phone]"

@@ -100,6 +100,8 @@ def test_finals_in_the_api_with_guests(contest, organiser_api):
     Contest.objects.update(embed_sites=["https://news.example"])
     frame = final.url("embed-receipt", keys[0])
     assert "meet G2" in text(Client().get(frame))
+    receipts = [text(Client().get(f"/entry/{key}/")) for key in keys]
+    assert [f"Enter in {final}" in receipt for receipt in receipts] == [True, True, False]
     assert [send(key, strength) for strength, key in enumerate(keys)] == [200, 200, 403]
     impostor = {"name": "G1", "allocation": plan(5)}
     assert (

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
+from contest.domain.brackets import entering
 from contest.domain.contests import entrants, withdrawing
 from contest.domain.entries import submitting
 from contest.domain.results.leaderboard import standing_of
@@ -108,7 +109,8 @@ def _links(request: HttpRequest, author: Author) -> dict[str, object]:
     for round_ in _rounds_beside(author.round.pk, entrant.contest_id, entrant.pk):
         round_.contest = author.round.contest
         entered = submitting.guest_entry_in(round_, entrant)
-        others.append((round_, entered and receipt_address(round_, author.key)))
+        if entered or not entering.obstacle(viewer_of(request), round_, entrant):
+            others.append((round_, entered and receipt_address(round_, author.key)))
     return {"private_link": request.build_absolute_uri(path), "other_rounds": others}
 
 
