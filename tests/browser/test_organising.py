@@ -1,3 +1,6 @@
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import open_tab
@@ -112,3 +115,21 @@ def test_nothing_lasting_happens_by_accident(visit, site):
     page.get_by_label("to confirm").fill(route.split("/")[-2])
     press(page, "Delete it")
     expect(page.get_by_text("This contest has no rounds yet.")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_page_that_reloads_itself_lets_a_clicked_link_go_first(visit, site):
+    route = site.new_round()
+    site.api("POST", f"{route}open/")
+    page, held = visit(f"{route}manage/", as_admin=True), []
+    page.route(re.compile("/(status|settings)/$"), lambda request: held.append(request))
+    with page.expect_request("**/status/"):
+        site.api("POST", f"{route}close/")
+    with page.expect_request("**/settings/"):
+        page.locator(".tabs a[href$='/settings/']").evaluate(
+            "a => void setTimeout(() => a.click())"
+        )
+    for _ in range(2):  # The news that the round has closed, and then the clicked page.
+        page.wait_for_timeout(300)
+        held.pop(0).continue_()
+    expect(page).to_have_url(f"{site.url}/{route}settings/")

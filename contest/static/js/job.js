@@ -1,5 +1,7 @@
 // Follow a job's progress, and reload the page when it ends. Each answer is also sent as a
 // "job" event, for pages that show more than the bar.
+import { reload } from "./reload.js";
+
 export async function watchJob(box) {
   const stage = box.querySelector("[data-job-stage]");
   for (let pause = 200; ; pause = Math.min(pause * 1.3, 1000)) {
@@ -10,7 +12,7 @@ export async function watchJob(box) {
       continue;
     }
     const job = await response.json();
-    if (job.state !== "queued" && job.state !== "running") return location.reload();
+    if (job.state !== "queued" && job.state !== "running") return reload();
     box.querySelector("progress").value = job.progress;
     stage.textContent = job.stage || (job.state === "queued" ? "Waiting for a worker" : "Starting");
     box.dispatchEvent(new CustomEvent("job", { detail: job, bubbles: true }));

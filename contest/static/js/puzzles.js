@@ -1,5 +1,6 @@
 // Puzzle pages without reloads. The server draws every answer, and the address holds the state.
 import { playGreedy } from "./greedy.js";
+import { reload } from "./reload.js";
 import { helpTyping, nudge } from "./typed-plan.js";
 
 const TYPING_PAUSE = 120;
@@ -41,7 +42,7 @@ function redrawInPlace(form) {
     if (turn !== latest) return;
     const drawing = new DOMParser().parseFromString(html, "text/html");
     const fresh = drawing.querySelectorAll(`[data-part="${form.dataset.part}"] [data-swap]`);
-    if (!fresh.length) return location.reload();
+    if (!fresh.length) return reload();
     for (const part of fresh) document.getElementById(part.id).replaceChildren(...part.childNodes);
     if (form.querySelector("[data-job]")) timer = setTimeout(redraw, JOB_PAUSE);
   }

@@ -1,4 +1,6 @@
 // Times on the reader's own clock, and the countdown to a deadline.
+import { reload } from "./reload.js";
+
 export function showLocalTime(time) {
   const parts = { weekday: "short", day: "numeric", month: "short", year: "numeric" };
   const clock = { hour: "2-digit", minute: "2-digit", timeZoneName: "short" };
@@ -43,7 +45,7 @@ export function watchStatus(box) {
     const response = document.hidden ? null : await fetch(box.dataset.status).catch(() => null);
     if (!response?.ok) return;
     const status = await response.json();
-    if (status.state !== box.dataset.state) return location.reload();
+    if (status.state !== box.dataset.state) return reload();
     box.querySelector("[data-entries]").textContent = status.entries.toLocaleString("en");
     aim(status.seconds_left);
   }, 3000);
