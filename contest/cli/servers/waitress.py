@@ -64,11 +64,12 @@ def _close_idle_connections(server: Any, now: float) -> None:
 
 
 def _rest_between_passes(server: Any) -> None:
-    """Each pass of waitress's loop visits every connection, so in a crowd let work gather."""
+    """Each pass of waitress's loop visits every connection, so in a rush let work gather."""
     readable, accept = server.readable, server.handle_accept
 
     def rest() -> bool:
-        if len(server.active_channels) > _FEW:
+        is_busy = lanes.MAIN.running + lanes.PHONES.running > 1
+        if is_busy and len(server.active_channels) > _FEW:
             time.sleep(len(server.active_channels) * _REST_PER_CONNECTION)
         return bool(readable())
 
