@@ -1,3 +1,4 @@
+import gc
 import signal
 import socket
 
@@ -12,6 +13,9 @@ from tests.support.sites import Site
 
 # A shell makes background jobs ignore Ctrl-C, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# With every test and library loaded, each full collection is slow.
+gc.set_threshold(20_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -1,13 +1,18 @@
 """What every page owes its readers."""
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
+
+# The library's own runner loads axe afresh each time, and sends back every check that passed.
+_VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
 
 def assert_usable(page):
     """No serious axe finding, and no sideways scrolling at the page's current width."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
     findings = [
         f"{found['id']}: {found['nodes'][0]['html'][:200]}"
-        for found in Axe().run(page).response["violations"]
+        for found in page.evaluate(_VIOLATIONS)
         if found["impact"] in ("serious", "critical")
     ]
     assert not findings, f"{page.url}: {findings}"

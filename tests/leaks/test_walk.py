@@ -35,7 +35,9 @@ def body_of(response):
 
 
 def found(secrets, body):
-    return {what for what, pattern in secrets.items() if re.search(rf"(?<![\w.]){pattern}", body)}
+    # A pattern that starts by looking behind is slow, so it is tried only on a likely body.
+    likely = (item for item in secrets.items() if re.search(item[1], body))
+    return {what for what, pattern in likely if re.search(rf"(?<![\w.]){pattern}", body)}
 
 
 def is_refusal(response):
