@@ -76,6 +76,7 @@ def test_the_count_adds_tenths_exactly(visit, site):
     expect(page.locator(".tally")).to_contain_text("Castle 1 needs a number in steps of 0.1")
 
 
+@pytest.mark.slow
 def test_nothing_lasting_happens_by_accident(visit, site):
     route = site.new_round()
     entries = [{"name": "Oak", "allocation": EVEN}, {"name": "Elm", "allocation": SLOPE}]
@@ -98,6 +99,8 @@ def test_nothing_lasting_happens_by_accident(visit, site):
     page.wait_for_url("**/launch/")
     page.get_by_role("button", name="Launch the bot").dblclick()
     page.wait_for_url(lambda url: "launch" not in url)
+    # Until the bot is done, any page that shows its job may reload.
+    page.get_by_role("button", name="Repeat the run").wait_for()
     open_tab(page, "Launch a bot")
     expect(page.locator(".run-facts")).to_have_count(1)
 
