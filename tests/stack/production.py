@@ -63,8 +63,9 @@ class Production(Site):
     """Entering it migrates, makes `admin`, and starts `web`, each of `workers`, and `beat`."""
 
     def __init__(self, folder, postgres, redis, *, workers=1, beat=True, **env):
-        servers = {"DATABASE_URL": postgres.new_database(), "CELERY_BROKER_URL": redis.url}
-        super().__init__(folder, **servers | env)
+        database = postgres.new_database(postgres.migrated)
+        super().__init__(folder, **{"DATABASE_URL": database, "CELERY_BROKER_URL": redis.url} | env)
+        self.postgres = postgres
         self.web = Web(self, ["web", "--port", "0"], r"serving (http\S+:(\d+))/")
         self.workers = [self.new_worker() for _ in range(workers)]
         self.beat = Role(self, ["beat"], "The scheduler is running")
@@ -76,6 +77,8 @@ class Production(Site):
 
     def __enter__(self):
         self.run("migrate")
+        if self.postgres.migrated is None:
+            self.postgres.migrated = self.postgres.new_database(self.env["DATABASE_URL"])
         self.password = self.run("shell", "-v", "0", "-c", _FIRST_ACCOUNT).stdout.strip()
         try:
             for role in self._at_first:

@@ -52,6 +52,7 @@ class Postgres(Server):
         super().__init__()
         self.fsync = "on" if durable else "off"
         self.programs = postgres_programs()
+        self.migrated = None  # An empty site's database, which is quicker to copy than to make.
         self.options = {"cwd": self.folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             self.options["user"] = "nobody"
@@ -69,10 +70,12 @@ class Postgres(Server):
     def url(self, database="postgres"):
         return f"postgres://blotto@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, copy_of=None):
+        """Its URL. ``copy_of`` is the URL of one that nobody is connected to."""
+        template = copy_of.rpartition("/")[2] if copy_of else "template1"
         name = f"blotto_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
 

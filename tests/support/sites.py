@@ -6,14 +6,17 @@ import secrets
 import signal
 import subprocess
 import sys
+import tempfile
 import time
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 import requests
 
 from tests.support.reference_data import ROOT
 
 _INHERITED_BUT_NOT_WANTED = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "PYTHONPATH")
+_MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
 def wait_for(condition, what, seconds=90):
@@ -54,7 +57,7 @@ class Process:
 
 
 class Site:
-    def __init__(self, folder, *, program=(sys.executable, str(ROOT / "manage.py")), **env):
+    def __init__(self, folder, *, program=_MANAGE, **env):
         self.folder = folder
         self.program = list(program)
         inherited = {k: v for k, v in os.environ.items() if k not in _INHERITED_BUT_NOT_WANTED}
@@ -87,7 +90,15 @@ class Site:
         self.processes.append(process)
         return process
 
+    def copy_empty_database(self):
+        """Migrating takes seconds. A data directory that exists is left to the site."""
+        data = self.folder / "data"
+        if self.program[-2:] == _MANAGE and not (data.exists() or "DATABASE_URL" in self.env):
+            data.mkdir(mode=0o700, parents=True)
+            (data / "blotto.sqlite3").write_bytes(_empty_database())
+
     def serve(self, *arguments):
+        self.copy_empty_database()
         server = self.start("serve", "--port", "0", *arguments)
         self.url = server.wait_for_line(r"serving (http\S+)/")[1]
         if first_run := re.search(r"password: (\S+)", server.log):
@@ -149,6 +160,13 @@ class Site:
 
     def leaderboard(self, route):
         return self.api("GET", f"{route}leaderboard/?page_size=1000")["results"]
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        Site(Path(folder)).run("migrate")
+        return Path(folder, "data/blotto.sqlite3").read_bytes()
 
 
 def records(standings):

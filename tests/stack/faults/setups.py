@@ -38,6 +38,7 @@ class EmbeddedSetup(Revivable, Site):
         self.web = self.beat = Web(self, ["serve", "--port", "0"], r"serving (http\S+:(\d+))/")
         self.workers = [self.web]
         self.db = SqliteDatabase(self.folder / "data" / "blotto.sqlite3")
+        self.copy_empty_database()
         self.web.start()
         self.password = re.search(r"password: (\S+)", self.web.log)[1]
         return self
@@ -46,5 +47,5 @@ class EmbeddedSetup(Revivable, Site):
 class ProductionSetup(Revivable, Production):
     def __init__(self, folder, postgres, redis, **options):
         super().__init__(folder, postgres, redis, **options)
-        self.postgres, self.redis = postgres, redis
+        self.redis = redis
         self.db = PostgresDatabase(self.env["DATABASE_URL"])
