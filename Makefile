@@ -5,19 +5,22 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-postgres lint format bench pictures lock
+.PHONY: run test test-slow test-postgres fuzz lint format bench pictures lock
 
 run: .venv/.run
 	$(BIN)/blotto serve --demo $(ARGS)
 
 test: .venv/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not (slow or fuzz)" $(ARGS)
 
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -n 3 --dist loadfile -m slow $(ARGS)
 
 test-postgres: .venv/.test
-	$(BIN)/python -m tests.stack.with_postgres $(BIN)/pytest -q -n 2 --dist loadfile -m "database and not slow" $(ARGS)
+	$(BIN)/python -m tests.stack.with_postgres $(BIN)/pytest -q -n 2 --dist loadfile -m "database and not (slow or fuzz)" $(ARGS)
+
+fuzz: .venv/.test
+	$(BIN)/pytest -q -n 2 -m fuzz $(ARGS)
 
 lint: export BLOTTO_DATA_DIR := .venv/lint-data
 lint: .venv/.dev

@@ -37,7 +37,7 @@ def check(api, round_, before, response):
     return response.status_code
 
 
-@pytest.mark.parametrize("count", [20, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [20, pytest.param(120, marks=pytest.mark.fuzz)])
 def test_damaged_files(contest, organiser_api, count):
     rng = random.Random(count)
     rounds = [make_round(contest, rules=rules) for rules in RULES[:2]]

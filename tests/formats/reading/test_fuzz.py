@@ -42,7 +42,7 @@ def try_reading(data, rules, **options):
         assert_sound(found, rules)
 
 
-@pytest.mark.parametrize("count", [300, pytest.param(3000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [300, pytest.param(3000, marks=pytest.mark.fuzz)])
 def test_damaged_files(count):
     rng = random.Random(count)
     for _ in range(count):
