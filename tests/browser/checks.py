@@ -5,6 +5,9 @@ from axe_playwright_python.base import AXE_SCRIPT
 # The library's own runner loads axe afresh each time, and sends back every check that passed.
 _VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
+_NEXT_FRAME = "new Promise(requestAnimationFrame)"
+_SCREENS = {"dark": {"width": 375, "height": 700}, "light": {"width": 1280, "height": 800}}
+
 
 def assert_usable(page):
     """No serious axe finding, and no sideways scrolling at the page's current width."""
@@ -17,6 +20,20 @@ def assert_usable(page):
     ]
     assert not findings, f"{page.url}: {findings}"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def switch_screen(page, scheme):
+    """To a dark phone or a light desktop."""
+    page.set_viewport_size(_SCREENS[scheme])
+    page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+    # Styles follow at once, but scripts hear of the change only before the next frame.
+    page.evaluate(_NEXT_FRAME)
+
+
+def assert_usable_on_each_screen(page):
+    for scheme in _SCREENS:
+        switch_screen(page, scheme)
+        assert_usable(page)
 
 
 def open_tab(page, name):

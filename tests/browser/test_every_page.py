@@ -7,14 +7,13 @@ import pytest
 from django.urls import resolve
 from playwright.sync_api import expect
 
-from tests.browser.checks import assert_usable
+from tests.browser.checks import assert_usable_on_each_screen
 from tests.leaks.routes import site_routes
 from tests.support.factories import SLOPE
 from tests.support.reference_data import INPUTS
 
 pytestmark = pytest.mark.slow
 
-SCREENS = {"dark": {"width": 375, "height": 700}, "light": {"width": 1280, "height": 800}}
 # Found only by following links, so these show that the crawl went deep enough.
 LINKED = {"account_change_password", "bot", "entry", "entry-battle", "entry-battles"}
 LINKED |= {"bracket", "bracket-screen", "seed"}
@@ -50,10 +49,9 @@ def check(page):
     # A page that shows a job reloads itself when the job ends.
     expect(page.locator("[data-job]")).to_have_count(0)
     page.wait_for_load_state()
-    for scheme, size in SCREENS.items():
-        page.set_viewport_size(size)
-        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-        assert_usable(page)
+    if page.locator("#reference").count():  # Swagger draws it once the schema has arrived.
+        page.locator(".opblock-tag").first.wait_for()
+    assert_usable_on_each_screen(page)
 
 
 def test_every_page_is_usable(visit, site):

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.checks import assert_usable, open_tab
+from tests.browser.checks import assert_usable, open_tab, switch_screen
 from tests.support.reference_data import INPUTS
 
 pytestmark = pytest.mark.slow
@@ -13,8 +13,7 @@ def test_from_a_messy_file_to_a_download_and_back(site, visit):
     page.get_by_label("A file").set_input_files(INPUTS / "eight-bad-rows.csv")
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_text("soldiers cannot be negative")).to_be_visible()
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.emulate_media(color_scheme="dark")
+    switch_screen(page, "dark")
     assert_usable(page)
     with page.expect_download() as rejected:
         page.get_by_role("link", name="Download the rejected rows").click()

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.checks import assert_usable
+from tests.browser.checks import assert_usable_on_each_screen
 from tests.support.factories import EVEN, SLOPE
 
 pytestmark = pytest.mark.slow
@@ -20,9 +20,7 @@ def test_reading_featuring_and_editing_by_keyboard(visit, site):
         page.keyboard.press(key)
     expect(page.get_by_label("Feature Bo")).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#featured-count")).to_have_text("1")
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        assert_usable(page)
+    assert_usable_on_each_screen(page)
 
     page.keyboard.press("e")
     page.get_by_label("What the public reads").fill("Ring [phone]")
