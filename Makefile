@@ -14,7 +14,7 @@ test: .venv/.test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not (slow or fuzz)" $(ARGS)
 
 test-slow: .venv/.dev
-	$(BIN)/pytest -q -n 3 --dist loadfile -m slow $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder -m slow $(ARGS)
 
 test-postgres: .venv/.test
 	$(BIN)/python -m tests.stack.with_postgres $(BIN)/pytest -q -n 2 --dist loadfile -m "database and not (slow or fuzz)" $(ARGS)

@@ -11,6 +11,8 @@ from tests.support.factories import api_of, client_of, make_contest, make_user
 from tests.support.receivers import receiver  # noqa: F401
 from tests.support.sites import Site
 
+LONG_FOLDERS = ("tests/browser/", "tests/leaks/", "tests/stack/")
+
 # A shell makes background jobs ignore Ctrl-C, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -21,13 +23,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(
             item.fixturenames
         ):
             item.add_marker(pytest.mark.database)
+    yield
+    # The longest files go first, or one worker would end the run alone.
+    items.sort(key=lambda item: not item.nodeid.startswith(LONG_FOLDERS))
 
 
 @pytest.fixture(autouse=True)

@@ -13,14 +13,18 @@ from tests.support.sites import Site, records
 pytestmark = pytest.mark.slow
 
 
+def uv(*arguments):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The built wheel, serving from a new environment outside the checkout."""
     folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True)
-    subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
-    install = [folder / "env/bin/pip", "install", "-q", "--no-compile"]
-    subprocess.run([*install, "-c", ROOT / "requirements.lock", *folder.glob("*.whl")], check=True)
+    uv("build", "--out-dir", folder, ROOT)
+    uv("venv", "--python", sys.executable, folder / "env")
+    (wheel,) = folder.glob("*.whl")
+    uv("pip", "install", "--python", folder / "env", "-c", ROOT / "requirements.lock", wheel)
     with Site(folder, program=[str(folder / "env/bin/blotto")]) as site:
         del site.env["NUMBA_CACHE_DIR"]
         site.serve("--demo")
