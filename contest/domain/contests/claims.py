@@ -87,7 +87,7 @@ def undo(contest: Contest, place_id: int, *, by: User) -> Entrant:
         names.refresh(contest, contest.entrants.filter(pk=claimant.pk))  # No longer the roster's.
     place.name_hidden = False
     place.key, place.user, place.name, place.answer = new_seat_key(), None, "", ""
-    place.opened_at = place.claimed_at = None
+    place.opened_at = place.claimed_at = place.joined_class_at = None
     place.save()
     _log("roster.claim_undone", place, by=by)
     return place

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
 from contest.domain import events
@@ -16,16 +16,13 @@ from contest.domain.rounds.locking import lock_rounds
 from contest.domain.validation import assign
 from contest.formats.text import clean_line
 from contest.models import Contest, Entrant, Entry, Round, Source, State, User
-from contest.models.entrants import ON_ROSTER
 
 _WORDS = {"roster_name": "name", "uses_roster_name": "display name"}
 
 
 def listed(contest: Contest) -> QuerySet[Entrant]:
-    """The roster, and everybody else who has made an entry in person."""
-    has_entered = Exists(Entry.objects.filter(entrant=OuterRef("pk")))
-    people = contest.entrants.filter(ON_ROSTER | has_entered).exclude(source=Source.IMPORT)
-    return people.select_related("user")
+    """The roster, and everybody else who has joined in person, with or without an entry."""
+    return contest.entrants.exclude(source=Source.IMPORT).select_related("user")
 
 
 def mentions(entrant: Entrant, search: str) -> bool:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from contest.domain.contests import admission, entrants, names
@@ -56,7 +56,8 @@ def mark_present(entrant: Entrant) -> None:
 def present(contest: Contest) -> QuerySet[Entrant]:
     """The newest first."""
     lately = contest.entrants.filter(joined_class_at__gt=timezone.now() - _LECTURE)
-    return lately.order_by("-joined_class_at")
+    removed = Q(source=Source.ROSTER, key=None)
+    return lately.exclude(removed).order_by("-joined_class_at")
 
 
 def names_on_screen(contest: Contest, most: int) -> list[str]:

@@ -1,13 +1,14 @@
 import pytest
 from django.test import Client
 
-from contest.domain.contests import people
+from contest.domain.contests import people, roster
 from contest.domain.live import driving, polling
 from tests.support.factories import (
     EVEN,
     SLOPE,
     client_of,
     enter,
+    make_contest,
     make_round,
     plan_fields,
     press,
@@ -105,3 +106,29 @@ def test_an_old_name_form_never_renames_whoever_has_joined_since(contest, client
     assert "Not you?" in text(asked, "body")
     assert contest.entrants.get().name == "Ann"
     assert "You are in, Bo" in text(send(client, asked))
+
+
+def test_somebody_who_has_only_joined_is_listed_and_can_be_hidden(
+    contest, client, organiser_client
+):
+    send(client, scan(contest, client), name="Rude")
+    remote = soup(organiser_client.get(contest.url("live-remote")))
+    address = remote.find("a", string="Hide or change")["href"]
+    assert organiser_client.post(address, {"name_hidden": "on"}).status_code == 302
+    assert text(organiser_client.get(contest.url("live-projector")), ".crowd") == ""
+    press(contest, "open")
+    assert "1 has yet to enter" in text(organiser_client.get(contest.url("people")))
+
+
+@pytest.fixture
+def place(organiser):
+    contest = make_contest(organiser, admission="roster")
+    press(contest, "next_round")
+    return roster.add_people(contest, [roster.Person("Oak Ng")], by=organiser)[0]
+
+
+def test_a_removed_line_leaves_the_screen(place, client, organiser, organiser_client):
+    send(client, client.get(place.get_absolute_url(), follow=True), name="Oak")
+    roster.remove(place, by=organiser)
+    page = organiser_client.get(place.contest.url("live-projector"))
+    assert (text(page, ".crowd"), text(page, "[data-joined]")) == ("", "0")
