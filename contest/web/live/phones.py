@@ -96,7 +96,8 @@ def _start_from_last_plan(form: EntryForm) -> Round | None:
 
 def _waiting(request: HttpRequest, contest: Contest) -> HttpResponse | dict[str, Any]:
     viewer, entrant = viewer_of(request), _entrant(request, contest)
-    initial = {"name": entrant.name if entrant else "", "form_token": secrets.token_urlsafe(24)}
+    known_name = (entrant.name or entrant.roster_name) if entrant else ""
+    initial = {"name": known_name, "form_token": secrets.token_urlsafe(24)}
     made_for = {"made_for": entrant and entrant.pk}
     form = NameForm(posted(request), initial=initial | made_for)
     if form.is_valid():

@@ -132,3 +132,8 @@ def test_a_removed_line_leaves_the_screen(place, client, organiser, organiser_cl
     roster.remove(place, by=organiser)
     page = organiser_client.get(place.contest.url("live-projector"))
     assert (text(page, ".crowd"), text(page, "[data-joined]")) == ("", "0")
+
+
+def test_a_name_on_the_roster_need_not_be_typed(place, client):
+    page = client.get(place.get_absolute_url(), follow=True)
+    assert "You are in, Oak Ng" in text(send(client, page))
