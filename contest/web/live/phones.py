@@ -139,7 +139,9 @@ def _result(request: HttpRequest, round_: Round) -> dict[str, Any]:
     results = visibility.find_results(viewer_of(request), round_)
     standing = own_entry.own_standing(request, results)
     context: dict[str, Any] = {"part": "result", "round": round_, "standing": standing}
-    if standing:
+    if standing is None:
+        context["entry"] = author_of(viewer_of(request), round_).entry
+    else:
         debrief, season = Debrief(results, standing), Season(round_.contest)
         context["advice"] = debrief.review and Advice(debrief, debrief.review)
         if len(season.rounds) > 1 and standing.entry.entrant:

@@ -3,6 +3,7 @@ from django.test import Client
 
 from contest.domain.contests import people, roster
 from contest.domain.live import driving, polling
+from contest.domain.moderation import actions
 from tests.support.factories import (
     EVEN,
     SLOPE,
@@ -137,3 +138,16 @@ def test_a_removed_line_leaves_the_screen(place, client, organiser, organiser_cl
 def test_a_name_on_the_roster_need_not_be_typed(place, client):
     page = client.get(place.get_absolute_url(), follow=True)
     assert "You are in, Oak Ng" in text(send(client, page))
+
+
+def test_a_phone_says_that_its_plan_is_disqualified(contest, client, organiser):
+    round_ = press(contest, "open").round
+    send(client, scan(contest, client), **plan_fields(SLOPE, name="Ann"))
+    actions.disqualify(round_, round_.entries.all(), reason="Copied.", by=organiser)
+    for action in ("add_minute", "close", "reveal"):
+        press(contest, action)
+        run_queued_jobs()
+        words = text(client.get(contest.url("live")))
+        assert "disqualified your plan in Round 1: Copied." in words
+        assert "Your plan is in" not in words
+        assert "Your place appears" not in words
