@@ -34,6 +34,11 @@ def _latest_round(contest_id: int) -> QuerySet[Round]:
     return rounds.order_by(*order)[:1]
 
 
+@prepared
+def open_rounds(contest_id: int) -> QuerySet[Round]:
+    return Round.objects.filter(contest=contest_id, state=State.OPEN).select_related("contest")
+
+
 def is_live(contest: Contest) -> bool:
     round_ = current_round(contest.pk)
     return round_ is not None and round_.is_live

@@ -52,7 +52,8 @@ def _claim(request: HttpRequest, contest: Contest) -> HttpResponse:
             place = claims.claim(contest, answer, viewer_of(request), ip=ip)
             own_entry.remember_place(request, place)
             return _welcome(request, contest, f"Welcome, {place}.")
-    return render(request, "contests/claim.html", {"form": form, "to_join": contest})
+    held = admission.place_of(viewer_of(request), contest)
+    return render(request, "contests/claim.html", {"form": form, "to_join": contest, "held": held})
 
 
 @never_cache
@@ -76,7 +77,7 @@ def _welcome(request: HttpRequest, contest: Contest, greeting: str) -> HttpRespo
     messages.success(request, greeting)
     if request.POST.get("next", "").startswith(contest.get_absolute_url()):
         return redirect_back(request, contest.get_absolute_url())
-    return _to_open_round(contest)
+    return redirect(contest.url("live")) if "live" in request.GET else _to_open_round(contest)
 
 
 def _to_open_round(contest: Contest) -> HttpResponse:

@@ -14,7 +14,7 @@ from contest.domain.contests import admission, entrants
 from contest.domain.contests.seasons import Season
 from contest.domain.debrief.review import Debrief
 from contest.domain.live import attendance, polling
-from contest.domain.live.stage import current_round
+from contest.domain.live.stage import current_round, open_rounds
 from contest.formats.text import MAX_NAME_LENGTH
 from contest.http import own_entry
 from contest.http.visitors import client_ip, viewer_of
@@ -67,7 +67,13 @@ def phone(request: HttpRequest, contest: Contest) -> HttpResponse:
         outcome = {"part": "closed", "round": round_, "entry": entry}
     if isinstance(outcome, HttpResponse):
         return redirect(contest.url("live"))
-    shared = {"contest": contest, "pulse": pulse, "poll_key": polling.poll_key(contest)}
+    shared: dict[str, Any] = {
+        "contest": contest,
+        "pulse": pulse,
+        "poll_key": polling.poll_key(contest),
+    }
+    if pulse.phase in ("waiting", "results"):  # The join code leads here after the lecture too.
+        shared["open_rounds"] = open_rounds(contest.pk)
     return render(request, "live/phone.html", shared | outcome)
 
 

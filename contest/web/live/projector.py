@@ -17,7 +17,7 @@ from contest.domain.live.stage import Stage, stage_of
 from contest.domain.results import publishing
 from contest.domain.rounds.status import status_of
 from contest.http.visitors import viewer_of
-from contest.models import Contest, Round
+from contest.models import Contest, Round, State
 from contest.web.base import contest_page, own_round_page, signed_in
 from contest.web.debrief.comparison import picture_of
 from contest.web.debrief.story_charts import StoryCharts
@@ -78,7 +78,8 @@ def round_projector(request: HttpRequest, round_: Round) -> HttpResponse:
     """The same screen, held on one round until the class moves to another."""
     contest = round_.contest
     stage, current = Stage(contest, round_), stage_of(contest).round
-    context = _controls(stage) | _slide(request, stage, is_current=current == round_)
+    follows = current == round_ and (round_.is_live or round_.state == State.DRAFT)
+    context = _controls(stage) | _slide(request, stage, follows=follows)
     context |= {"press_address": contest.url("live-projector"), "current": current}
     return render(request, "live/projector.html", context)
 
@@ -103,10 +104,12 @@ def _controls(stage: Stage) -> dict[str, Any]:
     }
 
 
-def _slide(request: HttpRequest, stage: Stage, *, is_current: bool = True) -> dict[str, Any]:
+def _slide(request: HttpRequest, stage: Stage, *, follows: bool = True) -> dict[str, Any]:
+    """With ``follows``, the QR code leads to the class's page and not to the round's."""
     contest, round_ = stage.contest, stage.round
-    follows = round_ is None or (is_current and round_.is_live)
     address = join_address(request, contest, None if follows else round_)
+    if follows and not (address.endswith(contest.url("live")) or (round_ and round_.is_live)):
+        address += "?live"  # Until the first press, the code alone does not lead there.
     context = {"address": address, "site_address": room_address(request, reverse("join"))}
     if stage.step and round_:
         content = dict(stage.step.content())

@@ -3,7 +3,7 @@ from django.test import Client
 
 from contest.domain.contests.settings import update_contest
 from tests.support.factories import SLOPE, advance, make_contest, make_round, plan_fields
-from tests.support.pages import text
+from tests.support.pages import soup, text
 
 NO_PLACE = "That claims no place"
 
@@ -61,3 +61,10 @@ def test_undoing_shuts_the_claimant_out_and_frees_the_place(client, contest, org
     assert client.get(present.get_absolute_url()).status_code == 404
     assert (past.entries.count(), present.entries.count(), place.entries.count()) == (1, 0, 0)
     assert "Welcome, Ann." in claim(contest, "007")
+
+
+def test_a_claim_from_the_projector_leads_to_the_class_and_is_not_asked_for_twice(contest, client):
+    scanned, live = f"/join/{contest.join_code}/?live", contest.url("live")
+    action = soup(client.get(scanned)).select_one("main .card form")["action"]
+    assert client.post(action, {"code": contest.join_code, "answer": "007"}).url == live
+    assert text(client.get(scanned), f"a[href='{live}']") == "Go on as Ann"

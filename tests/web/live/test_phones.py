@@ -151,3 +151,26 @@ def test_a_phone_says_that_its_plan_is_disqualified(contest, client, organiser):
         assert "disqualified your plan in Round 1: Copied." in words
         assert "Your plan is in" not in words
         assert "Your place appears" not in words
+
+
+@pytest.mark.parametrize("admission", ["guests", "join_code"])
+@pytest.mark.parametrize("state", [None, "draft", "open"])
+def test_the_qr_code_leads_to_the_class_before_the_first_press(
+    admission, state, client, organiser, organiser_client
+):
+    contest = make_contest(organiser, admission=admission)
+    if state:
+        make_round(contest, state)
+    code = soup(organiser_client.get(contest.url("live-projector"))).select_one(".way-in img")
+    page = client.get(code["alt"].rpartition(" ")[2], follow=True)
+    assert soup(page).select_one("[data-poll]")
+
+
+def test_a_reveal_does_not_hide_a_round_that_is_open_meanwhile(contest, client):
+    press(contest, "open")
+    lecture = press(contest, "reveal")
+    run_queued_jobs()
+    homework = make_round(contest, "open")
+    press_at = driving.Press("next_round", lecture.position, contest.organisers.get())
+    driving.drive(contest, press_at)
+    assert soup(scan(contest, client)).find("a", href=homework.get_absolute_url())
