@@ -102,7 +102,7 @@ def adopt(result_set: ResultSet, job: Job, signs: Sequence[Sign]) -> None:
     if round_.publication_paused:
         events.record(round_, "round.publication_paused", by=None)
     elif by_itself:
-        _release(round_, "round.published", by=None)
+        _release(round_, "round.published", by=job.created_by)
 
 
 def dismiss_flag(flag: Flag, *, by: User) -> None:

@@ -185,3 +185,10 @@ def test_a_round_that_nobody_entered_leads_on_to_the_next(contest, organiser_cli
     assert revealed(contest).next_step is None
     assert "Nobody entered" in text(organiser_client.get(contest.url("live-projector")))
     assert press(contest, "next_round").phase == "lobby"
+
+
+def test_the_log_says_who_published_a_reveal(contest, organiser):
+    round_ = make_round(contest, "open")
+    press(contest, "reveal")
+    run_queued_jobs()
+    assert round_.events.get(code="round.published").actor == organiser
