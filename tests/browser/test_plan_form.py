@@ -81,6 +81,13 @@ def test_unsaved_edits_survive_other_pages_but_never_reach_the_next_person(visit
     page.goto(f"/{route}rules/")
     page.goto(f"/{route}")
     expect(page.locator(".tally")).to_have_text("All 100 soldiers placed")
+    page.evaluate(
+        r"sessionStorage.drafts = sessionStorage.drafts.replace(/\d{13}/, (at) => at - 600_000)"
+    )
+    page.reload()
+    expect(page.get_by_text("Somebody left an unsent entry")).to_be_visible()
+    expect(why).to_have_value("")
+    page.get_by_role("button", name="It is mine").click()
     press("Submit the plan")
     expect(page.get_by_text("Receipt for Oak")).to_be_visible()
     assert page.evaluate("sessionStorage.drafts") == "{}"

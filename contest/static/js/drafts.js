@@ -2,6 +2,8 @@
 // round and entrant, and a form or link with data-forget-drafts, such as Sign out, drops them all.
 const STORE = "drafts";
 const KEPT_MS = 60 * 60 * 1000;
+// Guests who have yet to enter all have one key, so after this long the draft may be another's.
+const SAME_GUEST_MS = 3 * 60 * 1000;
 
 // Where storage is blocked or full, forms simply go without drafts.
 function edit(change) {
@@ -48,18 +50,28 @@ function keepDraft(form) {
     return differing.length > 0;
   }
 
-  const values = edit((drafts) => drafts[key]?.values) ?? {};
-  if (fill((field) => values[nameOf(field)])) {
+  function say(textContent, answers) {
     const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-    const notice = make("p", { className: "notice", role: "status", textContent: "Your changes are back, but not sent yet. " });
-    const discard = make("button", { type: "button", className: "link", textContent: "Discard them" });
-    discard.addEventListener("click", () => {
-      fill((field) => served.get(field));
-      notice.remove();
-    });
-    notice.append(discard);
+    const notice = make("p", { className: "notice", role: "status", textContent });
+    for (const [label, act] of Object.entries(answers)) {
+      const button = make("button", { type: "button", className: "link", textContent: label });
+      button.addEventListener("click", () => {
+        notice.remove();
+        act();
+      });
+      notice.append(" ", button);
+    }
     form.prepend(notice);
   }
+
+  const { values = {}, at } = edit((drafts) => drafts[key]) ?? {};
+  function restore() {
+    if (!fill((field) => values[nameOf(field)])) return;
+    say("Your changes are back, but not sent yet.", { "Discard them": () => fill((field) => served.get(field)) });
+  }
+  if (key.startsWith("new-") && !cameBack && Date.now() - at > SAME_GUEST_MS) {
+    say("Somebody left an unsent entry in this tab.", { "It is mine: bring it back": restore, "Discard it": save });
+  } else restore();
   form.addEventListener("input", save);
   form.addEventListener("submit", () => edit((drafts) => drafts[key] && (drafts[key].sent = true)));
 }
