@@ -44,3 +44,10 @@ def turns(battle: Battle, rules: Rules) -> list[Turn]:
 @register.filter
 def largest_force(battle: Battle) -> float:
     return max(max(castle.mine, castle.theirs) for castle in battle.castles) or 1
+
+
+@register.filter
+def fit(words: object) -> str:
+    """The class that sets a title small enough to stay whole on the projector."""
+    length = len(str(words))
+    return "longest" if length > 100 else "longer" if length > 45 else "long" * (length > 16)

@@ -10,12 +10,14 @@ from contest.domain.live import driving
 from contest.domain.live.stage import stage_of
 from contest.models import Contest, Round
 from engine.presets import preset
+from engine.rules import Rules
 from tests.support.factories import (
     EVEN,
     TOP_FOUR,
     advance,
     api_url,
     enter,
+    import_file,
     make_round,
     make_user,
     press,
@@ -192,3 +194,19 @@ def test_the_log_says_who_published_a_reveal(contest, organiser):
     press(contest, "reveal")
     run_queued_jobs()
     assert round_.events.get(code="round.published").actor == organiser
+
+
+def test_the_top_five_show_what_ranks_them(contest, organiser_client):
+    formula = "sum(value*mine/(mine+theirs))"
+    rules = Rules(castles=(2, 3, 4), soldiers=9, ranking="mean_points", formula=formula)
+    round_ = make_round(contest, "open", rules=rules)
+    import_file(round_, b"Oak,0,0,9\nElm,1,5,3\nYew,4,1,4\n")
+    advance(round_, "published")
+    press(contest, "show", step="place-1")
+    slide = text(organiser_client.get(contest.url("live-projector")), ".slide")
+    assert all(words in slide for words in ("5.308 points", "5.307 points", "Ranked by"))
+
+
+def test_a_long_title_is_set_smaller(contest, organiser_client):
+    round_ = make_round(contest, title="Week 3: mixed strategies and the Colonel Blotto game")
+    assert text(organiser_client.get(contest.url("live-projector")), "h1.longer") == round_.title
