@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from contest.formats.text import EMAIL, MAX_RATIONALE_LENGTH
 
-_NO_EMAIL, _NO_PHONE, _SHORTEST_MARK = "[email]", "[phone]", "[…]"
+NO_EMAIL, _NO_PHONE, _SHORTEST_MARK = "[email]", "[phone]", "[…]"
 
 # East Asian keyboards type full-width digits, letters and signs.
 _WIDE = re.compile(r"[\uff01-\uff5e]")
@@ -41,10 +41,12 @@ _PHONE = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _CUE = re.compile(
-    r"\b(?:(?:tele)?phone|tel|mobile|cell|call|text|ring|whatsapp|contact|reach me|my number)\b"
-    r"\D{0,20}\Z",
+    r"(?:\b(?:phone|t[eé]l(?:[eé](?:ph|f)on[eo]?)?|mobile|cell|call|text|ring|whatsapp|contact|"
+    r"reach me|my number)\b|电话|電話|手机|手機|携帯)\D{0,20}\Z",
     re.IGNORECASE,
 )
+# Bots, and people who simulate, quote the seed of their random numbers.
+_SEED = re.compile(r"(?<![a-z])seed(?:ed)?(?: (?:of|with|is|was))?[ :=(#]{1,3}\Z", re.IGNORECASE)
 _DATE = re.compile(r"\d\d?([./-])\d\d?\1(?:19|20)\d\d\b|(?:19|20)\d\d([./-])\d\d?\2\d\d?\b")
 _DIGITS = re.compile("[0-9]+")
 _SPACED_WORD = re.compile(r"\S+\s*")
@@ -55,10 +57,19 @@ _NOTE = re.compile(r"\[[^\[\]]{0,40}\]")
 
 def redact(text: str, soldiers: float) -> str:
     """The text without contact details. ``soldiers`` is the army, which a plan adds up to."""
-    result = _marked(text, soldiers, _NO_EMAIL, _NO_PHONE)
+    result = _marked(text, soldiers, NO_EMAIL, _NO_PHONE)
     if len(result) > MAX_RATIONALE_LENGTH:
         return _marked(text, soldiers, _SHORTEST_MARK, _SHORTEST_MARK)
     return result
+
+
+def without_emails(text: str) -> str:
+    """Only the ordinary addresses go."""
+    return EMAIL.sub(lambda found: NO_EMAIL if _is_email(found) else found[0], text)
+
+
+def _is_email(found: re.Match[str]) -> bool:
+    return not _SOLDIERS_AT_CASTLE.match(found[0])
 
 
 def _marked(text: str, soldiers: float, no_email: str, no_phone: str) -> str:
@@ -71,8 +82,7 @@ def _marked(text: str, soldiers: float, no_email: str, no_phone: str) -> str:
 
     # Imports pass every row through here, so the costly patterns run only after a quick sign.
     if any(map(narrow.lower().__contains__, _SIGNS_OF_EMAIL)):
-        found = EMAIL.finditer(narrow)
-        mark((m.span() for m in found if not _SOLDIERS_AT_CASTLE.match(m[0])), no_email)
+        mark((m.span() for m in EMAIL.finditer(narrow) if _is_email(m)), no_email)
         mark((m.span() for m in _SPELLED_EMAIL.finditer(narrow)), no_email)
     if b"0000000" in narrow.encode("ascii", "ignore").translate(_AS_NOUGHTS, b" ().-/"):
         mark(_phone_numbers(narrow, soldiers), no_phone)
@@ -88,7 +98,8 @@ def _phone_numbers(text: str, soldiers: float) -> Iterator[tuple[int, int]]:
         start, end = found.start(), groups[-1].end()
         is_cued = bool(_CUE.search(text, max(0, start - 32), start))
         is_phone = _is_phone(text[start:end], found.lastgroup, is_cued, soldiers)
-        if is_phone and not any(low < end and start < high for low, high in plans):
+        is_seed = text[start:end].isdecimal() and _SEED.search(text, max(0, start - 32), start)
+        if is_phone and not (is_seed or any(low < end and start < high for low, high in plans)):
             yield start, end
             position = end
         else:
@@ -117,6 +128,8 @@ def _is_phone(written: str, shape: str | None, is_cued: bool, soldiers: float) -
     if len(groups) == 1 and "+" not in written:  # A plan may be run together: 2525252500.
         pairs = sum(int(digits[at : at + 2]) for at in range(0, len(digits), 2))
         is_amount = pairs == soldiers or int(digits) <= soldiers or digits.endswith("0000")
+        if len(digits.rstrip("0")) < 3:  # “I call it after 1000000 trials.”
+            return False
         return is_cued or (shape is not None and not is_amount)
     amounts = [int(group) for group in groups]
     if "+" in written:

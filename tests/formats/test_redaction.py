@@ -23,7 +23,9 @@ NEITHER = """25-25-25-25|1-3-5-7-9-11-13-15-17-19|0 0 0 0 0 0 20 20 20 40
 I call it 16 16 16 17 17 17 17|I call it 40-30-20-10|2525252500|1205-17-166|1248/1387|2017.05.19
 01.02.2017 10:30|1.8181818181|0.0123456789|4263421511271|4,263,421,511,271|200-1000|5000000000
 200 400 1000|25@10.Then 5@9|34@castle10.Next|aim at castle.10|a look at fivethirtyeight.com
-https://example.org/status/8675309123|call it 2017-05-19|2.5 7.5 10.0 12.5 17.5 50.0"""
+https://example.org/status/8675309123|call it 2017-05-19|2.5 7.5 10.0 12.5 17.5 50.0
+Bred with seed 2026122512|np.random.seed(4294967295)|I call it with random_seed=12345678
+seeded with 0123456789|I call it after 1000000 trials|each cell got 25000000 runs"""
 
 
 def cases(text):
@@ -59,6 +61,9 @@ def test_full_width_characters_are_read_as_narrow_and_left_as_typed():
 def test_words_and_the_army_settle_what_the_shape_cannot():
     assert redact("612 345 678", 100) == "612 345 678"
     assert redact("Phone: 612 345 678", 100) == "Phone: [phone]"
+    assert redact("Teléfono 612345678, 手机13800138000", 100) == "Teléfono [phone], 手机[phone]"
+    assert redact("Top seed: 415-555-2671", 100) == "Top seed: [phone]"
+    assert redact("seed 7, ring 2026122512", 100) == "seed 7, ring [phone]"
     assert redact("415-555-2671", 3641) == "415-555-2671"
     assert redact("415-555-2671", 10**6) == "[phone]"
     assert redact("020 7946 0958 10 10 80", 100) == "[phone] 10 10 80"

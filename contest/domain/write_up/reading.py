@@ -8,6 +8,7 @@ from django.db.models.functions import Length
 from contest.domain import visibility
 from contest.domain.results.leaderboard import MAX_SEARCH_LENGTH
 from contest.domain.visibility import Viewer
+from contest.formats.redaction import NO_EMAIL
 from contest.formats.text import clean_line
 from contest.models import Round
 from contest.models.entries import labelled_as
@@ -20,6 +21,8 @@ ORDERS: dict[str, Any] = {
     "id": F("pk").asc(),
     "-id": F("pk").desc(),
 }
+# A file's addresses are replaced as it is read, so such an entry has no original.
+_REDACTED = Q(typed_rationale__isnull=False) | Q(rationale__contains=NO_EMAIL)
 
 
 def rationales(
@@ -46,10 +49,10 @@ def rationales(
     if featured is not None:
         entries = entries.filter(featured=featured)
     if redacted is not None:
-        entries = entries.filter(typed_rationale__isnull=not redacted)
+        entries = entries.filter(_REDACTED if redacted else ~_REDACTED)
     ranked: QuerySet[Any] = entries.alias(current=current).annotate(rank=F("current__rank"))
     return ranked.order_by(ORDERS[ordering], "pk")
 
 
 def redacted_count(round_: Round) -> int:
-    return round_.entries.exclude(typed_rationale=None).count()
+    return round_.entries.filter(_REDACTED).count()

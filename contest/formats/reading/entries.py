@@ -7,6 +7,7 @@ from contest.formats.reading.cells.numerals import is_ambiguous, plain_number
 from contest.formats.reading.cells.timestamps import Timestamps
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import DECIMAL_MARKS, ReadOptions
+from contest.formats.redaction import without_emails
 from contest.formats.rows import EntryRow, Rejection
 from contest.formats.text import (
     EMAIL,
@@ -88,8 +89,8 @@ class EntryBuilder:
             email = email or address[0]
             name = clean_line(_EMAIL_LEFTOVERS.sub(" ", EMAIL.sub("", name))).strip(" ,;:-")
             self._notes.add("An email address was taken out of the name, which is public", row)
-        if "@" in rationale and EMAIL.search(rationale):
-            rationale = EMAIL.sub("[email]", rationale)
+        if "@" in rationale and (public := without_emails(rationale)) != rationale:
+            rationale = public
             self._notes.add("An email address was taken out of the rationale, which is public", row)
         _check_length("rationale", rationale, MAX_RATIONALE_LENGTH)
         _check_length("email address", email, MAX_EMAIL_LENGTH)

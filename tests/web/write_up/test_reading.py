@@ -1,6 +1,15 @@
 import pytest
 
-from tests.support.factories import EVEN, SLOPE, TOP_FOUR, advance, api_url, enter, make_round
+from tests.support.factories import (
+    EVEN,
+    SLOPE,
+    TOP_FOUR,
+    advance,
+    api_url,
+    enter,
+    import_file,
+    make_round,
+)
 from tests.support.pages import form_values, text
 
 
@@ -40,3 +49,11 @@ def test_featuring_returns_to_the_same_place_in_the_list(round_, organiser_clien
     assert answer.url == f"{address}#entry-{entry.pk}"
     picks = organiser_client.get(round_.url("rationales"), {"show": "featured", "ordering": "?"})
     assert text(picks, ".rationales bdi") == "Top"
+
+
+def test_an_imported_address_is_listed_as_redacted_and_soldiers_are_not(round_, organiser_client):
+    import_file(round_, f"Ann: {EVEN} ann@example.org\nBob: {EVEN} 10@3.Then 10@2\n".encode())
+    assert round_.entries.get(name="Bob").rationale == "10@3.Then 10@2"
+    page = organiser_client.get(round_.url("rationales"), {"show": "redacted"})
+    assert text(page, ".rationales bdi") == "Ann"
+    assert "1 redacted" in text(page, ".toolbar")
