@@ -1,5 +1,6 @@
 """What reading a file gives: entries, rejections, or one error about the whole file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -42,6 +43,15 @@ class Column:
 
 def castle_roles(count: int) -> list[str]:
     return [f"castle {number}" for number in range(1, count + 1)]
+
+
+def lined_up(labels: Iterable[str], cells: Iterable[tuple[str, str]]) -> list[str]:
+    """Labelled cells in the order of ``labels``, and then the others."""
+    waiting: dict[str, list[str]] = {}
+    for label, cell in cells:
+        waiting.setdefault(label, []).append(cell)
+    placed = [(waiting.get(label) or [""]).pop(0) for label in labels]
+    return placed + [cell for others in waiting.values() for cell in others]
 
 
 class ColumnsError(FormatError):

@@ -1,6 +1,6 @@
 """Only those still in can enter a stage. An ordinary round passes each check without a query."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,7 +10,9 @@ from contest.domain.errors import Forbidden, WrongState
 from contest.domain.rounds.locking import require_open
 from contest.domain.validation import assign
 from contest.domain.visibility import Viewer
+from contest.formats.reading.reader import Reading
 from contest.formats.rows import EntryRow, Rejection
+from contest.formats.writing.exports import as_cells
 from contest.models import Entrant, Entry, ImportBatch, Round, Seed, State
 
 NOT_IN = (
@@ -80,14 +82,14 @@ class _Places:
         return [s for s in self._seeds if text and text.casefold() in map(str.casefold, labels(s))]
 
 
-def screened(stage: Round, items: Iterable[EntryRow | Rejection]) -> Iterator[EntryRow | Rejection]:
+def screened(stage: Round, reading: Reading) -> Iterator[EntryRow | Rejection]:
     """A file's rows, with those rejected that are not the one plan of somebody still in."""
     places = _Places(stage, stage.entries.all())
-    for item in items:
+    for item in reading:
         if isinstance(item, EntryRow) and isinstance(
             why := places.take(item.name, item.email), str
         ):
-            yield Rejection(item.row, why)
+            yield Rejection(item.row, why, as_cells(item, reading.columns, stage.rules))
         else:
             yield item
 

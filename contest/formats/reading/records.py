@@ -15,7 +15,7 @@ from contest.formats.reading.sources.json_stream import DuplicateKeyObject, Inva
 from contest.formats.reading.sources.source import SourceRow, StoredNumber, is_blank
 from contest.formats.reading.tables.headers import castle_numbers
 from contest.formats.reading.tables.layout import Layout, roles_from_headers
-from contest.formats.rows import ColumnsError, EntryRow, Rejection
+from contest.formats.rows import ColumnsError, EntryRow, Rejection, lined_up
 from engine.amounts import quote
 from engine.control import Progress, no_progress
 from engine.plans import Plan
@@ -37,11 +37,17 @@ class RecordReader:
         self._layout = lru_cache(maxsize=32)(self._layout_of)
 
     def read(self, progress: Progress) -> Iterator[EntryRow | Rejection]:
+        first: list[str] | None = None
         for number, record in self._records(progress):
+            if first is None:
+                first = list(record) if isinstance(record, dict) else []
             try:
                 yield self._entry(number, record)
             except (BadRow, ColumnsError) as error:
-                yield reject(number, error, cells_of(record))
+                cells = cells_of(record)
+                if isinstance(record, dict):  # Rejections are listed under the first record's keys.
+                    cells = lined_up(first, zip(record, cells, strict=True))
+                yield reject(number, error, cells)
 
     def layout(self, record: object) -> Layout:
         if isinstance(record, InvalidRecord):

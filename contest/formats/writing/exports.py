@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from contest.formats.rows import Column, Rejection, castle_roles
+from contest.formats.rows import Column, EntryRow, Rejection, castle_roles
 from contest.formats.writing.writers import Row, csv_chunks, json_chunks, xlsx_chunks
 from engine.plans import Plan, to_allocation
 from engine.rules import Rules
@@ -46,8 +46,10 @@ def anonymous_table(entries: Iterable[tuple[Plan, str]], rules: Rules) -> Table:
 
 def rejected_table(columns: Sequence[Column], rejections: Iterable[Rejection]) -> Table:
     """Rejected rows as they were written, to correct in a spreadsheet and import again."""
+    # Under its own heading, a column that was left out could come back as public text.
     headers = [
-        column.role.capitalize() if column.role != "ignore" else column.header for column in columns
+        f"Ignored {column.header}".strip() if column.role == "ignore" else column.role.capitalize()
+        for column in columns
     ]
     return (
         ["Row", "Problem", *headers],
@@ -57,6 +59,15 @@ def rejected_table(columns: Sequence[Column], rejections: Iterable[Rejection]) -
             for rejection in rejections
         ),
     )
+
+
+def as_cells(entry: EntryRow, columns: Sequence[Column], rules: Rules) -> tuple[str, ...]:
+    """An entry under its file's columns, for one that is rejected after it was read."""
+    amounts = list(map(str, to_allocation(entry.plan, rules)))
+    cells = dict(zip(castle_roles(len(amounts)), amounts, strict=True))
+    cells |= {"name": entry.name, "rationale": entry.rationale, "email": entry.email}
+    cells |= {"plan": " ".join(amounts), "timestamp": str(entry.submitted_at or "")}
+    return tuple(cells.pop(column.role, "") for column in columns)
 
 
 def _castle_headers(rules: Rules) -> list[str]:

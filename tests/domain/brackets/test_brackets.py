@@ -1,3 +1,4 @@
+import io
 from datetime import timedelta
 
 import pytest
@@ -12,7 +13,9 @@ from contest.domain.contests import names, withdrawing
 from contest.domain.contests.seasons import Season
 from contest.domain.contests.settings import delete_contest
 from contest.domain.errors import Forbidden, Invalid, WrongState
+from contest.domain.imports import intake, uploads
 from contest.domain.rounds import lifecycle
+from contest.formats.reading.options import ReadOptions
 from contest.models import Round, Seed
 from tests.support.brackets import RULES, correct, cup, pairs, plan, play, qualify
 from tests.support.factories import advance, enter, import_file, make_round
@@ -123,6 +126,9 @@ def test_imported_seeds_play_through_imports(contest, organiser):
 
     reasons = [rejection.reason[:17] for rejection in report.rejected]
     assert reasons == ["This could mean s", "Seed 3 already ha", "Nobody who is sti"]
+    upload = uploads.receive(first, io.BytesIO(file("Ed,6,94")), "late.csv", by=organiser)
+    intake.preview(upload, ReadOptions(), by=organiser)
+    assert upload.rejections.get().cells == ["Ed", "6", "94"]
     assert [entry.name for entry in first.entries.all()] == ["Al", "Name hidden"]
     advance(first, "published")
     assert pairs(bracket, 1) == [("Al", "Name hidden")]

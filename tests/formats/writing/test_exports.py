@@ -85,3 +85,28 @@ def test_rejected_rows_can_be_mended_and_imported(header):
     assert "cannot be negative" in cells(data)[1][1]
     [entry] = read(data.replace(b",-44,", b",0,")).rows
     assert (entry.name, entry.plan, entry.rationale) == ("=Bob", BOB, "+why")
+
+
+def mended(found):
+    data = b"".join(writers.csv_chunks(*rejected_table(found.reading.columns, found.rejections)))
+    return read(data.replace(b",44", b",0"))
+
+
+@pytest.mark.parametrize("header", ["", "Name,C1,C2,C3,C4,Why,Castle 2 again\n"])
+def test_ignored_columns_stay_ignored_in_mended_rows(header):
+    rows = "Ann,2,3,7,8,fine,x\nBob,9,44,5,6,ring me,y\n"
+    again = mended(read(header + rows, columns=["ignore", "castles", "ignore", "ignore"]))
+    assert [(e.name, e.plan, e.rationale) for e in again.rows] == [("", BOB, "")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Name,C1,C2,C3,C4\nAnn,2,3,7,8\nC4,C3,C2,C1,Name\n6,5,44,9,Bob\n",
+        '[{"name": "Ann", "c1": 2, "c2": 3, "c3": 7, "c4": 8},'
+        ' {"c4": 6, "c3": 5, "c2": 44, "c1": 9, "name": "Bob"}]',
+    ],
+)
+def test_a_rejected_row_keeps_its_castles_when_the_columns_have_moved(content):
+    again = mended(read(content))
+    assert (again.names, again.plans) == (["Bob"], [BOB])

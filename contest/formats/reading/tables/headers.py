@@ -49,6 +49,7 @@ _LOOSE_RATIONALE = r"\b(comments?|notes?|strategy|thoughts|description|kommentar
 _ROLE_PATTERNS = tuple(
     (role, re.compile(pattern))
     for role, pattern in (
+        ("ignore", r"^ignored\b"),
         ("email", r"^(your )?(e ?mail|courriel|correo)( \w+)?$"),
         ("ignore", rf"^(?!.*\b({_DISPLAY_NAME}|e ?mail)\b).*\b({_PRIVATE})\b"),
         ("rationale", r"^(rationale|why|reason|reasoning|explanation|begrundung)$"),

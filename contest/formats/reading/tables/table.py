@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from contest.formats import limits
 from contest.formats.escaping import unescape
@@ -17,7 +17,7 @@ from contest.formats.reading.tables.footer import Outcome, without_footer
 from contest.formats.reading.tables.headers import words_of
 from contest.formats.reading.tables.layout import Layout
 from contest.formats.reading.tables.ordinary import ordinary_rows
-from contest.formats.rows import ColumnsError, EntryRow, Rejection
+from contest.formats.rows import ColumnsError, EntryRow, Rejection, lined_up
 from engine.control import Progress, no_progress
 from engine.plans import Plan
 from engine.rules import Rules
@@ -41,7 +41,7 @@ class TableReader:
         ragged: bool = False,
     ) -> None:
         self._rows = rows
-        self._layout = layout
+        self._layout = self._first_layout = layout
         self._rules = rules
         self._mapped = options.columns is not None
         self._numeric_header = any(map(is_number, layout.header))
@@ -90,7 +90,11 @@ class TableReader:
         except BadRow as error:
             if not row.fault and self._starts_new_table(row):
                 return None
-            return reject(row.number, error, row.cells)
+            cells = row.cells
+            if self._layout is not self._first_layout:  # Rejections are listed under the first.
+                roles = chain(self._layout.roles, repeat(""))
+                cells = lined_up(self._first_layout.roles, zip(roles, cells, strict=False))
+            return reject(row.number, error, cells)
 
     def _above_table(self, row: SourceRow) -> EntryRow | Rejection | None:
         if tuple(row.cells) == self._layout.header or self._lists_values(row.cells, above=True):
