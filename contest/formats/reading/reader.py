@@ -156,14 +156,16 @@ class _Opener:
 
     def objects(self, kind: str, records: Records) -> Reading:
         reader = partial(RecordReader, records, self._rules, self._options)
-        layout, columns = Layout(()), Layout(()).columns([])
+        columns: tuple[Column, ...] = ()
         for number, record in islice(records(no_progress), 1):
             with suppress(BadRow, ColumnsError):
                 layout = reader(Notes()).layout(record)
                 columns = layout.columns([SourceRow(number, cells_of(record))])
         if self._options.columns not in (None, tuple(column.role for column in columns)):
             raise OptionsError("JSON objects are read by their keys, not by column", "columns")
-        return self._reading(kind, layout, columns, lambda notes, p: reader(notes).read(p))
+        return Reading(
+            lambda notes, p: reader(notes).read(p), self._options, self._notes, kind, columns
+        )
 
     def _json(self, kind: str, text: TextFile) -> Reading:
         records = partial(document_records if kind == "JSON" else line_records, text)

@@ -13,6 +13,7 @@ from contest.formats.reading.notes import Notes
 from contest.formats.reading.options import ReadOptions
 from contest.formats.reading.sources.json_stream import DuplicateKeyObject, InvalidRecord, flat
 from contest.formats.reading.sources.source import SourceRow, StoredNumber, is_blank
+from contest.formats.reading.tables.assumptions import note_assumptions, rationale_note
 from contest.formats.reading.tables.headers import castle_numbers
 from contest.formats.reading.tables.layout import Layout, roles_from_headers
 from contest.formats.rows import ColumnsError, EntryRow, Rejection, lined_up
@@ -24,6 +25,7 @@ from engine.rules import Rules
 Records = Callable[[Progress], Iterator[tuple[int, object]]]
 """Starts a pass over numbered records."""
 
+_MOST_LAYOUTS_NOTED = 100
 _NOT_AN_ENTRY = 'An entry is an object such as {"name": "Ann", "allocation": [1, 2, 3]}'
 
 
@@ -35,6 +37,8 @@ class RecordReader:
         self._rules = rules
         self._builder = EntryBuilder(rules, options, notes, Timestamps(options, notes, self._times))
         self._layout = lru_cache(maxsize=32)(self._layout_of)
+        self._notes = notes
+        self._rationale_notes: dict[tuple[str, ...], str] = {}
 
     def read(self, progress: Progress) -> Iterator[EntryRow | Rejection]:
         first: list[str] | None = None
@@ -79,7 +83,20 @@ class RecordReader:
             for role in ("rationale", "email", "timestamp")
         }
         name = " ".join([_text(values[index], "name") for index in layout.names])
-        return self._builder.entry(number, self._plan(number, layout, values), name=name, **texts)
+        entry = self._builder.entry(number, self._plan(number, layout, values), name=name, **texts)
+        self._note_guesses(layout, record, entry)
+        return entry
+
+    def _note_guesses(self, layout: Layout, record: object, entry: EntryRow) -> None:
+        """Once for each set of keys."""
+        seen = self._rationale_notes
+        if layout.header not in seen and len(seen) < _MOST_LAYOUTS_NOTED:
+            seen[layout.header] = rationale_note(layout)
+            columns = layout.columns([SourceRow(entry.row, cells_of(record))])
+            note_assumptions(layout, columns, self._rules, self._notes)
+        if entry.rationale and (note := seen.get(layout.header)):
+            self._notes.add(note)
+            seen[layout.header] = ""
 
     def _plan(self, number: int, layout: Layout, values: list[Any]) -> Plan:
         if layout.castles:

@@ -54,6 +54,11 @@ def test_a_first_row_that_could_be_either_gets_notes():
     [
         fault("private-column.csv"),
         "C1,C2,C3,Why? (will not be published)\n0,4,5,ring me\n",
+        "C1,C2,C3,Reason (hidden)\n0,4,5,ring me\n",
+        "C1,C2,C3,Secret notes\n0,4,5,ring me\n",
+        "C1,C2,C3,May we publish your rationale?\n0,4,5,No\n",
+        "Full name,Name for the leaderboard,C1,C2,C3\nOak Ng,Oak,0,4,5\n",
+        '[{"plan": [3, 3, 3]}, {"plan": [0, 4, 5], "internal_notes": "ring me"}]',
         "C1,C2,C3,Comments for the teacher\n0,4,5,ring me\n",
         "C1,C2,C3,Your name (confidential)\n0,4,5,Oak Ng\n",
         '[{"plan": [0, 4, 5], "internal_notes": "ring me"}]',
@@ -70,6 +75,10 @@ def test_a_private_column_is_ignored(content):
     ("text", "note"),
     [
         ("C1,C2,C3,Notes\n0,4,5,\n0,4,5,so\n", "public, were taken from “Notes”"),
+        ("C1,C2,C3,Reason for lateness\n0,4,5,ill\n", "taken from “Reason for lateness”"),
+        ('[{"plan": [3, 3, 3]}, {"plan": [0, 4, 5], "note": "so"}]', "were taken from “note”"),
+        ('C1,C2,C3,Why,May we quote you?\n0,4,5,so,"No, thanks"\n', "are not acted on"),
+        ('[{"plan": [0, 4, 5], "why": "so", "rationale_private": true}]', "are not acted on"),
         ("Oak,0,4,5,so\n", "public, were taken from the text beside"),
         ("Oak: 0 4 5 so\n", "public, were taken from the text beside"),
         ("Name of plan,C1,C2,C3\nOak,0,4,5\n", "public, were taken from “Name of plan”"),
@@ -78,6 +87,16 @@ def test_a_private_column_is_ignored(content):
 def test_making_text_public_on_a_guess_gets_a_note(text, note):
     assert note in read(text, SMALL).notes
     assert read("Your name,C1,C2,C3,Why?\nOak,0,4,5,so\n", SMALL).notes == ""
+
+
+def test_names_below_the_plans_are_not_given_to_the_next_plan():
+    found = read("0 4 5\nOak\n3 3 3\nElm\n9 0 0\nYew\n", SMALL)
+    assert (found.plans, found.names) == ([OAK, ELM, YEW], ["", "", ""])
+
+
+@pytest.mark.parametrize("text", [",4,3,2\nOak,5,4,0\n", "Name,C1,C2,C3\n,2,3,4\nOak,0,4,5\n"])
+def test_castle_values_that_pass_for_an_entry_get_a_note(text):
+    assert "values was read as an entry" in read(text, SMALL).notes
 
 
 def test_a_placeholder_is_nobody():

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from contest.formats.reading.cells.numerals import is_number
 from contest.formats.reading.notes import Notes
 from contest.formats.reading.tables.detection import header_castles, is_legal
-from contest.formats.reading.tables.headers import is_plainly, words_of
+from contest.formats.reading.tables.headers import is_about_publishing, is_plainly, words_of
 from contest.formats.reading.tables.layout import Layout
 from contest.formats.rows import Column, EntryRow, Rejection
 from engine.rules import Rules
+
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false"}
 
 
 def note_assumptions(layout: Layout, columns: Sequence[Column], rules: Rules, notes: Notes) -> None:
@@ -19,6 +21,13 @@ def note_assumptions(layout: Layout, columns: Sequence[Column], rules: Rules, no
     ]
     if ignored:
         notes.add(f"These columns were ignored: {', '.join(ignored)}")
+    for index, column in enumerate(columns):
+        answers = {word for cell in column.samples for word in words_of(cell).split()[:1]}
+        if column.role == "ignore" and answers & _YES_OR_NO and is_about_publishing(column.header):
+            notes.add(
+                f"The answers under {layout.label(index)} are not acted on: every name and "
+                "rationale that is read will be public"
+            )
     for index in layout.names:
         if columns[index].header and not is_plainly(columns[index].header, "name"):
             notes.add(f"The names, which are public, were taken from {layout.label(index)}")
@@ -37,18 +46,25 @@ def note_assumptions(layout: Layout, columns: Sequence[Column], rules: Rules, no
         notes.add("A row that counts the castles was the header", layout.start - 1)
 
 
+def rationale_note(layout: Layout) -> str:
+    """What to say if text that no header calls a rationale becomes one."""
+    index = layout.places.get("rationale")
+    heading = layout.cell(layout.header, "rationale")
+    if index is None or is_plainly(heading, "rationale"):
+        return ""
+    source = layout.label(index) if heading.strip() else "the text beside the plans"
+    return f"The rationales, which are public, were taken from {source}"
+
+
 def noting_rationales(
     results: Iterator[EntryRow | Rejection], layout: Layout, notes: Notes
 ) -> Iterator[EntryRow | Rejection]:
-    """Pass the results on, with a note if text that no header calls a rationale becomes one."""
-    index = layout.places.get("rationale")
-    heading = layout.cell(layout.header, "rationale")
-    if index is not None and not is_plainly(heading, "rationale"):
+    """Pass the results on, with that note once one of them has a rationale."""
+    if note := rationale_note(layout):
         for result in results:
             yield result
             if isinstance(result, EntryRow) and result.rationale:
-                source = layout.label(index) if heading.strip() else "the text beside the plans"
-                notes.add(f"The rationales, which are public, were taken from {source}")
+                notes.add(note)
                 break
     yield from results
 

@@ -31,19 +31,26 @@ _NO_CASTLE = re.compile(r"(unnamed|column|col|spalte|q|question) \d+|\d+( \d+)+"
 
 _PERSON = "player|entrant|participant|student|author|team|spieler|teilnehmer|joueur|jugador"
 _NAME = "name|nom|nombre|nome|naam|namn|navn"
-_DISPLAY_NAME = "display ?name|nick ?name|public name|alias|pseudonym|pseudo|anzeigename"
+_DISPLAY_NAME = (
+    "(display|nick|screen) ?name|(public|pen|leaderboard) name|alias|pseudonym|pseudo|anzeigename|"
+    r"name (\w+ ){0,4}leaderboard|name to (show|display|publish|print)"
+)
 _NOT_THE_ENTRANT = (
     "school|college|university|class|course|section|group|club|company|employer|department|"
     "organi[sz]ation|teacher|tutor|parent|guardian|city|town|country|file|contest|round|event"
 )
 _PRIVATE = (
     r"private(ly)?|confidential|internal|privat|vertraulich|prive|privado|unpublished|non ?public|"
+    r"(hidden|secret)$|^(hidden|secret)|off the record|"
     r"(not|never|won t|don t) (\w+ ){0,2}(publi\w+|shown?|shared?)|"
     r"(organi[sz]er|admin|teacher|staff|host|judge|moderator)s?( s)? (only|notes?|comments?)|"
     r"(for|to) (the |your )?(organi[sz]er|admin|teacher|staff|host|judge|moderator)s?"
 )
+_PERMISSION = r"(may|can) we (\w+ ){0,2}(publish|quote|share|print)"
+_ABOUT_PUBLISHING = re.compile(r"\b(publi\w+|private|quoted?|anonym\w+|consent|permission)\b")
 # Wordings that may well mean something else. A role that is taken from one gets a note.
 _LOOSE_NAME = rf"\b({_NAME})\b"
+_LOOSE_REASON = r"^(?!.*\b(rationale|why|reasoning|plan)\b).*\breasons? (for|of)\b"
 _LOOSE_RATIONALE = r"\b(comments?|notes?|strategy|thoughts|description|kommentar|remarks?)\b"
 # The first pattern that a header matches gives its role, and earlier patterns outrank later ones.
 _ROLE_PATTERNS = tuple(
@@ -52,6 +59,7 @@ _ROLE_PATTERNS = tuple(
         ("ignore", r"^ignored\b"),
         ("email", r"^(your )?(e ?mail|courriel|correo)( \w+)?$"),
         ("ignore", rf"^(?!.*\b({_DISPLAY_NAME}|e ?mail)\b).*\b({_PRIVATE})\b"),
+        ("ignore", rf"^{_PERMISSION}\b"),
         ("rationale", r"^(rationale|why|reason|reasoning|explanation|begrundung)$"),
         ("rationale", r"\b(rationale|why|reasons?|reasoning|expla\w+|justif\w+)\b"),
         ("rationale", r"\b(warum|begrundung|pourquoi|por que|waarom)\b"),
@@ -96,7 +104,11 @@ def is_plainly(header: str, role: str) -> bool:
     """Whether a header leaves no doubt that its column has a role."""
     rank, found = role_of(header) or (0, "")
     is_loose = _ROLE_PATTERNS[rank][1].pattern in (_LOOSE_NAME, _LOOSE_RATIONALE)
-    return found.startswith(role) and not is_loose
+    return found.startswith(role) and not (is_loose or re.search(_LOOSE_REASON, words_of(header)))
+
+
+def is_about_publishing(header: str) -> bool:
+    return bool(_ABOUT_PUBLISHING.search(words_of(header)))
 
 
 def is_corner(header: str) -> bool:

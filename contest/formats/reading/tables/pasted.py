@@ -75,6 +75,8 @@ def has_names_above(rows: Sequence[SourceRow]) -> bool:
         len(above.cells) == 1 and len(row.cells) > 1 and not row.cells[0]
         for above, row in pairwise(rows)
     )
+    if bare and len(rows[0].cells) > 1 and not rows[0].cells[0] and len(rows[-1].cells) == 1:
+        bare = 0  # The names are below, and each would get the next person's plan.
     plans = sum(len(row.cells) > 1 for row in rows)
     return 2 * max(speakers, bare) > max(plans, 2)
 

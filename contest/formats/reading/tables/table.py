@@ -159,6 +159,11 @@ class TableReader:
             return True
         return False
 
+    def _could_label_castles(self, cells: list[str]) -> bool:
+        castles = sorted(cells[index].strip() for index in self._layout.castles)
+        is_nameless = self._layout.names and not self._layout.cell(cells, "name").strip()
+        return bool(is_nameless) and castles == sorted(map(str, self._rules.castles))
+
     def _entry(self, row: SourceRow) -> EntryRow:
         if row.fault:
             raise BadRow(row.fault)
@@ -170,6 +175,11 @@ class TableReader:
         plan = self._plan(row.number, cells)
         if sum(plan) < self._rules.army:
             self._check_complete(row)
+        if row.number == layout.start and self._could_label_castles(cells):
+            self._notes.add(
+                "A nameless row of the castles' values was read as an entry; check that it is one",
+                row.number,
+            )
         rationale = layout.cell(cells, "rationale")
         if "\n" in rationale and not self._ragged and self._swallowed_row.search(rationale):
             self._notes.add(
