@@ -137,7 +137,8 @@ def test_hidden_features_leave_the_pages_and_the_api(client, contest, organiser,
     addresses += [round_.url("bots"), round_.url("bot", bot.pk), round_.url("round-spy")]
 
     def links():
-        pages = (round_.get_absolute_url(), entry.get_absolute_url())
+        pages = [round_.get_absolute_url(), entry.get_absolute_url()]
+        pages += map(round_.url, ("story", "compare"))
         found = " ".join(a["href"] for page in pages for a in soup(client.get(page))("a"))
         return set(re.findall("/(bots|spy|puzzles)/", found))
 
@@ -145,6 +146,7 @@ def test_hidden_features_leave_the_pages_and_the_api(client, contest, organiser,
     assert {client.get(address).status_code for address in addresses} == {200}
     update_contest(contest, by=organiser, shows_puzzles=False)
     assert links() == {"bots", "spy"}
+    assert not soup(client.get(round_.url("round-spy"))).select("a[href^='/puzzles/']")
     update_contest(contest, by=organiser, shows_bots=False, shows_spy=False)
     assert links() == set()
     assert {client.get(address).status_code for address in addresses} == {404}
