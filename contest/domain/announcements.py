@@ -99,7 +99,7 @@ def _leaders(results: ResultSet) -> tuple[Leader, ...]:
     if not results.round.bracket_id:
         return tuple(Leader(s.rank, str(s.entry)) for s in Leaderboard(results)[:LEADERS])
     match, *others = stage_of(results.round).matches
-    finalists = [] if others else match.winner_first
+    finalists = [] if others else [side for side in match.winner_first if side.seed]
     return tuple(Leader(rank, str(side.seed)) for rank, side in enumerate(finalists, start=1))
 
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from contest.domain import scheduler
+from contest.domain import announcements, scheduler
 from contest.domain.accounts import personal_data
 from contest.domain.bots import runs
 from contest.domain.brackets import running, scouting
@@ -162,3 +162,11 @@ def test_stages_go_only_with_their_bracket_and_never_count(contest, organiser):
     play(bracket.stages.first(), users, {})
     with pytest.raises(WrongState, match="published stage"):
         running.delete_bracket(bracket, by=organiser, confirmation="cup")
+
+
+def test_a_final_left_with_one_seed_announces_no_runner_up(contest):
+    qualifier, users = qualify(contest, 2)
+    bracket = cup(contest, 2)
+    correct(qualifier, without="P1")
+    play(bracket.stages.get(), users, {})
+    assert [leader.name for leader in announcements.feed_of(contest)[0].leaders] == ["P2"]
