@@ -138,5 +138,9 @@ def test_a_second_tab_asks_before_entering_again(visit, site, reader):
             tab.frame_locator("iframe").get_by_role("button", name="Submit the plan").click()
             expect(tab.frame_locator("iframe").get_by_text(answer)).to_be_visible()
         assert len(site.listed(f"{route}entries/")) == 1
-        reader.goto(reader.frames[1].url)
+        receipt = reader.frames[1].url
+        reader.bring_to_front()
+        reader.frame_locator("iframe").get_by_role("link", name="Not you?").click()
+        expect(second.frame_locator("iframe").get_by_text("Are you Ann?")).to_have_count(0)
+        reader.goto(receipt)
         assert_usable(reader)

@@ -39,6 +39,8 @@ function remember() {
 remember();
 new ResizeObserver(tellHeight).observe(document.body);
 addEventListener("pageshow", ({ persisted }) => persisted && remember());
+// “Not you?” in another frame or tab must take this guest's private link off the screen too.
+addEventListener("storage", ({ key: item, newValue }) => key && item === ITEM && !newValue && location.replace(start));
 addEventListener("message", ({ source, data }) => {
   if (source !== parent) return;
   if (data.blotto === "kept") resume(data.key);
