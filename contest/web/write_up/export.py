@@ -20,6 +20,7 @@ from contest.http.visitors import viewer_of
 from contest.models import Job, ResultSet, Round, Standing
 from contest.web.base import own_round_page
 from contest.web.charts import Axis, Chart, Series
+from contest.web.charts.fonts import SERIF, drawable, find_font
 from contest.web.charts.png import chart_png
 from contest.web.debrief.drawing import by_castle, castle_axis, counted, number
 from contest.web.debrief.story_charts import StoryCharts
@@ -110,8 +111,9 @@ class _Article:
 
     def _plan_figure(self, name: str, standing: Standing) -> str:
         allocation = standing.entry.allocation
+        name_in_picture = drawable(str(standing.entry), find_font(SERIF, 20)) or "An entrant"
         chart = Chart(
-            f"{standing.entry}{self._who_came(standing)}",
+            f"{name_in_picture}{self._who_came(standing)}",
             f"Sent {_plan(allocation)}.",
             castle_axis(self.result_set.rules),
             Axis("Soldiers", whole=self.result_set.rules.step == 1),

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image
 
+from contest.domain.debrief.story import read_story
 from contest.domain.entries import submitting
 from contest.domain.moderation import actions
 from contest.formats.writing.markdown import inline, quotation
 from contest.web.charts import Axis, Chart, Series
 from contest.web.charts.png import chart_png
+from contest.web.write_up.export import _Article
 from engine.rules import Rules
 from tests.support.factories import advance, api_url, enter, make_round, run_queued_jobs
 
@@ -41,6 +43,15 @@ def test_a_bar_is_drawn_where_its_value_is():
         for x in (490, 1198)
     ]
     assert (image.width, heights) == (1600, [560, 280])
+
+
+def test_a_name_that_the_font_lacks_leaves_no_bare_comma_in_a_title(contest):
+    round_ = make_round(contest, "open", rules=Rules(castles=(1, 2), soldiers=10))
+    enter(round_, None, [0, 10], "李雷")
+    results = advance(round_, "published").results
+    run_queued_jobs()
+    article = _Article(results, read_story(results))
+    assert "![An entrant, who came 1st](charts/winner.png)" in article.paragraphs()
 
 
 def test_the_write_up_has_the_story_the_public_picks_and_every_chart(
