@@ -1,11 +1,11 @@
 """What every page owes its readers."""
 
 from axe_playwright_python.base import AXE_SCRIPT
+from playwright.sync_api import expect
 
 # The library's own runner loads axe afresh each time, and sends back every check that passed.
 _VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
-_NEXT_FRAME = "new Promise(requestAnimationFrame)"
 _SCREENS = {"dark": {"width": 375, "height": 700}, "light": {"width": 1280, "height": 800}}
 
 
@@ -26,8 +26,9 @@ def switch_screen(page, scheme):
     """To a dark phone or a light desktop."""
     page.set_viewport_size(_SCREENS[scheme])
     page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-    # Styles follow at once, but scripts hear of the change only before the next frame.
-    page.evaluate(_NEXT_FRAME)
+    # Styles follow at once, but Swagger's are switched by a script, some frames later.
+    behind = ":not(.dark-mode)" if scheme == "dark" else ".dark-mode"
+    expect(page.locator(f"html{behind} #reference")).to_have_count(0)
 
 
 def assert_usable_on_each_screen(page):
