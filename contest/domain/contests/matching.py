@@ -1,8 +1,9 @@
 """Which entries are one person's, for the season. No match made here grants access to an entry.
 
-An entrant's entries belong together, as do those of one account and of merged entrants. Where
-only a name or an address is known, it joins entries unless it could mean two people. That is a
-clash: they stay apart until an organiser decides.
+An entrant's entries belong together, as do those of one account, of merged entrants, and of a
+roster line that was removed and added again. Where only a name or an address is known, it joins
+entries unless it could mean two people. That is a clash: they stay apart until an organiser
+decides.
 """
 
 from collections import defaultdict
@@ -10,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from contest.domain.contests.recognising import added_again
 from contest.models import Entrant, Source
 
 
@@ -117,24 +119,25 @@ def _by_entrant(
 
 
 def _same_people(entrants: Sequence[Entrant]) -> Iterable[list[Entrant]]:
-    """Entrants that were merged, or that share an account and were not split."""
-    first_of_account: dict[int, int] = {}
+    """Entrants that were merged, or that share an account or a roster line and were not split."""
+    first_with: dict[tuple[str, int], int] = {}
     together: dict[int, list[Entrant]] = defaultdict(list)
+    again = added_again(entrants)
     for entrant in sorted(entrants, key=lambda e: (not e.season_settled, e.pk)):
         head = entrant.merged_into_id or entrant.pk
-        if entrant.user_id:
-            first = first_of_account.setdefault(entrant.user_id, head)
-            head = head if entrant.season_settled else first
+        ties = [("account", entrant.user_id)] if entrant.user_id else []
+        ties.append(("line", again.get(entrant.pk, entrant.pk)))
+        if not entrant.season_settled:
+            head = next((first_with[tie] for tie in ties if tie in first_with), head)
+        for tie in ties:
+            first_with.setdefault(tie, head)
         together[head].append(entrant)
     return together.values()
 
 
 def _is_loose(person: Person) -> bool:
     """Whether a name or an address is all that is known of them."""
-    return all(
-        entrant.was_removed or (entrant.known_by_name and not entrant.user_id)
-        for entrant in person.entrants
-    ) and not any(entrant.season_settled for entrant in person.entrants)
+    return all(e.known_by_name and not (e.user_id or e.season_settled) for e in person.entrants)
 
 
 def _labels(person: Person) -> Iterator[_Label]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from django.db import transaction
 
 from contest.domain import events
 from contest.domain.contests import roster
+from contest.domain.contests.recognising import MOST_ALIKE, Index, ids_differ, ids_of
 from contest.domain.errors import Invalid, WrongState, refusing_bad_input
 from contest.domain.rounds.locking import lock_people
 from contest.formats.reading.notes import Notes
@@ -92,46 +93,12 @@ def _place_for(line: Line, contest: Contest) -> Entrant:
     return place
 
 
-class _Index:
-    """Finds the places that are surely one person's: by ID, or by name and address together."""
-
-    def __init__(self, places: Iterable[Entrant] = ()) -> None:
-        self._places: dict[tuple[str, ...], list[Entrant]] = defaultdict(list)
-        for place in places:
-            self.add(place)
-
-    def add(self, place: Entrant) -> None:
-        for key in self._keys(place):
-            # A value that many people share, such as “none”, identifies nobody.
-            if len(self._places[key]) < 20:
-                self._places[key].append(place)
-
-    def find(self, line: Entrant) -> Entrant | None:
-        found = (place for key in self._keys(line) for place in self._places.get(key, ()))
-        return next((place for place in found if not _ids_differ(place, line)), None)
-
-    @staticmethod
-    def _keys(place: Entrant) -> list[tuple[str, ...]]:
-        keys: list[tuple[str, ...]] = [("id", *pair) for pair in _ids(place).items()]
-        words = sorted(place.roster_name.casefold().replace(",", " ").split())
-        return [*keys, ("email", place.email.casefold(), *words)] if place.email else keys
-
-
-def _ids(place: Entrant) -> dict[str, str]:
-    return {header.casefold(): text.casefold() for header, text in place.identifiers}
-
-
-def _ids_differ(one: Entrant, other: Entrant) -> bool:
-    theirs = _ids(other)
-    return any(theirs.get(header, text) != text for header, text in _ids(one).items())
-
-
 def _drop_repeats(lines: dict[int, Entrant], plan: Plan) -> None:
     """A name alone is never a repeat: classes have namesakes."""
-    seen, rows = _Index(), dict[str | None, int]()
+    seen, rows = Index(), dict[str | None, int]()
     for row, line in list(lines.items()):
         if first := seen.find(line):
-            same = "ID" if _ids(first).items() & _ids(line).items() else "name and address"
+            same = "ID" if ids_of(first).items() & ids_of(line).items() else "name and address"
             reason = f"Row {rows[first.key]} has the same {same}."
             plan.skipped.append(Skipped(row, lines.pop(row).roster_name, reason))
         else:
@@ -141,7 +108,7 @@ def _drop_repeats(lines: dict[int, Entrant], plan: Plan) -> None:
 
 def _drop_known(lines: dict[int, Entrant], places: Sequence[Entrant], plan: Plan) -> None:
     """By name alone, each place stands for one line, so a list can safely be imported again."""
-    index = _Index(places)
+    index = Index(places)
     known = {row: place for row, line in lines.items() if (place := index.find(line))}
     taken, free = set(known.values()), defaultdict(list)
     for place in places:
@@ -150,7 +117,9 @@ def _drop_known(lines: dict[int, Entrant], places: Sequence[Entrant], plan: Plan
     for row, line in list(lines.items()):
         namesakes, advice = free[line.roster_name.casefold()], ""
         if row not in known:
-            match = next((place for place in namesakes[:20] if _could_be(place, line)), None)
+            match = next(
+                (place for place in namesakes[:MOST_ALIKE] if _could_be(place, line)), None
+            )
             if match is None:
                 continue
             namesakes.remove(match)
@@ -162,7 +131,7 @@ def _drop_known(lines: dict[int, Entrant], places: Sequence[Entrant], plan: Plan
 def _could_be(place: Entrant, line: Entrant) -> bool:
     pairs = ((place.email, line.email), (place.group, line.group))
     differs = any(old and new and old.casefold() != new.casefold() for old, new in pairs)
-    return not differs and not _ids_differ(place, line)
+    return not differs and not ids_differ(place, line)
 
 
 def _already_there(place: Entrant, line: Entrant, plan: Plan) -> str:

@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
+from contest.domain.contests.recognising import added_again
 from contest.domain.errors import NotFound, WrongState
 from contest.domain.rounds.locking import entries_changed, lock_rounds, locked, require_open
 from contest.models import Entrant, Entry, Round, Source, User
@@ -38,23 +39,13 @@ def withdraw_replaced(round_: Round, place: Entrant) -> None:
     if not place.is_on_roster:
         return
     removed = round_.contest.entrants.filter(source=Source.ROSTER, key=None)
-    for entry in round_.entries.counted().filter(entrant__in=removed).select_related("entrant"):
-        if entry.entrant and _replaces(place, entry.entrant):
+    left = list(round_.entries.counted().filter(entrant__in=removed).select_related("entrant"))
+    again = added_again(list(round_.contest.entrants.all())) if left else {}
+    for entry in left:
+        if (old := entry.entrant) and (
+            again.get(old.pk) == place.pk or (place.user_id and place.user_id == old.user_id)
+        ):
             _remove(entry, None, "replaced")
-
-
-def _replaces(place: Entrant, old: Entrant) -> bool:
-    if place.user_id and place.user_id == old.user_id:
-        return True
-    if place.identifiers and place.identifiers == old.identifiers:
-        return True
-    same_email = bool(place.email) and place.email.casefold() == old.email.casefold()
-    same_name = place.roster_name.casefold() == old.roster_name.casefold()
-    if not (same_email or (same_name and not (place.email and old.email))):
-        return False
-    # Two lines that were on the roster together are siblings or namesakes.
-    removal = old.contest.events.filter(code="roster.removed", data__entrant=old.pk)
-    return not removal.filter(data__newest__gte=place.pk).exists()
 
 
 def _remove(entry: Entry, by: User | None, why: str) -> None:

@@ -109,3 +109,26 @@ def test_canvas_gets_its_own_columns_back(organiser):
     header, _, *people = csv.reader(io.StringIO(CANVAS.decode()))
     assert [row[:5] for row in rows] == [header, *people]
     assert client_of(organiser).get(contest.url("gradebook", "zip")).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("listed", "added", "entered"),
+    [
+        ("Oak,1,ng@example.org\nElm,2,ng@example.org", "", ["no", "yes"]),
+        ("Oak,,ng@example.org\nElm,,ng@example.org", "", ["no", "yes"]),
+        ("Sam,,\nSam,,", "", ["no", "yes"]),
+        ("Sam,1,", "Sam,2,", ["no", "yes"]),
+        ("Oka,1,", "Oak,1,", ["yes"]),
+        ("Oka,,ng@example.org", "Oak,,ng@example.org", ["yes"]),
+        ("Sam,,\nSam,,", "Sam,,\nSam,,", ["no", "yes"]),
+    ],
+)
+def test_a_removed_lines_marks_go_only_to_the_same_person(organiser, listed, added, entered):
+    contest = make_contest(organiser, admission="roster")
+    gone, *_ = add_roster(contest, f"Name,ID,Email\n{listed}").added.values()
+    round_ = enter_as(gone, make_round(contest, "open"), FIRST).round
+    roster.remove(gone, by=organiser)
+    add_roster(contest, f"Name,ID,Email\n{added}")
+    rows = gradebook(contest)
+    assert [row[f"{round_.slug} entered"] for row in rows] == entered
+    assert rows[-1]["on_roster"] == ("yes" if added and "2" not in added else "no")
