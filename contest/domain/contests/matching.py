@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from contest.domain.contests.recognising import added_again
+from contest.domain.contests.recognising import added_again, plain_name
 from contest.models import Entrant, Source
 
 
@@ -90,7 +90,7 @@ def _needs_a_look(clash: Clash) -> bool:
     if all(person.is_settled for person in people) or (on_roster and len(people) > 1):
         return False
     imported = (e for e in people[0].entries.values() if e.source == Source.IMPORT)
-    return len(people) > 1 or len({entry.name.casefold() for entry in imported}) > 1
+    return len(people) > 1 or len({plain_name(entry.name) for entry in imported}) > 1
 
 
 def _by_entrant(
@@ -144,10 +144,10 @@ def _labels(person: Person) -> Iterator[_Label]:
     """A loose person has one label at most, so that no chain of matches joins two people."""
     labels = []
     for entrant in person.entrants:
-        name = entrant.roster_name.casefold()
+        name = plain_name(entrant.roster_name)
         labels += [_Label(True, entrant.email.casefold(), name), _Label(False, name, name)]
     for entry in person.entries.values():
-        name = entry.name.casefold()
+        name = plain_name(entry.name)
         if entry.source == Source.IMPORT and entry.email:
             labels.append(_Label(True, entry.email.casefold(), name))
         elif entry.source not in (Source.ACCOUNT, Source.ROSTER):

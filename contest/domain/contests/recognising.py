@@ -34,13 +34,20 @@ class Index:
         return [*keys, ("email", place.email.casefold(), *words)] if place.email else keys
 
 
+def plain_name(name: str) -> str:
+    """The same for “Oak Ng” and for “Ng, Oak”, as Canvas writes it."""
+    last, _, first = name.casefold().partition(", ")
+    return f"{first} {last}" if first else last
+
+
 def ids_of(place: Entrant) -> dict[str, str]:
     return {header.casefold(): text.casefold() for header, text in place.identifiers}
 
 
 def ids_differ(one: Entrant, other: Entrant) -> bool:
-    theirs = ids_of(other)
-    return any(theirs.get(header, text) != text for header, text in ids_of(one).items())
+    """Not by leading zeros alone, which a spreadsheet drops."""
+    ours, theirs = ids_of(one), ids_of(other)
+    return any(ours[key].lstrip("0") != theirs[key].lstrip("0") for key in ours.keys() & theirs)
 
 
 def added_again(entrants: Sequence[Entrant]) -> dict[int, int]:
@@ -80,7 +87,7 @@ def added_again(entrants: Sequence[Entrant]) -> dict[int, int]:
 
 
 def _labels(line: Entrant) -> list[str]:
-    return [text for text in (line.email.casefold(), line.roster_name.casefold()) if text]
+    return [text for text in (line.email.casefold(), plain_name(line.roster_name)) if text]
 
 
 def _could_be(place: Entrant, old: Entrant) -> bool:

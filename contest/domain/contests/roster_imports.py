@@ -10,7 +10,7 @@ from django.db import transaction
 
 from contest.domain import events
 from contest.domain.contests import roster
-from contest.domain.contests.recognising import MOST_ALIKE, Index, ids_differ, ids_of
+from contest.domain.contests.recognising import MOST_ALIKE, Index, ids_differ, ids_of, plain_name
 from contest.domain.errors import Invalid, WrongState, refusing_bad_input
 from contest.domain.rounds.locking import lock_people
 from contest.formats.reading.notes import Notes
@@ -113,9 +113,9 @@ def _drop_known(lines: dict[int, Entrant], places: Sequence[Entrant], plan: Plan
     taken, free = set(known.values()), defaultdict(list)
     for place in places:
         if place not in taken:
-            free[place.roster_name.casefold()].append(place)
+            free[plain_name(place.roster_name)].append(place)
     for row, line in list(lines.items()):
-        namesakes, advice = free[line.roster_name.casefold()], ""
+        namesakes, advice = free[plain_name(line.roster_name)], ""
         if row not in known:
             match = next(
                 (place for place in namesakes[:MOST_ALIKE] if _could_be(place, line)), None
@@ -144,9 +144,16 @@ def _already_there(place: Entrant, line: Entrant, plan: Plan) -> str:
     ]
     if kept:
         reason += f" It keeps {' and '.join(kept)}."
-    if gained := [key for key in _FILLED_IN if getattr(line, key) and not getattr(place, key)]:
+    known = ids_of(place)
+    ids = [pair for pair in line.identifiers if pair[0].casefold() not in known]
+    filled = {
+        "email": place.email or line.email,
+        "group": place.group or line.group,
+        "identifiers": place.identifiers + ids,
+    }
+    if gained := [key for key, value in filled.items() if value != getattr(place, key)]:
         for key in gained:
-            setattr(place, key, getattr(line, key))
+            setattr(place, key, filled[key])
         place.roster_cells = list((dict(line.roster_cells) | dict(place.roster_cells)).items())
         plan.completed.append(place)
         reason += f" It gains this row’s {' and '.join(_FILLED_IN[key] for key in gained)}."
@@ -156,8 +163,8 @@ def _already_there(place: Entrant, line: Entrant, plan: Plan) -> str:
 def _notes_on_sharing(lines: dict[int, Entrant], places: Sequence[Entrant]) -> list[str]:
     notes = Notes()
     for key, what in (("roster_name", "a name"), ("email", "an email address")):
-        counts = Counter(getattr(place, key).casefold() for place in (*places, *lines.values()))
+        counts = Counter(plain_name(getattr(place, key)) for place in (*places, *lines.values()))
         for row, line in lines.items():
-            if (text := getattr(line, key).casefold()) and counts[text] > 1:
+            if (text := plain_name(getattr(line, key))) and counts[text] > 1:
                 notes.add(f"People who share {what} each get a place of their own", row)
     return notes.sentences()

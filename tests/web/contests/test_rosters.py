@@ -117,6 +117,22 @@ def test_a_later_export_fills_in_a_typed_line_and_changes_nothing_else(school):
     assert (stored.roster_name, dict(stored.identifiers)["ID"]) == ("Oak Ng", "101")
 
 
+@pytest.mark.parametrize(
+    "typed", ["Oak Ng", "Name,ID\nOak Ng,101", "Name,ID\nOak Ng,0101", "Oak Ng\t101"]
+)
+def test_an_export_finds_a_line_however_it_was_written_and_gives_it_every_id(school, typed):
+    add_roster(school, typed)
+    add_roster(school, CANVAS)
+    assert names(school) == ["Oak Ng", "Ng, Elm", "Ash, Sam", "Ash, Sam"]
+    assert dict(school.entrants.first().identifiers)["SIS User ID"] == "S101"
+    assert not add_roster(school, CANVAS).completed
+
+
+def test_people_without_an_id_yet_are_not_one_person(school):
+    add_roster(school, "Name,ID\nOak,N/A\nElm,N/A\nAsh,-\nFir,-")
+    assert names(school) == ["Oak", "Elm", "Ash", "Fir"]
+
+
 def test_a_roster_past_its_limit_adds_nobody(school, host, monkeypatch):
     monkeypatch.setattr(roster, "MAX_SEATS", 3)
     page = host.post(school.url("import-roster"), {"file": upload(CANVAS)})

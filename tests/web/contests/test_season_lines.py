@@ -108,6 +108,12 @@ def test_an_import_joins_the_roster_place_with_its_address(contest):
     assert not place.entries.exists()
 
 
+def test_an_import_joins_a_place_that_has_the_surname_first(contest):
+    place = contest.entrants.create(roster_name="Lee, Ann", key="ann")
+    publish(contest, "Ann Lee,")
+    assert Season(contest).line_of([place]).latest.name == "Ann Lee"
+
+
 def test_the_nameless_are_counted(client, contest):
     publish(contest, "Ann,", ",")
     assert "1 entry has no name to follow" in text(client.get(contest.url("season")))

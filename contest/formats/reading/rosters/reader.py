@@ -1,6 +1,7 @@
 """A list of people: pasted lines, CSV or xlsx, as Canvas, Moodle and Blackboard export them."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +24,7 @@ from engine.amounts import quote
 
 _MAX_CELLS = 2_000_000
 _SAMPLES = 3
+_NO_ID = re.compile(r"\W*(n/?a|none|null|unknown|tb[acd])?", re.IGNORECASE)
 
 _CANVAS_ROWS = {
     "points possible": "This row of Canvas’s is not a person.",
@@ -219,7 +221,9 @@ def _line(row: int, cells: list[tuple[str, str, str]], titles: list[str], joiner
     email = text("email")
     if not email and (found := ADDRESS.search(name)):
         name, email = _without(found[0], name), found[0]
-    ids = {label: cell for role, label, cell in cells if role == "id" and cell}
+    ids = {
+        label: cell for role, label, cell in cells if role == "id" and not _NO_ID.fullmatch(cell)
+    }
     kept = tuple(
         (label, cell)
         for (role, label, cell), title in zip(cells, titles, strict=True)
