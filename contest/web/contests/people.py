@@ -29,6 +29,7 @@ from contest.web.base import own_contest_page, own_round_page, page_of, signed_i
 from contest.web.contests.roster_imports import SourceForm
 from contest.web.edit_form import EditForm
 from contest.web.forms import posted, refusals_as_messages, refusals_on
+from contest.web.rounds.dashboard import room_address
 
 
 class OrganiserForm(forms.Form):
@@ -84,7 +85,7 @@ def people(request: HttpRequest, contest: Contest) -> HttpResponse:
         "missing": sum(not person.entry for person in everyone),
         "followed": followed,
         "rounds": started_rounds(contest),
-        "site": request.build_absolute_uri("/").rstrip("/"),
+        "site": room_address(request, "/").rstrip("/"),
         "join_path": reverse("join-with-code", args=[contest.join_code]),
     }
     return render(request, "contests/people.html", context)
@@ -134,7 +135,7 @@ def person(request: HttpRequest, contest: Contest, id: int) -> HttpResponse:
         "contest": contest,
         "person": entrant,
         "form": form,
-        "link": entrant.is_on_roster and request.build_absolute_uri(entrant.get_absolute_url()),
+        "link": entrant.is_on_roster and room_address(request, entrant.get_absolute_url()),
         "has_open_entry": entrant.entries.filter(round__state=State.OPEN).exists(),
         "entries": entrant.entries.select_related("round__contest"),
     }
@@ -164,14 +165,18 @@ def hide_name(request: HttpRequest, round_: Round, id: int) -> HttpResponse:
 
 @own_contest_page
 def roster_links(request: HttpRequest, contest: Contest) -> HttpResponse:
+    """With the IDs, which are all that tells people apart in an export without addresses."""
+    seats = list(contest.entrants.on_roster())
+    ids = list(dict.fromkeys(header for seat in seats for header, _ in seat.identifiers))
     rows = (
         (
             seat.roster_name,
             seat.email,
-            request.build_absolute_uri(seat.get_absolute_url()),
+            room_address(request, seat.get_absolute_url()),
             seat.group,
+            *map(dict(seat.identifiers).get, ids),
         )
-        for seat in contest.entrants.on_roster()
+        for seat in seats
     )
-    content = b"".join(csv_chunks(["Name", "Email", "Personal link", "Group"], rows))
+    content = b"".join(csv_chunks(["Name", "Email", "Personal link", "Group", *ids], rows))
     return download(content, f"{contest.slug}-roster.csv", CONTENT_TYPES["csv"])

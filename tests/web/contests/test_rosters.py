@@ -172,6 +172,18 @@ def test_replacing_a_link_shows_the_new_one_and_acts_once(school, host):
     assert school.entrants.get().key != place.key
 
 
+def test_links_to_hand_out_work_in_the_room_and_tell_namesakes_apart(school, host, settings):
+    settings.ROOM_URL = "http://192.168.1.20:8000"
+    _, sam = add_roster(school, "Name,Username\nSam,sam1\nSam,sam2").added.values()
+    link = settings.ROOM_URL + sam.get_absolute_url()
+    for address, expected in (
+        (school.url("people"), link),
+        (school.url("person", sam.pk), link),
+        (school.url("roster-links"), f"Sam,,{link},,sam2"),
+    ):
+        assert expected in host.get(address, headers={"host": "localhost:8000"}).text
+
+
 def test_people_shows_who_has_yet_to_enter(school, organiser, host):
     oak, elm, _ = add_roster(school, MOODLE).added.values()
     first, second = make_round(school, "open"), make_round(school, "open")
