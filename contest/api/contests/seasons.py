@@ -44,7 +44,7 @@ class ClashingEntrySerializer(serializers.Serializer[Any]):
 
 
 class ClashSerializer(serializers.Serializer[Any]):
-    shared = serializers.CharField(help_text="The name or the address.")
+    shared = serializers.CharField(help_text="The name, the address or the private answer.")
     lines = serializers.ListField(child=ClashingEntrySerializer(many=True))
 
 

@@ -9,7 +9,7 @@ decides.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from contest.domain.contests.recognising import added_again, plain_name
 from contest.models import Entrant, Source
@@ -40,7 +40,7 @@ class Person:
 
 
 class Clash(NamedTuple):
-    """People who share a name or an address, or one whose address came with several names."""
+    """People who share a name, address or answer, or one whose address has several names."""
 
     shared: str
     people: list[Person]
@@ -49,7 +49,7 @@ class Clash(NamedTuple):
 class _Label(NamedTuple):
     """What a person can be recognised by, and the name that came with it."""
 
-    is_email: bool
+    kind: Literal["email", "name", "answer"]
     text: str
     name: str
 
@@ -60,7 +60,7 @@ def match(
     """Everybody who has an entry, and the clashes among them. The nameless have no season."""
     people, twice_in_a_round = _by_entrant(entries, entrants)
     clashes = []
-    sharing: dict[tuple[bool, str], dict[Person, set[str]]] = defaultdict(dict)
+    sharing: dict[tuple[str, str], dict[Person, set[str]]] = defaultdict(dict)
     for person in people:
         for label in _labels(person):
             sharing[label[:2]].setdefault(person, set()).add(label.name)
@@ -78,7 +78,8 @@ def match(
         left = [person for person in names if person not in joined]
         if len(left) > 1 or len(set.union(*names.values())) > 1:
             clashes.append(Clash(text, left))
-    clashes = [Clash(shared, [p for p in found if p.entries]) for shared, found in clashes]
+    once_each = {tuple(p for p in found if p.entries): shared for shared, found in clashes}
+    clashes = [Clash(shared, list(found)) for found, shared in once_each.items()]
     entered = [person for person in people if person.entries and person not in joined]
     return entered, [*twice_in_a_round, *filter(_needs_a_look, clashes)]
 
@@ -145,13 +146,15 @@ def _labels(person: Person) -> Iterator[_Label]:
     labels = []
     for entrant in person.entrants:
         name = plain_name(entrant.roster_name)
-        labels += [_Label(True, entrant.email.casefold(), name), _Label(False, name, name)]
+        labels += [_Label("email", entrant.email.casefold(), name), _Label("name", name, name)]
     for entry in person.entries.values():
         name = plain_name(entry.name)
         if entry.source == Source.IMPORT and entry.email:
-            labels.append(_Label(True, entry.email.casefold(), name))
+            labels.append(_Label("email", entry.email.casefold(), name))
         elif entry.source not in (Source.ACCOUNT, Source.ROSTER):
-            labels.append(_Label(False, name, name))
+            labels.append(_Label("name", name, name))
+    # Nothing checks an answer, so it is a kind of its own, which can clash but joins nobody.
+    labels += [_Label("answer", entrant.answer.casefold(), "") for entrant in person.entrants]
     labels = [label for label in labels if label.text]
     return iter(labels[:1] if _is_loose(person) else labels)
 

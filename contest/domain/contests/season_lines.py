@@ -18,12 +18,13 @@ MAX_CHOSEN = 1_000
 
 
 def search(season: Season, text: str) -> list[Person]:
-    """Those whose name or address holds any of the pieces between commas."""
+    """Those whose name, address or answer holds any of the pieces between commas."""
     pieces = [piece.strip() for piece in clean_line(text).casefold().split(",") if piece.strip()]
 
     def is_found(person: Person) -> bool:
         words = [f"{entry.name} {entry.email}" for entry in person.entries.values()]
-        known = " ".join([*words, *(e.roster_name for e in person.entrants)]).casefold()
+        words += [f"{e.roster_name} {e.email} {e.answer}" for e in person.entrants]
+        known = " ".join(words).casefold()
         return any(piece in known for piece in pieces)
 
     return [row.person for row in season.rows if not pieces or is_found(row.person)]

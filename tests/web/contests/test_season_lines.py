@@ -66,6 +66,17 @@ def test_a_winner_is_not_lost_to_a_namesake(client, contest, organiser_client):
     assert ("No clashes" in text(kept), lines(contest)) == (True, [["Alex"], ["Alex"]])
 
 
+@pytest.mark.parametrize("later", ["Al", "Alex"])
+def test_one_student_number_on_two_lines_is_one_clash(contest, organiser_client, later):
+    for name in ("Alex", later):
+        entry = enter(make_round(contest, "open"), None, EVEN, name)
+        contest.entrants.filter(pk=entry.entrant_id).update(answer="S101", known_by_name=False)
+        advance(entry.round, "published")
+    page = organiser_client.get(contest.url("season-lines"), {"search": "s101"})
+    assert text(page, "main h3") == "2 lines share “s101”"
+    assert "No line matches" not in text(page)
+
+
 def test_an_address_with_two_names_is_joined_shown_and_can_be_split(contest, act):
     publish(contest, "Oak,home@example.org")
     publish(contest, "Ash,HOME@example.org")
