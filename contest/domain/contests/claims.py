@@ -43,7 +43,7 @@ def claim(contest: Contest, answer: str, viewer: Viewer, *, ip: str) -> Entrant:
         with transaction.atomic():
             lock_people(contest.pk)
             if unopened.update(opened_at=now, claimed_at=now, answer=answer):
-                _log("roster.claimed", place, by=None)
+                _log("roster.claimed", place, by=None, had_group=bool(place.group))
                 return place
     # One refusal for every cause, so that it tells a guesser nothing about the roster.
     raise Invalid(
@@ -85,6 +85,10 @@ def undo(contest: Contest, place_id: int, *, by: User) -> Entrant:
         place.entries.update(entrant=claimant)
         place.seeds.update(entrant=claimant)
         names.refresh(contest, contest.entrants.filter(pk=claimant.pk))  # No longer the roster's.
+    claims = contest.events.filter(code="roster.claimed", data__entrant=place.pk)
+    made = claims.order_by("pk").last()
+    if made and made.data.get("had_group") is False and place.group in contest.groups:
+        place.group = ""  # The claimant chose it, and the place's owner could not change it.
     place.name_hidden = False
     place.key, place.user, place.name, place.answer = new_seat_key(), None, "", ""
     place.opened_at = place.claimed_at = place.joined_class_at = None
@@ -93,5 +97,5 @@ def undo(contest: Contest, place_id: int, *, by: User) -> Entrant:
     return place
 
 
-def _log(code: str, place: Entrant, *, by: User | None) -> None:
-    events.record(place.contest, code, by=by, name=place.roster_name, entrant=place.pk)
+def _log(code: str, place: Entrant, *, by: User | None, **facts: bool) -> None:
+    events.record(place.contest, code, by=by, name=place.roster_name, entrant=place.pk, **facts)

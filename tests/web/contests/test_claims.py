@@ -63,6 +63,22 @@ def test_undoing_shuts_the_claimant_out_and_frees_the_place(client, contest, org
     assert "Welcome, Ann." in claim(contest, "007")
 
 
+@pytest.mark.parametrize("listed", ["", "Red"])
+def test_undoing_drops_only_a_group_that_the_claimant_chose(
+    client, contest, organiser_client, listed
+):
+    update_contest(contest, by=contest.organisers.get(), groups=["Red"])
+    ann = contest.entrants.filter(roster_name="Ann")
+    ann.update(group=listed)
+    claim(contest, "007", client)
+    client.post(
+        make_round(contest, "open").get_absolute_url(), plan_fields(SLOPE, name="A", group="Red")
+    )
+    assert ann.get().group == "Red"
+    organiser_client.post(contest.url("undo-claim", ann.get().pk))
+    assert ann.get().group == listed
+
+
 def test_a_claim_from_the_projector_leads_to_the_class_and_is_not_asked_for_twice(contest, client):
     scanned, live = f"/join/{contest.join_code}/?live", contest.url("live")
     action = soup(client.get(scanned)).select_one("main .card form")["action"]
