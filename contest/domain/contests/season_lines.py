@@ -49,12 +49,12 @@ def merge(contest: Contest, entry_ids: Collection[int], *, by: User) -> None:
 
 
 @transaction.atomic
-def split(contest: Contest, entry_ids: Collection[int], *, by: User) -> None:
-    """Take these entries off their lines. Those from one line stay together.
+def split(contest: Contest, entry_ids: Collection[int], *, by: User) -> bool:
+    """Take these entries off their lines, and say if any parted. Those of a line stay together.
 
     Naming all of a line's entries therefore confirms it as it is, which ends a clash.
     """
-    chosen = set(entry_ids)
+    chosen, parted = set(entry_ids), False
     for person in _lines_of(contest, chosen)[1]:
         leaving = [entry for entry in person.entries.values() if entry.entry_id in chosen]
         staying = [entry for entry in person.entries.values() if entry.entry_id not in chosen]
@@ -66,9 +66,11 @@ def split(contest: Contest, entry_ids: Collection[int], *, by: User) -> None:
                 "entries",
             )
         if staying:
+            parted = True
             _settle(staying, [entrant for entrant in person.entrants if entrant.pk not in left])
         _settle(leaving, [] if staying else person.entrants)
     events.record(contest, "season.split", by=by, entries=sorted(chosen), count=len(chosen))
+    return parted
 
 
 def _lines_of(contest: Contest, entry_ids: Collection[int]) -> tuple[Season, list[Person]]:

@@ -43,10 +43,16 @@ def _change(request: HttpRequest, contest: Contest) -> None:
     ticked = request.POST.getlist("shown" if action == "keep" else "entries")
     ids = [int(text) for text in ticked if text.isdecimal() and len(text) < 20]
     with refusals_as_messages(request):
-        step = season_lines.merge if action == "merge" else season_lines.split
-        step(contest, ids, by=signed_in(request))
-        done = {"merge": "merged", "keep": "kept as they are"}.get(str(action), "split")
-        messages.success(request, f"The lines are {done}.")
+        if action == "merge":
+            season_lines.merge(contest, ids, by=signed_in(request))
+            messages.success(request, "The lines are merged.")
+        elif season_lines.split(contest, ids, by=signed_in(request)):
+            messages.success(request, "The lines are split.")
+        else:
+            advice = (
+                "" if action == "keep" else " To split one, tick only the entries that leave it."
+            )
+            messages.info(request, f"The lines are kept as they are.{advice}")
 
 
 def _described(season: Season, people: Sequence[Person]) -> list[list[dict[str, object]]]:

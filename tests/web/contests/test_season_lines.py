@@ -86,6 +86,15 @@ def test_an_address_with_two_names_is_joined_shown_and_can_be_split(contest, act
     assert lines(contest) == [["Ash"], ["Oak", "Oak"]]
 
 
+def test_ticking_a_whole_line_is_not_reported_as_a_split(contest, organiser_client):
+    publish(contest, "Oak,home@example.org")
+    publish(contest, "Ash,home@example.org")
+    for ticked, said in ((ids("Oak", "Ash"), "kept as they are"), (ids("Ash"), "are split")):
+        sent = {"action": "split", "entries": ticked}
+        assert said in text(organiser_client.post(contest.url("season-lines"), sent, follow=True))
+    assert lines(contest) == [["Ash"], ["Oak"]]
+
+
 def test_a_merge_lasts_and_opens_no_entry(contest, entrant, act):
     imported = publish(contest, "Robert,")
     imported.entries.update(rationale="Secret", rationale_private=True)
