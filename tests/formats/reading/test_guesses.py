@@ -58,6 +58,9 @@ def test_a_first_row_that_could_be_either_gets_notes():
         "C1,C2,C3,Secret notes\n0,4,5,ring me\n",
         "C1,C2,C3,May we publish your rationale?\n0,4,5,No\n",
         "Full name,Name for the leaderboard,C1,C2,C3\nOak Ng,Oak,0,4,5\n",
+        "Real name (not shown on the leaderboard),Name,C1,C2,C3\nOak Ng,Oak,0,4,5\n",
+        "Name (never on the leaderboard),C1,C2,C3\nOak Ng,0,4,5\n",
+        "Real name (hidden from the leaderboard),C1,C2,C3\nOak Ng,0,4,5\n",
         '[{"plan": [3, 3, 3]}, {"plan": [0, 4, 5], "internal_notes": "ring me"}]',
         "C1,C2,C3,Comments for the teacher\n0,4,5,ring me\n",
         "C1,C2,C3,Your name (confidential)\n0,4,5,Oak Ng\n",
@@ -87,6 +90,34 @@ def test_a_private_column_is_ignored(content):
 def test_making_text_public_on_a_guess_gets_a_note(text, note):
     assert note in read(text, SMALL).notes
     assert read("Your name,C1,C2,C3,Why?\nOak,0,4,5,so\n", SMALL).notes == ""
+
+
+@pytest.mark.parametrize(
+    "question", ["Do you want your name on the leaderboard?", "Keep my name off the leaderboard"]
+)
+def test_a_question_about_the_name_is_not_the_name(question):
+    found = read(f"Name,C1,C2,C3,{question}\nOak,0,4,5,Yes\n", SMALL)
+    assert found.names == ["Oak"]
+    assert "are not acted on" in found.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ('Name,Secret plan\nOak,"0,4,5"\nElm,"3,3,3"\n', "Oak"),
+        ("Name,Hidden Valley,Secret Cove,Old Mill\nOak,0,4,5\nElm,3,3,3\n", "Oak"),
+        ("Secret Squirrel\n0 4 5\nElm\n3 3 3\n", "Secret Squirrel"),
+        ("Private Ryan\n0 4 5\nElm\n3 3 3\n", "Private Ryan"),
+    ],
+)
+def test_plans_castles_and_people_may_be_called_secret(text, name):
+    found = read(text, SMALL)
+    assert (found.plans, found.names) == ([OAK, ELM], [name, "Elm"])
+
+
+def test_a_quote_that_closes_a_plan_is_no_rationale():
+    found = read('Secret plan\n"0,4,5"\n"3,3,3"\n', SMALL)
+    assert [(entry.plan, entry.rationale) for entry in found.rows] == [(OAK, ""), (ELM, "")]
 
 
 def test_names_below_the_plans_are_not_given_to_the_next_plan():

@@ -132,7 +132,9 @@ class LayoutDetector:
         for row in reversed(rows[:first_data]):
             if any(map(is_number, row.cells)):
                 continue
-            known = any(role_of(cell) and len(cell) < 40 for cell in row.cells)
+            roles = {r[1] for cell in row.cells if len(cell) < 40 and (r := role_of(cell))}
+            # Alone above a plan, “Private Ryan” or “Top score” is its author.
+            known = roles - {"ignore"} if len(row.cells) == 1 else roles
             if _filled(row.cells) >= max(2, filled - 1) or (known and _filled(row.cells) >= filled):
                 return row, {}
         return None, {}

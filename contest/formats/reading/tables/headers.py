@@ -33,21 +33,26 @@ _PERSON = "player|entrant|participant|student|author|team|spieler|teilnehmer|jou
 _NAME = "name|nom|nombre|nome|naam|namn|navn"
 _DISPLAY_NAME = (
     "(display|nick|screen) ?name|(public|pen|leaderboard) name|alias|pseudonym|pseudo|anzeigename|"
-    r"name (\w+ ){0,4}leaderboard|name to (show|display|publish|print)"
+    r"^(your |what |which )?name (?!.*\b(not?|never|t|off|hidden|private)\b)(\w+ ){0,7}leaderboard|"
+    "name to (show|display|publish|print)"
 )
 _NOT_THE_ENTRANT = (
     "school|college|university|class|course|section|group|club|company|employer|department|"
     "organi[sz]ation|teacher|tutor|parent|guardian|city|town|country|file|contest|round|event"
 )
+# “Hidden” and “secret” count only beside these, since castles and people are also called so.
+_TEXT = r"name|why|rationale|reason\w*|expla\w+|comments?|notes?|remarks?|strategy|thoughts"
 _PRIVATE = (
     r"private(ly)?|confidential|internal|privat|vertraulich|prive|privado|unpublished|non ?public|"
-    r"(hidden|secret)$|^(hidden|secret)|off the record|"
-    r"(not|never|won t|don t) (\w+ ){0,2}(publi\w+|shown?|shared?)|"
+    rf"({_TEXT}) (\w+ )*(hidden|secret)|(hidden|secret) ({_TEXT})|off the (record|leaderboard)|"
+    r"(not|never|won t|don t) (\w+ ){0,2}(publi\w+|shown?|shared?|appear|displayed|leaderboard)|"
     r"(organi[sz]er|admin|teacher|staff|host|judge|moderator)s?( s)? (only|notes?|comments?)|"
     r"(for|to) (the |your )?(organi[sz]er|admin|teacher|staff|host|judge|moderator)s?"
 )
-_PERMISSION = r"(may|can) we (\w+ ){0,2}(publish|quote|share|print)"
-_ABOUT_PUBLISHING = re.compile(r"\b(publi\w+|private|quoted?|anonym\w+|consent|permission)\b")
+_PERMISSION = r"(may|can) we (\w+ ){0,2}(publish|quote|share|print|show)"
+_ABOUT_PUBLISHING = re.compile(
+    r"\b(publi\w+|private|quoted?|anonym\w+|consent|permission|leaderboard)\b"
+)
 # Wordings that may well mean something else. A role that is taken from one gets a note.
 _LOOSE_NAME = rf"\b({_NAME})\b"
 _LOOSE_REASON = r"^(?!.*\b(rationale|why|reasoning|plan)\b).*\breasons? (for|of)\b"

@@ -34,7 +34,7 @@ _SCORE = re.compile(r"[(=]? ?-?[\d.,]*\d ?(?:%|pts|points|wins)?\)?")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NO_BREAK = re.compile(r"\u00a0(?!\d{3}\b)")  # Unless it may separate thousands.
 _NAME_EDGES = ' \t:,;=-–—|"[({'
-_RATIONALE_START = re.compile(r"[\])}]*[\s,;:.|]*(?:(?:[-–—#]|//)\s+)?")
+_RATIONALE_START = re.compile(r"[\])}\"]*[\s,;:.|]*(?:(?:[-–—#]|//)\s+)?")
 
 
 def pasted_layout(first: SourceRow, rules: Rules, columns: Sequence[str] | None) -> Layout:
