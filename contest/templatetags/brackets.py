@@ -2,6 +2,7 @@ from django import template
 
 from contest.domain.brackets import draw, entering, running
 from contest.domain.brackets.draw import Draw, Match, Stage
+from contest.domain.results.publishing import needs_correction
 from contest.domain.visibility import Viewer
 from contest.models import Entry, Round, Seed
 from contest.web.entries.authors import Author
@@ -10,6 +11,12 @@ _MATCHES_IN_A_COLUMN = 8
 
 register = template.Library()
 register.filter(running.awaited_by)
+register.filter(running.stage_after)
+
+
+@register.filter
+def awaiting_correction(stage: Round) -> list[Round]:
+    return list(filter(needs_correction, running.deciding(stage)))
 
 
 @register.filter

@@ -6,6 +6,7 @@ from django.test import Client
 
 from contest.domain.announcements import feed_of
 from contest.domain.live.stage import stage_of
+from contest.domain.moderation import actions
 from contest.models import Contest
 from tests.support.brackets import RULES, cup, plan, play, qualify
 from tests.support.factories import (
@@ -14,6 +15,7 @@ from tests.support.factories import (
     api_url,
     client_of,
     enter,
+    import_file,
     make_round,
     plan_fields,
     press,
@@ -72,6 +74,36 @@ def test_a_stage_is_reported_by_its_matches(contest, organiser_api, client):
     assert "came first" not in write_up
     places = {news.round: news.lines()[:-1] for news in reversed(feed_of(contest))}
     assert (places[first], places[final]) == ([], ["1st: P3", "2nd: P1"])
+
+
+def test_a_stages_dashboard_says_what_a_correction_can_still_change(contest, organiser_client):
+    def dashboard(stage):
+        return text(organiser_client.get(stage.url("manage")))
+
+    def disqualify(round_, name):
+        by = contest.organisers.first()
+        actions.disqualify(round_, round_.entries.filter(name=name), reason="Cheated", by=by)
+
+    qualifier, users = qualify(contest, 5)
+    first, final = cup(contest, 4).stages.all()
+    assert "needs a correction" not in dashboard(first)
+    disqualify(qualifier, "P1")
+    assert f"{qualifier} needs a correction" in dashboard(first)
+    disqualify(play(first, users, {2: 1}), "P2")
+    assert f"{first} needs a correction" in dashboard(final)
+    assert "only until it opens" in dashboard(first)
+    assert "needs a correction" not in dashboard(advance(final, "open"))
+    assert "no longer changes who goes on" in dashboard(first)
+
+
+def test_a_stages_dashboard_lists_the_plans_still_to_import(contest, organiser_client):
+    qualifier = make_round(contest, rules=RULES)
+    import_file(qualifier, b"Al: 90 10\nCy: 70 30\n")
+    advance(qualifier, "published")
+    final = advance(cup(contest, 2).stages.get(), "open")
+    import_file(final, b"Al: 1 99\n")
+    warning = text(organiser_client.get(final.url("manage")), ".notice.warning")
+    assert warning.startswith("Cy (seed 2) has no plan")
 
 
 def test_a_brackets_embed_and_screen_have_the_contests_look(contest, client):

@@ -116,9 +116,10 @@ class Stage:
 
     @property
     def needing_imports(self) -> list[Seed]:
-        """Those who have a match to play, and no way to enter."""
-        playing = (seed for match in self.contested for seed in match.seeds)
-        return [seed for seed in playing if seed and not seed.can_enter]
+        """Those who have a match to play, no plan yet, and no way to enter."""
+        entered = set(self.round.entries.values_list("entrant", flat=True))
+        playing = (seed for match in self.contested for seed in match.seeds if seed)
+        return [seed for seed in playing if not (seed.can_enter or seed.entrant_id in entered)]
 
     def match_of(self, entry: Entry) -> Match | None:
         return next((match for match in self.matches if entry in match.entries), None)

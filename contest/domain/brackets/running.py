@@ -91,6 +91,28 @@ def awaited_by(stage: Round) -> Round | None:
     return next((round_ for round_ in earlier if not round_.is_revealed), None)
 
 
+def stage_after(stage: Round) -> Round | None:
+    return Round.objects.filter(bracket=stage.bracket_id, pk__gt=stage.pk).first()
+
+
+def deciding(stage: Round) -> list[Round]:
+    """The rounds whose correction could still change who is in."""
+    assert stage.bracket is not None
+    if stage.lineup:
+        return []
+    if before := stage.bracket.stages.filter(pk__lt=stage.pk).last():
+        return [before]
+    return [round_ for round_ in sources_of(stage.contest) if _gives_seeds(round_, stage.bracket)]
+
+
+def _gives_seeds(round_: Round, bracket: Bracket) -> bool:
+    if bracket.from_round_id:
+        return bracket.from_round_id == round_.pk
+    # The season goes on after its finals have begun.
+    begun = bracket.stages.filter(lineup__isnull=False, opens_at__lt=round_.published_at)
+    return round_.counts_for_season and not begun.exists()
+
+
 def is_held_up(round_: Round) -> bool:
     """Whether a stage must not follow its schedule: nobody loses for want of a chance to enter."""
     if round_.bracket_id is None or round_.state != State.DRAFT:
@@ -119,8 +141,7 @@ def follow_correction(event: AuditEvent) -> None:
     round_ = event.round
     assert round_ is not None
     for bracket in Bracket.objects.filter(contest=round_.contest_id):
-        by_season = bracket.from_round_id is None and round_.counts_for_season
-        if not (by_season or bracket.from_round_id == round_.pk):
+        if not _gives_seeds(round_, bracket):
             continue
         if bracket.stages.filter(lineup__isnull=False).exists():
             bracket.predates_correction, code = True, "bracket.seeds_kept"

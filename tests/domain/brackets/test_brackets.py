@@ -92,6 +92,16 @@ def test_a_correction_reaches_only_stages_that_have_not_opened(contest):
     assert "the seeds stay" in draw.notes[0]
 
 
+def test_correcting_a_round_played_after_the_finals_began_is_nothing_to_them(contest):
+    qualify(contest, 2)
+    bracket = cup(contest, 2)
+    advance(bracket.stages.get(), "open")
+    later, _ = qualify(contest, 2)
+    correct(later, without="P1")
+    bracket.refresh_from_db()
+    assert draw_of(bracket).notes == []
+
+
 def test_a_scheduled_stage_waits_and_never_closes_unopened(contest):
     _, users = qualify(contest, 4)
     first, final = cup(contest, 4).stages.all()
