@@ -3,11 +3,12 @@ from zipfile import ZipFile
 
 from django.core import mail
 from django.test import Client
+from django.utils import timezone
 
 from contest.domain.announcements import feed_of
 from contest.domain.live.stage import stage_of
 from contest.domain.moderation import actions
-from contest.models import Contest
+from contest.models import Contest, Round
 from tests.support.brackets import RULES, cup, plan, play, qualify
 from tests.support.factories import (
     advance,
@@ -37,6 +38,7 @@ def test_finals_on_the_pages(contest, organiser_client, client):
     address = final.get_absolute_url()
     assert "fights every other" not in text(client.get(address))
     assert "still in the bracket" in text(client_of(users[3]).get(address))
+    assert "See who is still in" in text(client_of(users[3]).get(contest.url("live")))
     assert "still in the bracket" in text(client.post(address, plan_fields(plan(9), name="P1")))
     for number in (1, 2):
         player = client_of(users[number])
@@ -48,6 +50,7 @@ def test_finals_on_the_pages(contest, organiser_client, client):
     assert "P2 is the champion" in text(client.get(final.url("embed"), follow=True))
     results = client.get(address)
     assert "Leaderboard" not in text(results)
+    assert "P2 is the champion" in text(results)
     assert "P2 wins by 1" in text(client.get(soup(results).select_one(".match .help a")["href"]))
     assert "You came" not in text(player.get(final.url("my-entry")))
     run_queued_jobs()
@@ -74,6 +77,18 @@ def test_a_stage_is_reported_by_its_matches(contest, organiser_api, client):
     assert "came first" not in write_up
     places = {news.round: news.lines()[:-1] for news in reversed(feed_of(contest))}
     assert (places[first], places[final]) == ([], ["1st: P3", "2nd: P1"])
+
+
+def test_a_stage_explains_a_wait_and_its_frame_a_tie(contest, client):
+    _, users = qualify(contest, 4)
+    first, final = cup(contest, 4).stages.all()
+    Round.objects.filter(pk=final.pk).update(opens_at=timezone.now())
+    assert "opens only once the stage before" in text(client.get(final.get_absolute_url()))
+    play(first, users, {1: 5, 4: 5})
+    Contest.objects.update(embed_sites=["https://news.example"])
+    frame = text(client.get(first.url("embed-entry")))
+    assert "A tie goes to the better seed" in frame
+    assert "champion" not in frame
 
 
 def test_a_stages_dashboard_says_what_a_correction_can_still_change(contest, organiser_client):

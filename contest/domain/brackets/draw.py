@@ -121,6 +121,10 @@ class Stage:
         playing = (seed for match in self.contested for seed in match.seeds if seed)
         return [seed for seed in playing if not (seed.can_enter or seed.entrant_id in entered)]
 
+    @property
+    def champion(self) -> Seed | None:
+        return self.matches[0].winner if len(self.matches) == 1 else None
+
     def match_of(self, entry: Entry) -> Match | None:
         return next((match for match in self.matches if entry in match.entries), None)
 
@@ -133,7 +137,7 @@ class Draw:
 
     @property
     def champion(self) -> Seed | None:
-        return self.stages[-1].matches[0].winner
+        return self.stages[-1].champion
 
     @property
     def next_stage(self) -> Stage | None:
