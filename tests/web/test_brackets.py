@@ -38,6 +38,7 @@ def test_finals_on_the_pages(contest, organiser_client, client):
     address = final.get_absolute_url()
     assert "fights every other" not in text(client.get(address))
     assert "still in the bracket" in text(client_of(users[3]).get(address))
+    assert "open it and attach it" in text(client_of(users[3]).get(address))
     assert "See who is still in" in text(client_of(users[3]).get(contest.url("live")))
     assert "still in the bracket" in text(client.post(address, plan_fields(plan(9), name="P1")))
     for number in (1, 2):

@@ -19,6 +19,7 @@ NOT_IN = (
     "Only those who are still in the bracket can enter this stage. If you are, use the account "
     "or the link with which you qualified."
 )
+_ATTACH = "While you are signed in, a link counts only once you open it and attach it."
 
 
 def still_in(stage: Round) -> QuerySet[Seed]:
@@ -35,7 +36,9 @@ def seed_of(viewer: Viewer, stage: Round, entrant: Entrant | None) -> Seed | Non
 
 
 def obstacle(viewer: Viewer, round_: Round, entrant: Entrant | None) -> str:
-    return NOT_IN if round_.bracket_id and not seed_of(viewer, round_, entrant) else ""
+    if not round_.bracket_id or seed_of(viewer, round_, entrant):
+        return ""
+    return f"{NOT_IN} {_ATTACH}" if viewer.user else NOT_IN
 
 
 def require_seeded(viewer: Viewer, stage: Round, entrant: Entrant | None) -> Entrant:
