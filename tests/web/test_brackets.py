@@ -9,7 +9,7 @@ from contest.domain.announcements import feed_of
 from contest.domain.live.stage import stage_of
 from contest.domain.moderation import actions
 from contest.models import Contest, Round
-from tests.support.brackets import RULES, cup, plan, play, qualify
+from tests.support.brackets import RULES, correct, cup, plan, play, qualify
 from tests.support.factories import (
     advance,
     api_of,
@@ -76,8 +76,14 @@ def test_a_stage_is_reported_by_its_matches(contest, organiser_api, client):
     assert "P1 beat P4, 2 to 1." in write_up
     assert "P3 beat P2. Only one side has a plan" in write_up
     assert "came first" not in write_up
+    assert "winners.png" not in write_up
     places = {news.round: news.lines()[:-1] for news in reversed(feed_of(contest))}
     assert (places[first], places[final]) == ([], ["1st: P3", "2nd: P1"])
+
+    correct(first, without="P1")
+    run_queued_jobs()
+    write_up = ZipFile(BytesIO(download("write-up.zip"))).read("write-up.md").decode()
+    assert "P1 met P4. The corrected results favour P4" in write_up
 
 
 def test_a_stage_explains_a_wait_and_its_frame_a_tie(contest, client):

@@ -90,7 +90,9 @@ class _Article:
         yield inline(caveat(self.result_set) or "")
         yield "## The field"
         for name in ("field", "winners", "returns"):
-            yield self._figure(name, charts.named(name))
+            # That chart's winners are a round robin's, who may have lost their matches.
+            if not (name == "winners" and round_.bracket_id):
+                yield self._figure(name, charts.named(name))
         yield from self._picks()
         yield from self._patterns(charts)
         yield from self._movement(charts)
@@ -144,12 +146,16 @@ class _Article:
         yield "\n".join(head + rows)
 
     def _matches(self) -> Iterator[str]:
-        for match in stage_of(self.result_set.round, with_results=True).contested:
+        stage = stage_of(self.result_set.round, with_results=True)
+        if stage.champion:
+            yield f"{inline(stage.champion)} is the champion."
+        for match in stage.contested:
             winner, loser = match.winner_first
             score = ""
             if winner.points is not None and loser.points is not None:
                 score = f", {number(winner.points, 6)} to {number(loser.points, 6)}"
-            yield f"{inline(winner.seed)} beat {inline(loser.seed)}{score}. {inline(match.note)}"
+            verb = "beat" if match.winner == match.by_results else "met"
+            yield f"{inline(winner.seed)} {verb} {inline(loser.seed)}{score}. {inline(match.note)}"
 
     def _who_came(self, standing: Standing) -> str:
         return "" if self.result_set.round.bracket_id else f", who came {_place(standing.rank)}"
