@@ -88,6 +88,8 @@ class BodyLimitMiddleware(MiddlewareMixin):
         if length > limit:
             stated_limit = min(limit, MAX_FILE_BYTES)
             reason = f"The request is over {stated_limit:,} bytes."
+            if request.content_type == "multipart/form-data" and not for_api:
+                reason += " Nothing was saved. Go back, and choose a smaller file."
             return _refuse(request, for_api, 413, "too_large", reason)
         return None
 

@@ -42,6 +42,11 @@ def test_a_bad_colour_saves_nothing(contest, organiser_client):
     assert (contest.logo_url, contest.accent) == (None, "")
 
 
+def test_a_photograph_too_large_to_send_is_refused_with_the_way_on(contest, organiser_client):
+    answer = organiser_client.post(contest.url("look"), {"file": io.BytesIO(bytes(3_000_000))})
+    assert (answer.status_code, "choose a smaller file" in text(answer)) == (413, True)
+
+
 def test_a_logo_is_upright_small_and_nothing_but_pixels(client, contest, organiser_api):
     exif = Image.Exif()
     exif.update({0x0112: 6, 0x010E: "cameranote"})
