@@ -44,6 +44,8 @@ class _Trace(NamedTuple):
 
 
 def find_signs(round_: Round, field: ScoredField) -> list[Sign]:
+    if round_.bracket_id:  # A stage takes one entry for each seed, so it cannot be stuffed.
+        return []
     in_person = round_.entries.counted().filter(source__in=IN_PERSON)
     traces = [_Trace(*row) for row in in_person.values_list("pk", "name", "browser", "origin")]
     return [*_shared_traces(traces), *_kingmakers([trace.pk for trace in traces], field)]

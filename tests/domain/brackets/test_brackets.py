@@ -180,3 +180,9 @@ def test_a_final_left_with_one_seed_announces_no_runner_up(contest):
     correct(qualifier, without="P1")
     play(bracket.stages.get(), users, {})
     assert [leader.name for leader in announcements.feed_of(contest)[0].leaders] == ["P2"]
+
+
+def test_numbered_names_flag_the_qualifier_but_never_a_stage(contest):
+    qualifier, users = qualify(contest, 8)
+    stage = play(cup(contest, 8).stages.first(), users, dict.fromkeys(users, 50), "scored")
+    assert (qualifier.flags.count(), stage.flags.count()) == (1, 0)
