@@ -23,6 +23,8 @@ _TOLERANCE = 1e-8
 _FIRST_PRECISION, _FULL_PRECISION = 1e-3, 1e-13
 _ROUGHNESS = 0.01
 _MOST_NEWTON_STEPS = 60
+_SINGLE_PRECISION_GAP, _SINGLE_PRECISION_STEPS = 1e-6, 12
+_BLEND, _LEAST_BLEND = 10, 1e-9
 
 
 def plan_count(rules: Rules) -> int:
@@ -47,10 +49,10 @@ def double_oracle(stage: Stage) -> Mix:
     playing = stage.rng.permutation(len(plans))[:_FIRST_PLANS]
     losses = _gains(plans[playing], plans, rules)  # Each plan's loss to each of those in play.
     best, least_gap = Mix(rules, plans[playing]), math.inf
-    precision = _FIRST_PRECISION
+    precision, start = _FIRST_PRECISION, np.full(len(playing), 1 / len(playing))
     while True:
         scale = max(1.0, float(np.abs(losses[:, playing]).max()))
-        shares, gap = _solve_matrix(stage, losses[:, playing] / scale, precision)
+        shares, gap = _solve_matrix(stage, losses[:, playing] / scale, start, precision)
         gains = -np.einsum("i,ij->j", shares, losses)
         has_improved = gains.max() < least_gap
         if has_improved:
@@ -64,13 +66,17 @@ def double_oracle(stage: Stage) -> Mix:
         if has_improved:  # Plans that leave at any other time could come and go for ever.
             used = np.count_nonzero(shares**2 * len(shares) > gap)
             staying = np.argsort(-gains[playing])[: _FIRST_PLANS + int((1 + _GROWTH) * used)]
-            playing, losses = playing[staying], losses[staying]
+            playing, losses, shares = playing[staying], losses[staying], shares[staying]
         room = min(_FIRST_PLANS + int(_GROWTH * len(playing)), _MOST_IN_PLAY - len(playing))
         if len(winners) and not room:
             return best
         joining = _spread(stage, gains, winners, room)
         playing = np.append(playing, joining)
         losses = np.vstack([losses, _gains(plans[joining], plans, rules)])
+        # Start from this answer, blended with an even mix as far as it was beaten.
+        blend = np.clip(_BLEND * gains.max() / scale, _LEAST_BLEND, 1)
+        start = (1 - blend) * np.pad(shares, (0, len(joining))) + blend / len(playing)
+        start /= start.sum()
 
 
 def _spread(stage: Stage, gains: Floats, winners: Plans, count: int) -> Plans:
@@ -88,29 +94,32 @@ def _gains(ours: Plans, theirs: Plans, rules: Rules) -> Integers:
     )
 
 
-def _solve_matrix(stage: Stage, gains: Floats, precision: float) -> tuple[Floats, float]:
+def _solve_matrix(
+    stage: Stage, gains: Floats, mix: Floats, precision: float
+) -> tuple[Floats, float]:
     """A skew-symmetric game's unbeatable mix and its gap, by Mehrotra's interior-point method.
 
     It keeps ``slack = gap − gains @ mix`` above zero while the gap falls. The answer uses every
     plan that any equilibrium does, so it is harder for a new plan to beat than a vertex would be.
     """
-    count = len(gains)
-    mix = np.full(count, 1 / count)
-    slack = 2 - gains @ mix
-    factorise, substitute = get_lapack_funcs(("getrf", "getrs"), (gains,))
-    for _ in range(_MOST_NEWTON_STEPS):
+    count, takings = len(gains), gains @ mix
+    slack = 2 * max(takings.max(), precision) - takings
+    for number in range(_MOST_NEWTON_STEPS):
         gap = mix @ slack
         if gap < precision or stage.must_stop():
             break
-        system = gains.T.copy(order="F")
+        # Single precision is twice as quick, and will do until the gap is small or stalls.
+        is_rough = gap > _SINGLE_PRECISION_GAP and number < _SINGLE_PRECISION_STEPS
+        system = gains.T.astype(np.float32 if is_rough else np.float64, order="F")
         np.fill_diagonal(system, slack / mix)
+        factorise, substitute = get_lapack_funcs(("getrf", "getrs"), (system,))
         factors, pivots, singular = factorise(system, overwrite_a=True)
         if singular:
             break
-        per_gap = substitute(factors, pivots, np.ones(count))[0]
+        per_gap = substitute(factors, pivots, np.ones(count))[0].astype(np.float64)
         target = np.zeros(count)
         for _ in ("predict", "correct"):
-            step = substitute(factors, pivots, target / mix - slack)[0]
+            step = substitute(factors, pivots, target / mix - slack)[0].astype(np.float64)
             gap_step = step.sum() / per_gap.sum()
             step -= gap_step * per_gap
             slack_step = gap_step - gains @ step

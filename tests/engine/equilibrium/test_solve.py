@@ -6,7 +6,7 @@ import pytest
 
 import engine.equilibrium
 from engine.control import Cancelled
-from engine.equilibrium import EquilibriumError, Mix, best_reply, solve
+from engine.equilibrium import EquilibriumError, Mix, _small, best_reply, solve
 from engine.presets import preset
 from engine.rules import Rules
 from tests.engine.bots.games import every_plan
@@ -53,6 +53,21 @@ def test_small_games_agree_with_the_full_linear_programme(rules):
 def test_ten_thousand_plans_are_solved_exactly(ranking):
     result = solve(Rules(castles=(1, 2, 3, 4, 5), soldiers=20, ranking=ranking))
     assert true_best(result.mix) == pytest.approx(0.5 * (ranking == "match_points"), abs=1e-6)
+
+
+def test_each_round_of_a_small_game_starts_from_the_last_answer(monkeypatch):
+    """From an even mix, the last round takes about 20 factorisations instead of 10."""
+    counts, solve_matrix, lapack = [], _small._solve_matrix, _small.get_lapack_funcs
+
+    def factorising(*arguments):
+        counts[-1] += 1
+        return lapack(*arguments)
+
+    monkeypatch.setattr(_small, "get_lapack_funcs", factorising)
+    monkeypatch.setattr(_small, "_solve_matrix", lambda *a: counts.append(0) or solve_matrix(*a))
+    rules = replace(preset("streak-bonus"), castles=(1, 2, 3, 4, 5), soldiers=11, ranking="wins")
+    assert solve(rules).best_reply.score == pytest.approx(0.5, abs=1e-6)
+    assert counts[-1] < 17
 
 
 @pytest.mark.parametrize(("castles", "each"), [(2, 7), (4, 3), (6, 20), (10, 10)])
