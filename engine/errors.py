@@ -17,6 +17,8 @@ class InputError(ValueError):
     def for_display(self) -> str:
         """The message as a page or the API shows it."""
         message = str(self)
+        if "_" in message.partition(" ")[0]:  # A key as spelt, which a form swaps for its label.
+            return f"{message}."
         return f"{message[0].upper()}{message[1:]}."
 
 

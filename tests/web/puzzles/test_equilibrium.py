@@ -119,6 +119,8 @@ def test_new_games_are_limited_but_the_standard_one_is_not(client, monkeypatch):
         (f"{PAGE}?soldiers=many", "many"),
         (f"{PAGE}?formula=(", "formula"),
         (f"{PAGE}?seed=-1", "-1"),
+        (f"{PAGE}?race_to=0", "race to is"),
+        (f"{PAGE}?streak_takes_rest=11", "streak that takes the rest is"),
         (f"{API}deal/?count=1001", "1,000"),
         (f"{API}try/?plan=1,2&soldiers=7", "10"),
     ],
