@@ -74,7 +74,7 @@ class EliminationFormat(TournamentFormat):
         "Ranks are final, after elimination; wins, ties, losses and mean points are those of the "
         "opening round robin."
     )
-    entry_note = " Its rank comes from the knockout, and its record from the opening round robin."
+    entry_note = " Its rank is from the elimination, and its record from the opening round robin."
     bot_page_note = (
         "The search is for the opening round robin; another plan may last longer in the "
         "elimination."
