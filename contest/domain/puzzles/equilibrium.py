@@ -11,6 +11,8 @@ from django.conf import settings
 from contest.domain.errors import refusing_bad_input
 from contest.domain.puzzles import spy
 from contest.domain.puzzles.answers import Data, Question, ask
+from contest.domain.puzzles.night_king import read_seed
+from contest.domain.puzzles.numbers import ungrouped
 from contest.models import Job
 from engine.battle import battle_field
 from engine.control import Progress
@@ -83,8 +85,8 @@ def reply_in(data: Data) -> Reply:
 def read_deal(typed: Mapping[str, str]) -> tuple[int, int]:
     """How many plans to deal, and the seed."""
     with refusing_bad_input():
-        count = whole_number("count", typed.get("count") or DEALT, 1, MOST_DEALT)
-        return count, whole_number("seed", typed.get("seed") or 0, 0, 2**32 - 1)
+        count = whole_number("count", ungrouped(typed.get("count", "")) or DEALT, 1, MOST_DEALT)
+    return count, read_seed(typed)
 
 
 def deal(mix: Mix, count: int, seed: int) -> list[list[float]]:

@@ -40,8 +40,7 @@ def read_rules(typed: Mapping[str, str], keys: Collection[str]) -> Rules:
     given: Data = {key: text for key in keys if (text := typed.get(key, "").strip())}
     if "castles" in given:
         given["castles"] = split_list(given["castles"].strip(","))
-    if "soldiers" in given:
-        given["soldiers"] = ungrouped(given["soldiers"])
+    given |= {key: ungrouped(given[key]) for key in ("soldiers", "race_to") if key in given}
     if len(margins := split_list(given.get("capture_margin", ""))) > 1:
         is_one_each = len(margins) == len(given.get("castles", Rules.castles))
         number = ungrouped(given["capture_margin"])

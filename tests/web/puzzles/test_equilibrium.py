@@ -132,6 +132,11 @@ def test_bad_input_names_its_cause_and_starts_no_job(client, address, cause):
     assert not Job.objects.exists()
 
 
+def test_numbers_are_read_as_the_refusals_print_them():
+    assert equilibrium.read_deal({"count": "1,000", "seed": "4,294,967,295"}) == (1000, 2**32 - 1)
+    assert equilibrium.read_game({"castles": "900,1100", "race_to": "1,000"}).race_to == 1000
+
+
 def test_an_illegal_plan_is_kept_and_not_scored(client):
     page = client.get(PAGE, plan_fields([11] * 10))
     assert "10 soldiers too many" in text(page, "#try")
