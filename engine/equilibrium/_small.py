@@ -42,21 +42,56 @@ def every_plan(rules: Rules) -> Plans:
     return np.column_stack([plans, left])[:, : rules.castle_count]
 
 
+class _Kinds:
+    """Every plan, in kinds that differ only by swapping castles that the rules treat alike.
+
+    Some equilibrium gives the plans of a kind equal chances, so each kind can play as one.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        plans = every_plan(rules)
+        in_order, castles = plans.copy(), np.column_stack([rules.castles, rules.leads_needed])
+        for castle in np.unique(castles, axis=0) if rules.is_plain else ():
+            alike = (castles == castle).all(axis=1)
+            in_order[:, alike] = np.sort(plans[:, alike], axis=1)
+        _, kinds, self.sizes = np.unique(in_order, axis=0, return_inverse=True, return_counts=True)
+        self._rules, self._plans = rules, plans[np.argsort(kinds.ravel())]
+        self._firsts = np.cumsum(self.sizes) - self.sizes
+
+    def gains(self, ours: Plans) -> Integers:
+        """What one plan of each of our kinds gains in all from the plans of each kind."""
+        matrix = np.empty((len(ours), len(self._plans)), np.int64)
+        blocks = gain_blocks(self._plans[self._firsts[ours]], self._plans, self._rules)
+        for rows, columns, gains in blocks:
+            matrix[rows, columns] = gains
+        if len(self.sizes) < len(self._plans):
+            matrix = np.add.reduceat(matrix, self._firsts, axis=1)
+        return matrix.astype(
+            narrowest_integer(max(-int(matrix.min(initial=0)), int(matrix.max(initial=0))))
+        )
+
+    def mix(self, kinds: Plans, shares: Floats) -> Mix:
+        each = np.bincount(kinds, shares, len(self.sizes)) / self.sizes
+        return Mix(self._rules, self._plans, np.repeat(each, self.sizes))
+
+
 def double_oracle(stage: Stage) -> Mix:
     """Solve the game among some plans, let in those that beat the answer, and go on."""
-    rules, plans = stage.rules, every_plan(stage.rules)
+    rules, kinds = stage.rules, _Kinds(stage.rules)
     tolerance = _TOLERANCE * (rules.point_scale if payoff_of(rules) == "margin" else 1)
-    playing = stage.rng.permutation(len(plans))[:_FIRST_PLANS]
-    losses = _gains(plans[playing], plans, rules)  # Each plan's loss to each of those in play.
-    best, least_gap = Mix(rules, plans[playing]), math.inf
+    playing = stage.rng.permutation(len(kinds.sizes))[:_FIRST_PLANS]
+    losses = kinds.gains(playing)  # Each kind's loss to each of those in play.
     precision, start = _FIRST_PRECISION, np.full(len(playing), 1 / len(playing))
+    best, least_gap = kinds.mix(playing, start), math.inf
     while True:
-        scale = max(1.0, float(np.abs(losses[:, playing]).max()))
-        shares, gap = _solve_matrix(stage, losses[:, playing] / scale, start, precision)
-        gains = -np.einsum("i,ij->j", shares, losses)
+        matrix = losses[:, playing] / kinds.sizes[playing]
+        scale = max(1.0, float(matrix.max()))
+        matrix /= scale
+        shares, gap = _solve_matrix(stage, matrix, start, precision)
+        gains = -np.einsum("i,ij->j", shares, losses) / kinds.sizes
         has_improved = gains.max() < least_gap
         if has_improved:
-            best, least_gap = Mix(rules, plans[playing], shares), gains.max()
+            best, least_gap = kinds.mix(playing, shares), gains.max()
         winners = np.setdiff1d(np.flatnonzero(gains > tolerance), playing)
         is_done = not len(winners) and precision == _FULL_PRECISION
         if is_done or stage.must_stop():
@@ -72,7 +107,7 @@ def double_oracle(stage: Stage) -> Mix:
             return best
         joining = _spread(stage, gains, winners, room)
         playing = np.append(playing, joining)
-        losses = np.vstack([losses, _gains(plans[joining], plans, rules)])
+        losses = np.vstack([losses, kinds.gains(joining)])
         # Start from this answer, blended with an even mix as far as it was beaten.
         blend = np.clip(_BLEND * gains.max() / scale, _LEAST_BLEND, 1)
         start = (1 - blend) * np.pad(shares, (0, len(joining))) + blend / len(playing)
@@ -83,15 +118,6 @@ def _spread(stage: Stage, gains: Floats, winners: Plans, count: int) -> Plans:
     """Some of the winners, mostly the best. The very best alone would all be alike."""
     luck = stage.rng.exponential(size=len(winners))
     return winners[np.argsort(luck / gains[winners] ** 2)[:count]]
-
-
-def _gains(ours: Plans, theirs: Plans, rules: Rules) -> Integers:
-    matrix = np.empty((len(ours), len(theirs)), np.int64)
-    for rows, columns, gains in gain_blocks(ours, theirs, rules):
-        matrix[rows, columns] = gains
-    return matrix.astype(
-        narrowest_integer(max(-int(matrix.min(initial=0)), int(matrix.max(initial=0))))
-    )
 
 
 def _solve_matrix(
@@ -105,7 +131,7 @@ def _solve_matrix(
     count, takings = len(gains), gains @ mix
     slack = 2 * max(takings.max(), precision) - takings
     for number in range(_MOST_NEWTON_STEPS):
-        gap = mix @ slack
+        gap = float(mix @ slack)
         if gap < precision or stage.must_stop():
             break
         # Single precision is twice as quick, and will do until the gap is small or stalls.

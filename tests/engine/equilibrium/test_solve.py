@@ -19,6 +19,8 @@ SMALL_GAMES = [
     Rules(castles=(1, 1), soldiers=1),
     Rules(castles=(3, 4, 5), soldiers=2, step=0.1, ranking="wins"),
     Rules(castles=(10**9, 10**9 - 1, 7), soldiers=9),
+    Rules(castles=(2, 3, 2, 2), soldiers=9, capture_margin=(1, 1, 1, 3)),
+    Rules(castles=(1, 1, 1, 1), soldiers=7, streak_takes_rest=2),
     replace(FOUR, ranking="mean_points", castle_tie="nobody"),
     replace(FOUR, soldiers=6, budget="at_most", capture_margin=(0, 2, 1, 3)),
     replace(FOUR, streak_takes_rest=2, result_points=(3, 1, 0)),
@@ -53,6 +55,12 @@ def test_small_games_agree_with_the_full_linear_programme(rules):
 def test_ten_thousand_plans_are_solved_exactly(ranking):
     result = solve(Rules(castles=(1, 2, 3, 4, 5), soldiers=20, ranking=ranking))
     assert true_best(result.mix) == pytest.approx(0.5 * (ranking == "match_points"), abs=1e-6)
+
+
+def test_equal_castles_are_played_alike():
+    result = solve(Rules(castles=(2, 3, 2, 2), soldiers=12))
+    chances = dict(zip(map(tuple, result.mix.plans), result.mix.probabilities, strict=True))
+    assert {(c, b, d, a): chance for (a, b, c, d), chance in chances.items()} == chances
 
 
 def test_each_round_of_a_small_game_starts_from_the_last_answer(monkeypatch):
