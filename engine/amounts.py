@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from numbers import Integral
+from numbers import Integral, Rational, Real
 
 __all__: list[str] = []
 
@@ -23,6 +23,8 @@ def read_amount(value: object) -> Decimal | None:
     elif isinstance(value, float):
         # The shortest representation is what was typed: 0.1, not 0.1000000000000000055.
         number = Decimal(repr(float(value)))
+    elif isinstance(value, Real) and not isinstance(value, Rational):  # numpy's other floats.
+        number = Decimal(str(value))
     elif isinstance(value, str):
         text = value.strip().replace("−", "-")
         if len(text) > _LONGEST_NUMBER or not _PLAIN_NUMBER.fullmatch(text):

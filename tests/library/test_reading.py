@@ -134,6 +134,10 @@ def test_part_of_a_field_is_chosen_by_mask_or_positions_but_never_in_the_wrong_o
         field[table["rank"] == 1]
 
 
+def test_a_chance_may_be_a_float32():
+    assert blotto.night_king(1, 1, win=np.float32(0.6)).probability == pytest.approx(0.6, abs=1e-12)
+
+
 def test_rules_take_numpy_values():
     assert blotto.rules(castles=np.arange(1, 5), soldiers=np.float32(10)) == RULES
     assert blotto.rules({"castles": range(1, 5)}, soldiers=10) == RULES
