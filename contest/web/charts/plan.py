@@ -9,6 +9,7 @@ from engine.amounts import write_amount
 from engine.rules import Rules
 
 _BAR_HEIGHT, _LABEL_HEIGHT = 30, 13
+_LEAST_WIDTH = 220  # A chart is scaled to its width, so a narrower one would be drawn huge.
 _MOST_LABELLED_BARS = 16
 _LONGEST_LABEL = 4
 
@@ -18,7 +19,7 @@ def plan_chart(allocation: Sequence[float], rules: Rules, castles: bool = False)
     amounts = [write_amount(amount) for amount in allocation]
     longest = max(map(len, amounts))
     fits = len(amounts) <= _MOST_LABELLED_BARS and longest <= _LONGEST_LABEL
-    slot = 27 if longest == _LONGEST_LABEL else 22
+    slot = max(27 if longest == _LONGEST_LABEL else 22, _LEAST_WIDTH // len(amounts))
     numbered = castles and fits
     ground = _BAR_HEIGHT + (_LABEL_HEIGHT if numbered else 0)
     top = max(*allocation, min(rules.soldiers, 3.5 * rules.soldiers / len(allocation)))

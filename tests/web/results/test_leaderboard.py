@@ -89,8 +89,12 @@ def test_different_ranks_never_show_the_same_score(client, contest):
     assert "Mean points5.308" in text(client.get(winner.get_absolute_url()), ".stats")
 
 
-def test_tenths_get_room_for_their_labels(client, contest):
-    round_ = make_round(contest, "open", rules=Rules(castles=(1, 2), soldiers=41, step=0.1))
-    enter(round_, allocation=[20.5, 20.5])
+@pytest.mark.parametrize(("allocation", "room"), [([20.5] * 10, 27), ([20.5] * 2, 110)])
+def test_tenths_get_room_for_their_labels_and_few_bars_fill_the_width(
+    client, contest, allocation, room
+):
+    rules = Rules(castles=(1,) * len(allocation), soldiers=sum(allocation), step=0.1)
+    round_ = make_round(contest, "open", rules=rules)
+    enter(round_, allocation=allocation)
     labels = soup(client.get(advance(round_, "published").url("round"))).select("svg.plan text")
-    assert int(labels[1]["x"]) - int(labels[0]["x"]) == 27
+    assert int(labels[1]["x"]) - int(labels[0]["x"]) == room
