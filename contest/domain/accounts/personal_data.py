@@ -154,9 +154,9 @@ def delete_account(user: User, *, confirmation: str) -> None:
         _withdraw_or_anonymise(
             round_, list(theirs.filter(round=round_).values_list("pk", flat=True))
         )
-    if entered:
-        search_index.purge()
     entrants = list(user.entrants.all())
+    if entrants:  # Even with no entry left, the words of a withdrawn one may be there.
+        search_index.purge()
     _forget_entrants(entrants)
     # Even an entrant without entries can hold a group, or join two lines of the season.
     for contest_id in sorted({entrant.contest_id for entrant in entrants}):

@@ -20,7 +20,7 @@ from contest.domain.errors import NotFound
 from contest.domain.imports import uploads
 from contest.domain.rounds import lifecycle
 from contest.domain.visibility import Passes, Viewer
-from contest.models import Contest, Job, Round, User
+from contest.models import Contest, Job, Round, User, search_index
 from engine.bots.settings import BotSettings
 from engine.rules import Rules
 from tests.support.factories import (
@@ -128,6 +128,15 @@ def test_removed_places_answers_and_withdrawals_are_downloaded_and_then_forgotte
     assert "quillon" not in everything_stored().lower()
     assert b"quillon" not in search_index_bytes()
     assert round_.results.standings.count() == 1
+
+
+def test_the_search_index_forgets_a_leaver_whose_only_entry_was_withdrawn(contest, entrant):
+    entry = enter(make_round(contest, "open"), entrant, EVEN, "Quillon")
+    search_index.catch_up(entry.round_id, 1)
+    assert b"quillon" in search_index_bytes()
+    withdrawing.withdraw(entry, by=entrant)
+    leave(entrant)
+    assert b"quillon" not in search_index_bytes()
 
 
 def test_the_admin_leaves_no_contest_without_an_organiser(contest, organiser, operator_client):
