@@ -86,6 +86,11 @@ def added_again(entrants: Sequence[Entrant]) -> dict[int, int]:
     return found
 
 
+def resembles(place: Entrant, old: Entrant) -> bool:
+    """Whether ``added_again`` could pair the two, which is known without the rest of the roster."""
+    return bool(Index([place]).find(old)) or not set(_labels(place)).isdisjoint(_labels(old))
+
+
 def _labels(line: Entrant) -> list[str]:
     return [text for text in (line.email.casefold(), plain_name(line.roster_name)) if text]
 

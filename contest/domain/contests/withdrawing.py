@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from contest.domain import events
-from contest.domain.contests.recognising import added_again
+from contest.domain.contests.recognising import added_again, resembles
 from contest.domain.errors import NotFound, WrongState
 from contest.domain.rounds.locking import entries_changed, lock_rounds, locked, require_open
 from contest.models import Entrant, Entry, Round, Source, User
@@ -40,7 +40,8 @@ def withdraw_replaced(round_: Round, place: Entrant) -> None:
         return
     removed = round_.contest.entrants.filter(source=Source.ROSTER, key=None)
     left = list(round_.entries.counted().filter(entrant__in=removed).select_related("entrant"))
-    again = added_again(list(round_.contest.entrants.all())) if left else {}
+    is_likely = any(entry.entrant and resembles(place, entry.entrant) for entry in left)
+    again = added_again(list(round_.contest.entrants.all())) if is_likely else {}
     for entry in left:
         if (old := entry.entrant) and (
             again.get(old.pk) == place.pk or (place.user_id and place.user_id == old.user_id)

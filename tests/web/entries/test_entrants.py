@@ -1,9 +1,11 @@
 """One person through a contest: joining once, shared browsers, and what was typed."""
 
+from unittest import mock
+
 import pytest
 from django.test import Client
 
-from contest.domain.contests import admission, roster
+from contest.domain.contests import admission, roster, withdrawing
 from contest.domain.contests.roster import Person
 from contest.domain.moderation import actions
 from contest.models import Entrant, Entry
@@ -284,6 +286,18 @@ def test_a_line_removed_and_added_again_leaves_one_entry(client, classroom, orga
         send(client, round_, allocation)
         roster.remove(place, by=organiser)
     assert stored() == [("Cy Lee", EVEN)]
+
+
+def test_a_removed_lines_entry_makes_no_other_entry_read_the_roster(classroom, organiser):
+    round_ = classroom[0]
+    cy, di = roster.add_people(round_.contest, [Person("Cy"), Person("Di")], by=organiser)
+    client = Client()
+    client.get(cy.get_absolute_url())
+    send(client, round_)
+    roster.remove(cy, by=organiser)
+    with mock.patch.object(withdrawing, "added_again") as search:
+        withdrawing.withdraw_replaced(round_, di)
+    search.assert_not_called()
 
 
 def test_an_answer_and_a_group_typed_after_back_are_never_dropped(client, organiser):
