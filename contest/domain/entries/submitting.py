@@ -150,7 +150,7 @@ def submit_as_guest(
             by_code = contest.admission == Admission.JOIN_CODE
             if not (by_code and entrant.has_join_code):
                 admission.require_admitted(viewer, contest)
-            _require_room_for_guest(round_, sender)
+            _require_room_for_guest(round_, entrant, sender)
             if entrant.pk is None or entrant.has_join_code != by_code:
                 entrant.has_join_code = by_code
                 if entrant.pk is None:  # Spares a second write. A name too long is refused below.
@@ -210,8 +210,10 @@ def keep_rationale_private(entry: Entry, private: bool) -> None:
         raise_public_version(entry.round.contest_id)
 
 
-def guest_obstacle(round_: Round) -> str:
-    """Why the round takes no further guest, or nothing if it does."""
+def guest_obstacle(round_: Round, guest: Entrant | None) -> str:
+    """Why a guest who has no entry in the round cannot make one, or nothing if they can."""
+    if guest and guest.user_id and first(_entries_of_account(round_.pk, guest.user_id)):
+        return "You have entered this round through your account. Sign in to revise that entry."
     if round_.field_version < round_.guest_cap:  # Every guest's entry has raised it.
         return ""
     guests = round_.entries.filter(source=Source.GUEST)
@@ -221,9 +223,9 @@ def guest_obstacle(round_: Round) -> str:
     return "This round has all the guest entries that it takes. Sign in to enter."
 
 
-def _require_room_for_guest(round_: Round, sender: Sender) -> None:
+def _require_room_for_guest(round_: Round, guest: Entrant, sender: Sender) -> None:
     require_open(round_, timezone.now())
-    if reason := guest_obstacle(round_):
+    if reason := guest_obstacle(round_, guest):
         raise WrongState(reason)
     GUEST_ENTRIES.spend(f"{round_.pk}:{sender.ip}")
 

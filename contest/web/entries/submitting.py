@@ -69,7 +69,8 @@ def take_entry(request: HttpRequest, author: Author) -> HttpResponse | dict[str,
         if not context["obstacle"]:
             context["obstacle"] = entering.obstacle(viewer_of(request), round_, author.entrant)
         if author.is_guest and not context["obstacle"]:
-            context["obstacle"] = context["is_full"] = submitting.guest_obstacle(round_)
+            reason = submitting.guest_obstacle(round_, author.entrant)
+            context["obstacle"] = context["needs_account"] = reason
     if doubt or context.get("obstacle"):
         unsent.keep(request)
     return context

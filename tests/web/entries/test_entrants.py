@@ -174,6 +174,17 @@ def test_a_link_is_not_attached_where_that_would_make_two_entries(round_, entran
     assert "Withdraw one of the two first" in text(press(client, receipt, "attach it"))
 
 
+def test_an_attached_link_makes_no_entry_beside_its_accounts(client, contest, round_, entrant):
+    earlier, laptop = make_round(contest, "open"), client_of(entrant)
+    send(laptop, round_, name="Ann")
+    receipt = send(client, earlier, name="Annie")
+    form = filled(client, round_.get_absolute_url(), EVEN)
+    press(laptop, laptop.get(link_in(receipt)), "attach it")
+    assert "Sign in to revise" in text(client.get(round_.get_absolute_url()))
+    client.post(round_.get_absolute_url(), form)
+    assert round_.entries.get().plan == SLOPE
+
+
 @pytest.mark.parametrize("page", ["round", "my-entry"])
 @pytest.mark.parametrize("visibility", ["public", "private"])
 def test_a_lapsed_sign_in_makes_no_guest_and_loses_nothing(organiser, entrant, page, visibility):
