@@ -23,7 +23,7 @@ export function listIn(typed, game) {
     .replace(/[^\S\t]+/g, " ")
     .replace(/(\d)[-–—](?=\d)/g, "$1;")
     .trim()
-    .replace(/[,;.]+$/, "");
+    .replace(/[,;. ]+$/, "");
   const [split, withCommas] = [text.split(GAP_OR_COMMA), text.split(GAP)];
   const items = split.length > withCommas.length && withCommas.length === game.castles ? withCommas : split;
   return items.filter((item) => /\d/.test(item)).length > 1 ? items : [];

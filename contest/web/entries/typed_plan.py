@@ -25,7 +25,7 @@ def plain_number(text: str, rules: Rules) -> str:
 def list_in(text: str, rules: Rules) -> list[str]:
     """The items of a list, however many. Empty for a single number or a typo."""
     text = plain_number(text.strip(), rules)
-    text = re.sub(r"[^\S\t]+", " ", _BRACKETS.sub(" ", text)).strip().rstrip(",;.")
+    text = re.sub(r"[^\S\t]+", " ", _BRACKETS.sub(" ", text)).strip().rstrip(",;. ")
     items, with_commas = re.split(_GAP_OR_COMMA, text), re.split(_GAP, text)
     if len(items) > len(with_commas) == rules.castle_count:
         items = with_commas
