@@ -66,6 +66,9 @@ def take_entry(request: HttpRequest, author: Author) -> HttpResponse | dict[str,
         context["needs_code"] = context["obstacle"] and (
             round_.contest.admission == Admission.JOIN_CODE or round_.contest.takes_claims
         )
+        context["needs_account"] = (
+            context["obstacle"] and round_.contest.admission == Admission.ACCOUNTS
+        )
         if not context["obstacle"]:
             context["obstacle"] = entering.obstacle(viewer_of(request), round_, author.entrant)
         if author.is_guest and not context["obstacle"]:
@@ -73,11 +76,20 @@ def take_entry(request: HttpRequest, author: Author) -> HttpResponse | dict[str,
             context["obstacle"] = context["needs_account"] = reason
     if doubt or context.get("obstacle"):
         unsent.keep(request)
+    if data and not doubt and context.get("needs_account"):
+        unsent.hand_over(request, author.token, _whoever_signs_in(round_))
     return context
+
+
+def _whoever_signs_in(round_: Round) -> str:
+    """The token for what a guest typed before being told to sign in."""
+    return Author(round_, "account").token
 
 
 def form_context(request: HttpRequest, form: EntryForm) -> dict[str, Any]:
     author = form.author
+    if author.proof.startswith("account:"):
+        unsent.hand_over(request, _whoever_signs_in(author.round), author.token)
     if "discard" in request.GET:
         unsent.drop(request, author.token)
     restored = {} if form.is_bound else unsent.kept_for(request, author.token)

@@ -20,6 +20,12 @@ def keep(request: HttpRequest, **changed: object) -> bool:
     return True
 
 
+def hand_over(request: HttpRequest, token: str, new_token: str) -> None:
+    """What is kept for one author is from now on kept for another."""
+    if (unsent := request.session.get(_UNSENT)) and unsent["for"] == token:
+        request.session[_UNSENT] = unsent | {"for": new_token}
+
+
 def kept_for(request: HttpRequest, token: str) -> dict[str, Any]:
     unsent = request.session.get(_UNSENT)
     if not unsent or unsent["for"] != token or time.time() - unsent["at"] > _KEPT_SECONDS:

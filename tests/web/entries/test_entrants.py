@@ -8,7 +8,7 @@ from django.test import Client
 from contest.domain.contests import admission, roster, withdrawing
 from contest.domain.contests.roster import Person
 from contest.domain.moderation import actions
-from contest.models import Entrant, Entry
+from contest.models import Contest, Entrant, Entry
 from tests.support.factories import (
     EVEN,
     SLOPE,
@@ -285,6 +285,20 @@ def test_withdrawing_is_no_way_round_a_disqualification(round_, entrant, organis
     enter(round_, entrant)
     actions.disqualify(round_, round_.entries.all(), reason="Copied", by=organiser)
     assert api_of(entrant).delete(api_url(round_, "my-entry/")).status_code == 409
+
+
+@pytest.mark.parametrize("why", ["guest cap", "accounts only"])
+def test_what_a_guest_typed_follows_them_when_told_to_sign_in(client, contest, entrant, why):
+    round_ = make_round(contest, "open", guest_cap=1)
+    url = round_.get_absolute_url()
+    form = filled(client, url, name="Ann", rationale="A long think.")
+    if why == "guest cap":
+        enter(round_)
+    else:
+        Contest.objects.update(admission="accounts")
+    assert "kept for an hour" in text(client.post(url, form))
+    client.force_login(entrant)
+    assert form_values(client.get(url), FORM)["rationale"] == "A long think."
 
 
 def test_a_line_removed_and_added_again_leaves_one_entry(client, classroom, organiser):
