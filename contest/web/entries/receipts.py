@@ -54,6 +54,8 @@ def guest_entry(request: HttpRequest, key: str) -> HttpResponse:
     if round_ and (entry or request.method == "POST"):
         response = _receipt(request, guest_author(round_, guest, key, entry))
     else:
+        if request.method == "POST":
+            messages.error(request, "Nothing was saved: that round has closed, or is gone.")
         response = redirect(round_ or guest.contest)
     response["X-Robots-Tag"] = "noindex"
     return response

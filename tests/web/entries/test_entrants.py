@@ -301,6 +301,13 @@ def test_what_a_guest_typed_follows_them_when_told_to_sign_in(client, contest, e
     assert form_values(client.get(url), FORM)["rationale"] == "A long think."
 
 
+def test_a_guest_is_told_that_a_revision_to_a_deleted_round_is_not_saved(client, round_):
+    link = link_in(send(client, round_, name="Ann"))
+    form = filled(client, link, EVEN)
+    round_.delete()
+    assert "Nothing was saved" in text(client.post(link, form, follow=True))
+
+
 def test_a_line_removed_and_added_again_leaves_one_entry(client, classroom, organiser):
     round_ = classroom[0]
     for name, allocation in (("Cy Lea", SLOPE), ("Cy Lee", EVEN)):
