@@ -41,13 +41,15 @@ class Passes:
     """What a browser has shown so far. Sessions store these names.
 
     ``seat_keys`` are of personal links and ``guest_keys`` of private links, the newest last.
-    ``entered`` has the ids of contests in which it has opened a private link.
+    ``entered`` has the ids of contests in which it has opened a private link. ``left`` has the ids
+    of guests who left it with “Not you?”, and grants nothing.
     """
 
     join_codes: Sequence[str] = ()
     seat_keys: Sequence[str] = ()
     guest_keys: Sequence[str] = ()
     entered: Sequence[int] = ()
+    left: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,14 @@ def forget(request: HttpRequest, contest_id: int) -> None:
     drop_passes(request, "entered", [contest_id])
 
 
+def leave(request: HttpRequest, contest_id: int) -> None:
+    """Forget, and ask before taking a guest back: Back leads to their private link."""
+    for guest in viewer_of(request).entrants:
+        if guest.contest_id == contest_id and guest.key_digest:
+            add_pass(request, "left", guest.pk)
+    forget(request, contest_id)
+
+
 def own_standing(request: HttpRequest, results: ResultSet) -> Standing | None:
     viewer, round_ = viewer_of(request), results.round
     entry = submitting.entry_of(viewer, round_)

@@ -13,7 +13,7 @@ from contest.domain.entries.submitting import Sender
 from contest.domain.visibility import Passes, Viewer
 from contest.models import User
 
-PassKind = Literal["join_codes", "seat_keys", "guest_keys", "entered"]
+PassKind = Literal["join_codes", "seat_keys", "guest_keys", "entered", "left"]
 
 _PASSES = "passes"
 _MOST_PASSES = 100

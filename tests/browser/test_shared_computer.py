@@ -57,6 +57,10 @@ def test_back_revises_and_the_next_guest_enters_as_themselves(visit, site, route
     expect(page.get_by_text("Receipt for Bo")).to_be_visible()
     page.get_by_role("button", name="Not you?").click()
     expect(page.locator("[name=castle_10]")).to_have_value("")
+    page.go_back()
+    expect(page.get_by_role("heading", name="Are you Bo?")).to_be_visible()
+    assert_usable(page)
+    page.go_forward()
     send(page, EVEN, "Alex")
     assert stored(site, route) == [("Alex", SLOPE), ("Bo", TOP_FOUR), ("Alex", EVEN)]
 

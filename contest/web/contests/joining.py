@@ -90,7 +90,7 @@ def _to_open_round(contest: Contest) -> HttpResponse:
 @require_POST
 def forget(request: HttpRequest, id: int) -> HttpResponse:
     """“Not you?” on a shared computer. ``id`` is the contest's."""
-    own_entry.forget(request, id)
+    own_entry.leave(request, id)
     unsent.drop(request)
     messages.success(request, "This browser has forgotten who was here. Their link still works.")
     # By its address too, so that trying ids finds no unlisted contest.

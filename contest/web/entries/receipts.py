@@ -5,6 +5,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 
 from contest.domain.brackets import entering
@@ -12,7 +13,7 @@ from contest.domain.contests import entrants, withdrawing
 from contest.domain.entries import submitting
 from contest.domain.results.leaderboard import standing_of
 from contest.http import own_entry
-from contest.http.visitors import add_pass, viewer_of
+from contest.http.visitors import add_pass, drop_passes, viewer_of
 from contest.models import Entry, Round, State
 from contest.models.prepared import prepared
 from contest.web.base import round_page
@@ -44,6 +45,12 @@ def my_entry(request: HttpRequest, round_: Round) -> HttpResponse:
 @never_cache
 def guest_entry(request: HttpRequest, key: str) -> HttpResponse:
     guest, slug = entrants.find_guest(key), request.GET.get("round", "")
+    passes = viewer_of(request).passes
+    if guest.pk in passes.left and key not in passes.guest_keys and request.method != "POST":
+        if "mine" not in request.GET:
+            return render(request, "entries/returning.html", {"guest": guest})
+        drop_passes(request, "left", [guest.pk])
+        return redirect(request.path + (f"?{urlencode({'round': slug})}" if slug else ""))
     # An account is never changed into a guest, nor is a browser by sending an old form.
     if viewer_of(request).user is None and request.method != "POST":
         own_entry.remember_guest(request, guest.contest_id, key)

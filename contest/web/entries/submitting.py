@@ -141,7 +141,7 @@ def _doubt(request: HttpRequest, data: QueryDict, author: Author) -> str:
 
 def _for_next_guest(request: HttpRequest, data: QueryDict, last: Author) -> QueryDict:
     """Somebody else at a shared computer, whose link must not be mailed to the last person."""
-    own_entry.forget(request, last.round.contest_id)
+    own_entry.leave(request, last.round.contest_id)
     unsent.drop(request)
     data = data.copy()
     was_prefilled = data.get("author_token") == last.token

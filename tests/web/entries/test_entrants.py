@@ -90,6 +90,17 @@ def test_not_you_is_on_every_page_and_lets_a_namesake_enter(client, round_):
     assert stored() == [("Alex", SLOPE), ("Alex", EVEN)]
 
 
+def test_a_link_that_was_left_asks_before_it_takes_the_browser_back(client, round_):
+    receipt = send(client, round_, name="Alex")
+    link = f"{link_in(receipt)}?round={round_.slug}"
+    press(client, receipt, "Not you?")
+    asked = client.get(link)
+    assert (text(asked, "h1"), text(asked, ".here, .plan")) == ("Are you Alex?", "")
+    back = client.get(link_in(receipt) + soup(asked).select_one("main .quiet")["href"], follow=True)
+    assert link.endswith(back.redirect_chain[0][0])
+    assert text(back, ".here") == "You are here as Alex. Not you?"
+
+
 def test_a_session_of_the_release_still_knows_its_guest(client, round_):
     entry, session = enter(round_), client.session
     session[f"entry-{round_.pk}"] = entry.key
