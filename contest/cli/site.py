@@ -1,6 +1,7 @@
 """Starting Django, for the commands that need the site's database."""
 
 import logging
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -32,16 +33,27 @@ def start_django() -> None:
 
 @contextmanager
 def site() -> Iterator[None]:
-    """Start Django, and turn refusals and database errors into command-line errors."""
+    """Start Django, and turn refusals, database errors and a full disk into command-line errors."""
     start_django()
     from django.db import DatabaseError
+    from django.db.transaction import TransactionManagementError
+
+    from contest.domain.outages import outage_behind
 
     try:
         yield
     except Refusal as refusal:
         raise click.ClickException(str(refusal)) from refusal
-    except DatabaseError as error:
-        raise click.ClickException(f"The database cannot be used: {error}") from error
+    except (DatabaseError, sqlite3.Error) as error:
+        cause: BaseException = error
+        # Tidying up after a failed write fails too, and says nothing of the reason.
+        while isinstance(cause, TransactionManagementError) and cause.__context__:
+            cause = cause.__context__
+        raise click.ClickException(f"The database cannot be used: {cause}") from error
+    except OSError as error:
+        if not outage_behind(error):
+            raise
+        raise click.ClickException(f"Cannot write to the disk: {error.strerror}.") from error
 
 
 @contextmanager

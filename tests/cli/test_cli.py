@@ -1,12 +1,19 @@
 """How the real program starts and ends."""
 
+import errno
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+from unittest.mock import Mock
 
+import click
 import pytest
+from django.db import OperationalError
+from django.db.transaction import TransactionManagementError
 
+from contest.cli.site import site as using_the_site
 from tests.support.reference_data import INPUTS
 from tests.support.sites import Site
 
@@ -64,3 +71,24 @@ def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
     first, second = (site.run(*search, "--format", "json") for _ in range(2))
     assert (first.stderr.count("Compiling"), second.stderr.count("Compiling")) == (1, 0)
     assert first.stdout == second.stdout
+
+
+def write_in_a_broken_transaction():
+    try:
+        raise OperationalError("database or disk is full")
+    finally:
+        raise TransactionManagementError("An error occurred in the current transaction.")
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (write_in_a_broken_transaction, "database or disk is full"),
+        (sqlite3.OperationalError("disk I/O error"), "disk I/O error"),
+        (OSError(errno.ENOSPC, "No space left on device"), "No space left on device"),
+    ],
+)
+def test_a_full_disk_is_one_sentence(monkeypatch, fault, reason):
+    monkeypatch.setattr("contest.cli.site.start_django", lambda: None)
+    with pytest.raises(click.ClickException, match=reason), using_the_site():
+        Mock(side_effect=fault)()
