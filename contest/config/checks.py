@@ -29,7 +29,7 @@ def database_text(databases: Sequence[str] | None = None, **_: Any) -> list[Chec
     with connection.cursor() as cursor:
         cursor.execute("SHOW server_encoding")
         if (encoding := cursor.fetchone()[0]) != "UTF8":
-            text = f"The database’s encoding is {encoding}, so searching and renaming will fail."
+            text = f"The database’s encoding is {encoding}, so searches and some writes will fail."
             return [CheckWarning(text, hint=_CREATEDB_HINT, id="blotto.W001")]
         cursor.execute("SELECT to_tsvector('simple', 'Ж') = to_tsvector('simple', 'ж')")
         if not cursor.fetchone()[0]:
