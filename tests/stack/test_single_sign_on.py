@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
@@ -36,7 +37,9 @@ class Provider(BaseHTTPRequestHandler):
 
     def do_POST(self):
         sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
-        if (sent["code"], sent["client_secret"]) == ("one-time-code", "the secret"):
+        if fault := self.server.faults.get(self.path):
+            self.answer({"error": "invalid_client", "error_description": sent["code"]}, fault)
+        elif (sent["code"], sent["client_secret"]) == ("one-time-code", "the secret"):
             self.answer({"access_token": "granted"})
         else:
             self.answer({"error": "invalid_grant"}, 400)
@@ -67,8 +70,8 @@ def test_signing_in_makes_an_account_unless_the_provider_is_down(tmp_path):
         with provider:
             threading.Thread(target=provider.serve_forever, daemon=True).start()
             server = site.serve()
-            for fault in ({DISCOVERY: 502}, {DISCOVERY: 200}, {"/userinfo": 500}):
-                provider.faults = fault
+            for path, status in product((DISCOVERY, "/token", "/userinfo"), (503, 200)):
+                provider.faults = {path: status}
                 failures.append(sign_in())
             provider.faults = {}
             sign_in()
@@ -79,5 +82,6 @@ def test_signing_in_makes_an_account_unless_the_provider_is_down(tmp_path):
     assert (account["username"], account["email"]) == ("student", "s@example.org")
     for page in failures:
         assert (page.status_code, "provider is down" in page.text) == (503, True)
+    assert "access token, invalid_client" in server.log
     assert "one-time-code" not in server.log
     assert "Traceback" not in server.log

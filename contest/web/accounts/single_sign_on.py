@@ -1,9 +1,11 @@
-"""A clear page when the OpenID Connect provider cannot be reached."""
+"""A clear page when the OpenID Connect provider gives no usable answer."""
 
 import logging
+import re
 from typing import Any
 
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -25,16 +27,25 @@ class ProviderDownMiddleware(MiddlewareMixin):
         page = request.resolver_match and request.resolver_match.url_name
         if not (page and page.startswith("openid_connect") and _is_providers_fault(error)):
             return None
-        log.error("The provider at BLOTTO_OIDC_URL gave no usable answer: %r", error)
+        log.error("The provider at BLOTTO_OIDC_URL gave no usable answer: %s", _cause(error))
         context = {
             "heading": "Single sign-on is not answering",
-            "reason": "The sign-in provider is down or cannot be reached. Try again in a few "
-            "minutes. If it goes on, tell whoever runs this site.",
+            "reason": "The sign-in provider is down, or did not accept this site’s request. Try "
+            "again in a few minutes. If it goes on, tell whoever runs this site.",
         }
         return render(request, "refusal.html", context, status=503)
 
 
 def _is_providers_fault(error: object) -> bool:
-    """Every error of `requests` is an OSError. A KeyError is from a wrong discovery document."""
-    lacks_endpoint = isinstance(error, KeyError) and str(error).endswith("_endpoint'")
-    return isinstance(error, OSError) or lacks_endpoint
+    """Every error of `requests` is an OSError. A KeyError is from an incomplete answer."""
+    is_incomplete = isinstance(error, KeyError) and str(error).endswith(("_endpoint'", "'sub'"))
+    return isinstance(error, OSError | OAuth2Error) or is_incomplete
+
+
+def _cause(error: Exception) -> str:
+    """An OAuth2Error quotes the answer, which may hold a secret. Only its error code is kept."""
+    if not isinstance(error, OAuth2Error):
+        return repr(error)
+    summary, _, answer = str(error).partition(": ")
+    codes = re.findall(r"\b(?:invalid|unauthorized|unsupported)_[a-z_]+", answer)
+    return ", ".join([summary, *codes])
