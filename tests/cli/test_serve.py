@@ -63,6 +63,7 @@ def test_a_token_is_printed_alone_and_only_for_a_real_user(site):
     assert (done.stdout, done.stderr) == ("", "Error: There is no active user called “nobody”.\n")
 
 
+@pytest.mark.slow
 def test_only_the_first_run_makes_an_account_and_its_password_is_random(tmp_path, site):
     with Site(tmp_path) as fresh:
         assert "Run `blotto serve`" in fresh.run("token", "admin", check=False).stderr
