@@ -15,6 +15,9 @@ from tests.support.sites import Site
 pytestmark = pytest.mark.slow
 
 DISCOVERY = "/issuer/.well-known/openid-configuration"
+CODE = "one-time-code"
+REFUSAL = {"error": "invalid_client", "error_description": CODE}
+FAULTS = [(REFUSAL, 503), (REFUSAL, 200), ([], 200), (None, 200), (7, 200)]
 
 
 class Provider(BaseHTTPRequestHandler):
@@ -22,10 +25,10 @@ class Provider(BaseHTTPRequestHandler):
         base, url = f"http://127.0.0.1:{self.server.server_port}", urlsplit(self.path)
         # http.server would turn a doubled slash at the start into one, so the issuer has a path.
         if fault := self.server.faults.get(url.path):
-            self.answer({}, fault)
+            self.answer(*fault)
         elif url.path == "/authorize":
             asked = dict(parse_qsl(url.query))
-            back = urlencode({"code": "one-time-code", "state": asked["state"]})
+            back = urlencode({"code": CODE, "state": asked["state"]})
             self.answer({}, 302, Location=f"{asked['redirect_uri']}?{back}")
         elif url.path == "/userinfo" and self.headers["Authorization"] == "Bearer granted":
             self.answer({"sub": "42", "preferred_username": "student", "email": "s@example.org"})
@@ -38,8 +41,8 @@ class Provider(BaseHTTPRequestHandler):
     def do_POST(self):
         sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         if fault := self.server.faults.get(self.path):
-            self.answer({"error": "invalid_client", "error_description": sent["code"]}, fault)
-        elif (sent["code"], sent["client_secret"]) == ("one-time-code", "the secret"):
+            self.answer(*fault)
+        elif (sent["code"], sent["client_secret"]) == (CODE, "the secret"):
             self.answer({"access_token": "granted"})
         else:
             self.answer({"error": "invalid_grant"}, 400)
@@ -70,8 +73,8 @@ def test_signing_in_makes_an_account_unless_the_provider_is_down(tmp_path):
         with provider:
             threading.Thread(target=provider.serve_forever, daemon=True).start()
             server = site.serve()
-            for path, status in product((DISCOVERY, "/token", "/userinfo"), (503, 200)):
-                provider.faults = {path: status}
+            for path, fault in product((DISCOVERY, "/token", "/userinfo"), FAULTS):
+                provider.faults = {path: fault}
                 failures.append(sign_in())
             provider.faults = {}
             sign_in()
@@ -83,5 +86,5 @@ def test_signing_in_makes_an_account_unless_the_provider_is_down(tmp_path):
     for page in failures:
         assert (page.status_code, "provider is down" in page.text) == (503, True)
     assert "access token, invalid_client" in server.log
-    assert "one-time-code" not in server.log
+    assert CODE not in server.log
     assert "Traceback" not in server.log

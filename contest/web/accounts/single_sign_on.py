@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from typing import Any
 
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
@@ -21,6 +22,11 @@ class SocialAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if _is_providers_fault(exception):
             raise exception
 
+    def get_requests_session(self) -> Any:
+        session = super().get_requests_session()
+        session.hooks["response"].append(_refuse_non_object)
+        return session
+
 
 class ProviderDownMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -34,6 +40,13 @@ class ProviderDownMiddleware(MiddlewareMixin):
             "again in a few minutes. If it goes on, tell whoever runs this site.",
         }
         return render(request, "refusal.html", context, status=503)
+
+
+def _refuse_non_object(response: Any, **_: Any) -> None:
+    """allauth takes any JSON for an object. It copes with an answer that is not JSON."""
+    with suppress(ValueError):
+        if response.status_code == 200 and not isinstance(response.json(), dict):
+            raise OAuth2Error("The answer is not a JSON object")
 
 
 def _is_providers_fault(error: object) -> bool:
