@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import jwt
 import pytest
 import requests
 
@@ -18,11 +19,18 @@ DISCOVERY = "/issuer/.well-known/openid-configuration"
 CODE = "one-time-code"
 REFUSAL = {"error": "invalid_client", "error_description": CODE}
 FAULTS = [(REFUSAL, 503), (REFUSAL, 200), ([], 200), (None, 200), (7, 200)]
+ROUTES = {
+    "issuer": "issuer",
+    "jwks_uri": "keys",
+    "authorization_endpoint": "authorize",
+    "token_endpoint": "token",
+    "userinfo_endpoint": "userinfo",
+}
 
 
 class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
-        base, url = f"http://127.0.0.1:{self.server.server_port}", urlsplit(self.path)
+        url = urlsplit(self.path)
         # http.server would turn a doubled slash at the start into one, so the issuer has a path.
         if fault := self.server.faults.get(url.path):
             self.answer(*fault)
@@ -35,23 +43,26 @@ class Provider(BaseHTTPRequestHandler):
         elif url.path != DISCOVERY:
             self.answer({}, 404)
         else:
-            routes = {"authorization": "authorize", "token": "token", "userinfo": "userinfo"}
-            self.answer({f"{k}_endpoint": f"{base}/{v}" for k, v in routes.items()})
+            self.answer({key: f"{self.server.base}/{route}" for key, route in ROUTES.items()})
 
     def do_POST(self):
         sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         if fault := self.server.faults.get(self.path):
             self.answer(*fault)
         elif (sent["code"], sent["client_secret"]) == (CODE, "the secret"):
-            self.answer({"access_token": "granted"})
+            claims = {"iss": f"{self.server.base}/issuer", "aud": "blotto", "sub": "42"}
+            self.answer({"access_token": "granted", "id_token": jwt.encode(claims, "key " * 8)})
         else:
             self.answer({"error": "invalid_grant"}, 400)
 
     def answer(self, body, status=200, **headers):
         self.send_response(status)
         for name, value in ({"Content-Type": "application/json"} | headers).items():
-            self.send_header(name, value)
+            if name != self.server.left_out:
+                self.send_header(name, value)
         self.end_headers()
+        if isinstance(body, dict):
+            body = {key: value for key, value in body.items() if key != self.server.left_out}
         self.wfile.write(json.dumps(body).encode())
 
 
@@ -63,8 +74,9 @@ def test_signing_in_makes_an_account_unless_the_provider_is_down(tmp_path):
         return browser.post(confirm.url, form_values(confirm))
 
     provider, failures = ThreadingHTTPServer(("127.0.0.1", 0), Provider), []
+    provider.base, provider.left_out = f"http://127.0.0.1:{provider.server_port}", None
     settings = {
-        "BLOTTO_OIDC_URL": f"http://127.0.0.1:{provider.server_port}/issuer/",
+        "BLOTTO_OIDC_URL": f"{provider.base}/issuer/",
         "BLOTTO_OIDC_NAME": "University login",
         "BLOTTO_OIDC_CLIENT_ID": "blotto",
         "BLOTTO_OIDC_CLIENT_SECRET": "the secret",
@@ -77,6 +89,10 @@ def test_signing_in_makes_an_account_unless_the_provider_is_down(tmp_path):
                 provider.faults = {path: fault}
                 failures.append(sign_in())
             provider.faults = {}
+            for key in (*ROUTES, "access_token", "sub", "Content-Type"):
+                provider.left_out = key
+                failures.append(sign_in())
+            provider.left_out = None
             sign_in()
             account = browser.get(f"{site.url}/account/data/").json()["account"]
             provider.shutdown()

@@ -13,6 +13,9 @@ from django.utils.deprecation import MiddlewareMixin
 
 log = logging.getLogger(__name__)
 
+# What allauth reads from the provider's answers without checking that it is there.
+_REQUIRED_KEYS = ("_endpoint'", "'issuer'", "'jwks_uri'", "'content-type'", "'sub'")
+
 
 class SocialAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def on_authentication_error(
@@ -51,7 +54,7 @@ def _refuse_non_object(response: Any, **_: Any) -> None:
 
 def _is_providers_fault(error: object) -> bool:
     """Every error of `requests` is an OSError. A KeyError is from an incomplete answer."""
-    is_incomplete = isinstance(error, KeyError) and str(error).endswith(("_endpoint'", "'sub'"))
+    is_incomplete = isinstance(error, KeyError) and str(error).endswith(_REQUIRED_KEYS)
     return isinstance(error, OSError | OAuth2Error) or is_incomplete
 
 
