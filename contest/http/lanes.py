@@ -25,6 +25,9 @@ THREADS_PER_QUEUE = 2
 # Python threads that run together slow each other down, and contend for SQLite's write lock.
 # So a request runs alone, and the next starts beside it only if it turns out to be slow.
 HEAD_START_SECONDS = 0.05
+# Reserved routes are quick, so one that seems slow has met a busy machine. A second would make
+# both slow, and so would start a third.
+RESERVED_HEAD_START_SECONDS = 0.25
 # An entry has a deadline and a page has none, so writes go ahead, but never shut reads out.
 WRITES_IN_A_ROW = 4
 MAX_WAITING, MAX_WAIT_SECONDS = 600, 30
@@ -80,7 +83,10 @@ class _Turn:
 class Lane:
     """A queue refuses newcomers while ``max_waiting`` wait, or one has waited ``max_seconds``."""
 
-    def __init__(self, max_waiting: float = math.inf, max_seconds: float = math.inf) -> None:
+    def __init__(
+        self, head_start: float, max_waiting: float = math.inf, max_seconds: float = math.inf
+    ) -> None:
+        self._head_start_seconds = head_start
         self._max_waiting, self._max_seconds = max_waiting, max_seconds
         self._queues: dict[Hashable, deque[_Turn]] = {}  # In the order of their turns.
         self._running: list[_Turn] = []
@@ -121,7 +127,7 @@ class Lane:
                 self._queues[queue] = waiting
         self._running.append(turn)
         loop = asyncio.get_running_loop()
-        self._head_start = loop.call_later(HEAD_START_SECONDS, self._end_head_start)
+        self._head_start = loop.call_later(self._head_start_seconds, self._end_head_start)
         turn.started.set()
 
     def _end_head_start(self) -> None:

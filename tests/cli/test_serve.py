@@ -4,6 +4,8 @@ import json
 import re
 import signal
 import socket
+import sqlite3
+import time
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
@@ -121,6 +123,25 @@ def test_a_chunked_body_is_read_up_to_the_same_limit(site):
 
     assert send(500_000).json() == send(1).json()
     assert (send(1).status_code, send(3_000_000).status_code) == (200, 413)
+
+
+def test_a_write_that_waited_gives_up_its_connection_and_is_still_stored(site):
+    route = f"/api/v1/{site.new_round()}"
+    site.api("POST", f"{route.removeprefix('/api/v1/')}open/")
+    entry = json.dumps({"name": "Ann", "allocation": SLOPE})
+    with (
+        closing(HTTPConnection("127.0.0.1", urlsplit(site.url).port, timeout=60)) as phone,
+        closing(sqlite3.connect(site.folder / "data/blotto.sqlite3", timeout=60)) as other_writer,
+    ):
+        phone.request("GET", "/healthz")
+        with phone.getresponse() as answer:
+            assert (answer.read() != b"", answer.will_close) == (True, False)
+        other_writer.execute("BEGIN IMMEDIATE")
+        phone.request("POST", f"{route}guest-entries/", entry, {"Content-Type": "application/json"})
+        time.sleep(2)
+        other_writer.rollback()
+        answer = phone.getresponse()
+        assert (answer.status, answer.will_close) == (201, True)
 
 
 def test_proxy_headers_mean_nothing_by_default(site):

@@ -39,11 +39,9 @@ class Requests:
             await asyncio.sleep(0)
 
 
-def test_quick_requests_run_one_at_a_time_and_queues_take_turns(monkeypatch):
-    monkeypatch.setattr(lanes, "HEAD_START_SECONDS", 3600)
-
+def test_quick_requests_run_one_at_a_time_and_queues_take_turns():
     async def scenario():
-        requests = Requests(Lane())
+        requests = Requests(Lane(head_start=3600))
         await requests.arrive("a1 a2 a3 a4 b1 b2 c1")
         await requests.end("a3")  # It gives up while it waits.
         for count in range(1, 7):
@@ -54,11 +52,9 @@ def test_quick_requests_run_one_at_a_time_and_queues_take_turns(monkeypatch):
     assert asyncio.run(scenario()) == ["a1", "a2", "b1", "c1", "a4", "b2"]
 
 
-def test_writes_go_ahead_of_reads_but_do_not_shut_them_out(monkeypatch):
-    monkeypatch.setattr(lanes, "HEAD_START_SECONDS", 3600)
-
+def test_writes_go_ahead_of_reads_but_do_not_shut_them_out():
     async def scenario():
-        requests = Requests(Lane())
+        requests = Requests(Lane(head_start=3600))
         await requests.arrive("r1 r2 r3 r4 w1 w2 w3 w4 w5")
         for _ in range(8):
             await requests.end(requests.started[-1])
@@ -68,11 +64,9 @@ def test_writes_go_ahead_of_reads_but_do_not_shut_them_out(monkeypatch):
     assert placed(f"POST {ROUND}/").turns_in_a_row > placed(f"GET {ROUND}/").turns_in_a_row
 
 
-def test_slow_requests_of_one_queue_leave_threads_for_the_others(monkeypatch):
-    monkeypatch.setattr(lanes, "HEAD_START_SECONDS", 0)
-
+def test_slow_requests_of_one_queue_leave_threads_for_the_others():
     async def scenario():
-        requests = Requests(Lane())
+        requests = Requests(Lane(head_start=0))
         await requests.arrive("a1 a2 a3 b1 b2 b3")
         await requests.arrive("c1 d1")
         assert sorted(requests.started) == ["a1", "a2", "b1", "b2", "c1"]
@@ -87,11 +81,9 @@ def test_slow_requests_of_one_queue_leave_threads_for_the_others(monkeypatch):
 @pytest.mark.parametrize(
     ("max_waiting", "max_seconds", "refused"), [(2, math.inf, ["a4"]), (math.inf, -1, ["a3", "a4"])]
 )
-def test_only_a_full_or_slow_queue_refuses(monkeypatch, max_waiting, max_seconds, refused):
-    monkeypatch.setattr(lanes, "HEAD_START_SECONDS", 3600)
-
+def test_only_a_full_or_slow_queue_refuses(max_waiting, max_seconds, refused):
     async def scenario():
-        requests = Requests(Lane(max_waiting, max_seconds))
+        requests = Requests(Lane(3600, max_waiting, max_seconds))
         await requests.arrive("a1 a2 a3 a4 b1")
         await requests.end("a1")
         assert (requests.started, requests.refused) == (["a1", "a2"], refused)

@@ -6,6 +6,7 @@ the answer is sent. If the answer asks to wait for news, the connection is then 
 
 import asyncio
 import io
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -23,10 +24,13 @@ from contest.middleware import REFUSED_BECAUSE
 
 SILENCE_SECONDS = 60
 """A visitor who sends or takes nothing for this long is given up on."""
+BUSY_SECONDS = 0.1
+"""A reserved write that takes this long has most likely queued behind other phones."""
 _BODY_BYTES_IN_MEMORY = 100_000
 _CHUNK_BYTES = 256 * 1024
 
 Message = Mapping[str, Any]
+Call = Callable[[Environ, IO[bytes]], Answer]
 
 
 class _Gone(Exception):
@@ -85,13 +89,28 @@ class _Connection:
             raise _Gone
 
 
+class _Threads:
+    """A lane's threads. The last to finish goes next, as its connection's caches are warm."""
+
+    def __init__(self, name: str) -> None:
+        self._idle = [ThreadPoolExecutor(1, name) for _ in range(lanes.THREADS)]
+
+    async def run(self, call: Call, environ: Environ, body: IO[bytes]) -> Answer:
+        thread = self._idle.pop()
+        try:
+            return await asyncio.get_running_loop().run_in_executor(thread, call, environ, body)
+        finally:
+            self._idle.append(thread)
+
+
 class Front:
     def __init__(self, back: BackProcess, watcher: Watcher) -> None:
         self._back, self._watcher = back, watcher
-        self._reserved = lanes.Lane()
-        self._shared = lanes.Lane(lanes.MAX_WAITING, lanes.MAX_WAIT_SECONDS)
-        self._reserved_threads = ThreadPoolExecutor(lanes.THREADS, "reserved")
-        self._shared_threads = ThreadPoolExecutor(lanes.THREADS, "to-back")
+        self._reserved = lanes.Lane(lanes.RESERVED_HEAD_START_SECONDS)
+        self._shared = lanes.Lane(
+            lanes.HEAD_START_SECONDS, lanes.MAX_WAITING, lanes.MAX_WAIT_SECONDS
+        )
+        self._reserved_threads, self._shared_threads = _Threads("reserved"), _Threads("to-back")
 
     async def __call__(self, scope: Message, receive: Any, send: Any) -> None:
         visitor = _Connection(receive, send)
@@ -114,7 +133,12 @@ class Front:
         length = int(environ.get("CONTENT_LENGTH", 0))
         place = lanes.place(scope["method"], scope["path"], bool(scope["query_string"]), length)
         can_wait = scope["method"] == "GET" and self._watcher.has_room
+        asked_at = time.monotonic()
         answer = await self._answer(visitor, place, environ | {waiting.CAN_WAIT: can_wait}, body)
+        # A phone stays with one process, which may get too many. The least busy is the likeliest
+        # to accept its next connection. Not after reads, which a whole hall makes at one instant.
+        if place.is_reserved and length and time.monotonic() - asked_at > BUSY_SECONDS:
+            answer.headers.append(("Connection", "close"))
         if answer.wait is None or answer.wait.seconds is None:
             return answer
         answer.body.close()
@@ -135,9 +159,7 @@ class Front:
                 # A write that arrived whole is carried out even if its sender has left.
                 if environ["REQUEST_METHOD"] == "GET":
                     visitor.require_open()
-                return await asyncio.get_running_loop().run_in_executor(
-                    threads, call, environ, body
-                )
+                return await threads.run(call, environ, body)
         except Unavailable as refusal:
             return await self._refuse(environ, refusal)
 
@@ -145,9 +167,7 @@ class Front:
         """Django writes the 503, so that it is logged and has the site's headers."""
         environ = environ | {REFUSED_BECAUSE: str(refusal)}
         async with self._reserved.turn("refusals"):
-            return await asyncio.get_running_loop().run_in_executor(
-                self._reserved_threads, call_here, environ, io.BytesIO()
-            )
+            return await self._reserved_threads.run(call_here, environ, io.BytesIO())
 
     async def _stream(self, visitor: _Connection, wait: waiting.Wait, first: Answer) -> None:
         with closing(first.body) as body:
