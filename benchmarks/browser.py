@@ -10,9 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode, urljoin, urlsplit
 
-FETCH = "X-Requested-With: fetch"
-"""The header with which a phone's script asks for a page."""
-
 _FORM = re.compile(r"<form\b([^>]*)>(.*?)</form>", re.DOTALL)
 _HIDDEN_INPUT = re.compile(r'<input\b[^>]*type="hidden"[^>]*>')
 _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
@@ -28,6 +25,12 @@ class Page:
     status: int
     location: str
     text: str
+
+    @property
+    def script_headers(self) -> str:
+        """Those with which a phone's script asks for the next page."""
+        entry = "".join(re.findall(r'data-shown-entry="([^"]*)"', self.text))
+        return f"X-Requested-With: fetch\r\nX-Shown-Entry: {entry}"
 
     def form(self, field: str) -> tuple[str, dict[str, str]]:
         """The URL and the hidden values of the form that has this field."""

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from urllib.parse import urlencode
 
-from benchmarks.browser import FETCH, Browser, Page, Unexpected, plan_of
+from benchmarks.browser import Browser, Page, Unexpected, plan_of
 from benchmarks.sites import ROOT, Run, argument_parser, positive, running_site
 
 ALONE, TOGETHER = "One pair alone", "The whole class"
@@ -51,7 +51,7 @@ class Phone:
             plan = {f"castle_{n}": s for n, s in enumerate(plan_of(f"{self.name} {turn}"), 1)}
             sent[hidden["match"], turn].append(time.perf_counter())
             body = urlencode(hidden | plan).encode()
-            self.show(await self.browser.send(url, body, FETCH))
+            self.show(await self.browser.send(url, body, self.page.script_headers))
             await self._follow_until(f'data-turn="{turn}"')
             shown[hidden["match"], turn].append(time.perf_counter())
 
@@ -60,7 +60,7 @@ class Phone:
             await self.has_news.wait()
             self.has_news.clear()
             if self.heard != self.version:
-                self.show(await self.browser.open(self.url, FETCH))
+                self.show(await self.browser.open(self.url, self.page.script_headers))
 
     async def _listen(self, url: str) -> None:
         with closing(Browser(self.site_url)) as second_connection:

@@ -20,7 +20,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from benchmarks.browser import FETCH, Browser, Page, Unexpected, typed_entry
+from benchmarks.browser import Browser, Page, Unexpected, typed_entry
 from benchmarks.sites import NO_RATE_LIMITS, ROOT, Run, argument_parser, positive, running_site
 
 CONTEST = "contests/hall/"
@@ -55,7 +55,7 @@ class Phone:
             next_url = await self.browser.submit(self.page, typed_entry(self.name))
         self.hall.entered.append(self.name)
         with self.hall.timing("See it stored"):
-            self.show(await self.browser.open(next_url, FETCH))
+            self.show(await self.browser.open(next_url, self.page.script_headers))
 
     async def read_result(self) -> None:
         await self.follow(until_phase="results")
@@ -67,7 +67,7 @@ class Phone:
             pulse = await self._next_pulse(until_time)
             if pulse and pulse["version"] != self.version:
                 with self.hall.timing(_STEPS[pulse["phase"]]):
-                    self.show(await self.browser.open(self.page.url, FETCH))
+                    self.show(await self.browser.open(self.page.url, self.page.script_headers))
 
     async def _listen(self) -> None:
         with closing(Browser(self.hall.site.url)) as second_connection:

@@ -96,12 +96,18 @@ def _review(castle: int, mine: int, theirs: Plans, rules: Rules) -> CastleReview
 
 
 @dataclass(frozen=True)
-class Improvement:
-    """A move and what it would have brought. Under elimination, ``rank`` is the opening one."""
+class Shift:
+    """A move as people say it: between castles' indices, or None for the reserve."""
 
     source: int | None
     target: int | None
     soldiers: float
+
+
+@dataclass(frozen=True)
+class Improvement(Shift):
+    """A move and what it would have brought. Under elimination, ``rank`` is the opening one."""
+
     allocation: list[float]
     wins: int
     ties: int
@@ -125,13 +131,7 @@ class Review:
 
 
 def review_entry(
-    row: int,
-    plans: Plans,
-    tally: Tally,
-    rules: Rules,
-    *,
-    sides: ArrayLike | None = None,
-    castles: bool = True,
+    row: int, plans: Plans, tally: Tally, rules: Rules, *, sides: ArrayLike | None = None
 ) -> Review:
     """Review a row that has at least one opponent. ``tally`` is the field's round robin."""
     rest = _Rest(row, plans, tally, rules, sides)
@@ -140,11 +140,19 @@ def review_entry(
     move, scope = best_move(plan, rest.opponents, view)
     return Review(
         spread=spread_of(garrisons, view.opposite, reach=int(plan.max())),
-        castles=review_castles(plan, garrisons, view) if castles and not rules.is_lottery else [],
+        castles=[] if rules.is_lottery else review_castles(plan, garrisons, view),
         move=rest.improvement(move),
         scope=scope,
         chances=chances(plan[:, None], troops).mean(axis=1).tolist() if rules.is_lottery else [],
     )
+
+
+def best_shift(plan: Plans, opponents: Plans, rules: Rules) -> tuple[Shift | None, Scope]:
+    """The review's move alone. ``rules`` are as the plan's side sees them."""
+    move, scope = best_move(plan, opponents, rules)
+    if move is None:
+        return None, scope
+    return Shift(move.source, move.target, to_allocation([move.steps], rules)[0]), scope
 
 
 def exact_improvement(

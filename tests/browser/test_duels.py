@@ -51,6 +51,8 @@ def test_a_class_plays_duels_and_sees_how_it_learned(visit, site):
     sees(bo, "Lost 1–2")
     sees(ann, "Won 2–1")
     expect(ann.locator("[name=castle_1]")).to_have_value("10")
+    expect(ann.locator(".here strong")).to_have_text("Ann")
+    expect(bo.locator(".here strong")).to_have_text("Bo")
     switch_screen(ann, "dark")
     assert_usable(ann)
     assert_usable(projector)

@@ -20,7 +20,14 @@ from contest.domain.results.leaderboard import Leaderboard, standing_of
 from contest.domain.visibility import Viewer
 from contest.models import Job, ResultSet, Round, Standing
 from engine.analysis.moves import Scope, can_play_every_move
-from engine.analysis.review import Improvement, Review, exact_improvement, review_entry
+from engine.analysis.review import (
+    Improvement,
+    Review,
+    Shift,
+    best_shift,
+    exact_improvement,
+    review_entry,
+)
 from engine.battle import Battle, Battles, Result, battle_field, explain_battle
 from engine.control import Control
 from engine.rules import Rules
@@ -44,7 +51,6 @@ class Meeting:
 class Debrief:
     result_set: ResultSet
     standing: Standing
-    reviews_castles: bool = True
 
     @cached_property
     def field(self) -> ScoredField:
@@ -80,11 +86,19 @@ class Debrief:
         """With the exact move, if a job has found it. None if the entry had no opponent."""
         if not self.opponent_count:
             return None
-        review = _review(self.result_set, self.row, self.reviews_castles)
-        if review.scope.is_exhaustive or not (found := _topic(self.row).stored(self.result_set)):
-            return review
-        move = found["move"] and Improvement(**found["move"])
-        return replace(review, move=move, scope=Scope(finalists=1))
+        review = _review(self.result_set, self.row)
+        move, scope = self._exact_move(review.scope) or (review.move, review.scope)
+        return replace(review, move=move, scope=scope)
+
+    def move_alone(self) -> tuple[Shift | None, Scope]:
+        """The review's move without the rest, for a whole class at once. It needs an opponent."""
+        move, scope = _shift(self.result_set, self.row)
+        return self._exact_move(scope) or (move, scope)
+
+    def _exact_move(self, tried: Scope) -> tuple[Improvement | None, Scope] | None:
+        if tried.is_exhaustive or not (found := _topic(self.row).stored(self.result_set)):
+            return None
+        return found["move"] and Improvement(**found["move"]), Scope(finalists=1)
 
     @property
     def has_sampled_move(self) -> bool:
@@ -165,11 +179,17 @@ class Opponents:
 
 
 @lru_cache(maxsize=128)
-def _review(result_set: ResultSet, row: int, castles: bool) -> Review:
+def _review(result_set: ResultSet, row: int) -> Review:
     field = scored_field(result_set)
-    return review_entry(
-        row, field.plans, field.tally, field.rules, sides=field.sides, castles=castles
-    )
+    return review_entry(row, field.plans, field.tally, field.rules, sides=field.sides)
+
+
+@lru_cache(maxsize=1_024)
+def _shift(result_set: ResultSet, row: int) -> tuple[Shift | None, Scope]:
+    field = scored_field(result_set)
+    side = int(field.sides[row])
+    met = field.opponents_of(side) if field.rules.sides else np.delete(field.plans, row, axis=0)
+    return best_shift(field.plans[row], met, field.rules.for_side(side))
 
 
 def find_debrief(viewer: Viewer, round_: Round, entry_id: int) -> Debrief:

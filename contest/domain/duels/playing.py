@@ -90,7 +90,7 @@ def _require_playing(round_: Round) -> None:
 
 def move(
     entry: Entry, match_id: int, turn: int, allocation: Sequence[object], *, by_key: bool = False
-) -> None:
+) -> Match:
     """Send the entry's plan for a turn. Sending the same one again is not an error."""
     round_ = entry.round
     try:
@@ -110,6 +110,7 @@ def move(
             round_.entries.filter(pk=entry.pk).update(is_program=True)
     if refusal:  # Raised only now, so that a late plan still counts as coming back.
         raise refusal
+    return match
 
 
 def _store(round_: Round, match: Match, seat: int, turn: int, plan: list[int]) -> WrongState | None:

@@ -40,10 +40,15 @@ class Current:
         self.sent = to_allocation(own, entry.round.rules) if own else None
         self.seconds_left = _seconds_left(entry.round, match.deadline)
 
-    @property
+    @cached_property
     def opponent(self) -> Entry | None:
         """None for a robot."""
-        return self._match.second if self._seat == 0 else self._match.first
+        if (id_ := self._match.entry_ids[1 - self._seat]) is None:
+            return None
+        opponent = next(iter(Entry.objects.filter(pk=id_).order_by()), None)
+        if opponent:
+            opponent.round = self.entry.round
+        return opponent
 
     @cached_property
     def history(self) -> list[Played]:
@@ -55,18 +60,24 @@ class Current:
 
 
 class PlayerView:
-    """All that a player may know. Make one for each request, from a fresh entry and round."""
+    """All that a player may know. Make one for each request, from a fresh entry and round.
 
-    def __init__(self, entry: Entry) -> None:
-        self.entry, self._round = entry, entry.round
+    ``moved`` is a match as their move has just left it, which usually saves a query.
+    """
+
+    def __init__(self, entry: Entry, moved: Match | None = None) -> None:
+        self.entry, self._round, self._moved = entry, entry.round, moved
         self.is_paused = self._round.paused_at is not None
         is_open = self._round.takes_entries(timezone.now())
         self.is_over = not is_open and self._round.state != State.DRAFT
 
     @cached_property
     def _unfinished(self) -> list[Match]:
-        matches = turns.matches_of(self.entry).filter(is_over=False)
-        return list(matches) if self._round.is_in_play else []
+        if not self._round.is_in_play:
+            return []
+        if self._moved and not self._moved.is_over and self._round.rules.matching != "everyone":
+            return [self._moved]
+        return list(turns.matches_of(self.entry).filter(is_over=False))
 
     @property
     def _running(self) -> list[Match]:

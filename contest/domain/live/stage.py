@@ -34,10 +34,13 @@ def outline(contest: Contest) -> list[Any]:
     return list(rounds.values_list(*columns, named=True))
 
 
-def current_round(contest: Contest, rows: list[Any] | None = None) -> Round | None:
+def current_round(
+    contest: Contest, rows: list[Any] | None = None, likely: Round | None = None
+) -> Round | None:
     """The last to have been opened or driven. Failing that, the first that is unpublished.
 
-    During a class, a round that the scheduler opens does not count. ``rows`` is the ``outline``.
+    During a class, a round that the scheduler opens does not count. ``rows`` is the ``outline``,
+    and ``likely`` a round that need not be read again.
     """
     # Every phone asks. The ORM takes longer to write it as SQL than Python takes to run it.
     if not (rows := rows or outline(contest)):
@@ -54,7 +57,10 @@ def current_round(contest: Contest, rows: list[Any] | None = None) -> Round | No
         latest = max(row.driven_at or _NEVER, opened.get(row.pk, _NEVER))
         return latest, row.published_at is None, row.published_at or _NEVER, -row.pk
 
-    if found := next(iter(Round.objects.filter(pk=max(rows, key=recency).pk).order_by()), None):
+    current = max(rows, key=recency).pk
+    if likely and likely.pk == current:
+        return likely
+    if found := next(iter(Round.objects.filter(pk=current).order_by()), None):
         found.contest = contest
     return found
 

@@ -10,10 +10,9 @@ const AT_ONCE = [0, 0];
 // Nobody is waiting to see that a round has closed, and the server is busy scoring it.
 const CLOSED_MS = [1000, 3000];
 
-// The server then sends only the part that is swapped in.
-const headers = { "X-Requested-With": "fetch" };
-
 const state = () => document.querySelector("[data-poll]").dataset;
+// The server then sends only the part that is swapped in, less what it knows the page to have.
+const headers = () => ({ "X-Requested-With": "fetch", "X-Shown-Entry": state().shownEntry ?? "" });
 let unsent = null;
 let pushed = null; // News that has not been acted on yet.
 let busy = false;
@@ -34,6 +33,7 @@ function show({ text }, { ifNew = false, form = null } = {}) {
   if (sent) return form.replaceWith(sent);
   // News can be older than the page, and what is being typed must not be swept away for it.
   if (ifNew && main.querySelector("[data-poll]").dataset.version === state().version) return;
+  for (const gap of main.querySelectorAll("[data-as-before]")) gap.replaceWith(...document.querySelectorAll(gap.dataset.asBefore));
   document.querySelector("main").replaceWith(main);
   isListening();
   history.replaceState(null, "", state().page);
@@ -49,7 +49,7 @@ async function step() {
   const sending = unsent;
   if (sending) {
     // Sending a form twice stores it once, so it is safe to try until there is an answer.
-    const answer = await request(sending.url, { method: "POST", body: sending.body, headers });
+    const answer = await request(sending.url, { method: "POST", body: sending.body, headers: headers() });
     if (unsent === sending) unsent = null;
     if (answer.ok) return show(answer, sending);
     return sending.form.submit(); // The browser shows the refusal, and Back has the form.
@@ -58,7 +58,7 @@ async function step() {
   if (!news && isListening()) return;
   const pulse = news ?? (await poll());
   if (pulse.version !== state().version) {
-    const page = await request(state().page, { headers });
+    const page = await request(state().page, { headers: headers() });
     if (unsent) return;
     show(page, { ifNew: true });
   } else if (!news) keepTime(pulse);

@@ -10,8 +10,9 @@ from contest.domain import wording
 from contest.domain.debrief.review import Debrief
 from contest.web.charts import Chart
 from contest.web.debrief.drawing import by_castle, heat_chart, number
+from engine.analysis.moves import Scope
 from engine.analysis.profiles import noticeable_steps
-from engine.analysis.review import CastleReview, Review
+from engine.analysis.review import CastleReview, Review, Shift
 from engine.describe import castles_in_words
 from engine.ranking import match_points
 from engine.rules import Rules
@@ -55,20 +56,7 @@ class Advice:
         )
 
     def move(self) -> str:
-        move = self.review.move
-        if move is None and self.review.scope.is_exhaustive:
-            return _("No single move would have done better.")
-        if move is None:
-            return _("No move that we tried would have done better.")
-        return ngettext(
-            "Move %(n)s soldier from %(source)s to %(target)s.",
-            "Move %(n)s soldiers from %(source)s to %(target)s.",
-            wording.countable(move.soldiers),
-        ) % {
-            "n": number(move.soldiers, 2),
-            "source": self._place(move.source),
-            "target": self._place(move.target),
-        }
+        return move_in_words(self.review.move, self.review.scope, self.rules)
 
     def gain(self) -> str:
         move, standing = self.review.move, self.debrief.standing
@@ -130,7 +118,19 @@ class Advice:
             )
         return text % {"fewer": number(castle.spare, 2), "n": number(castle.spare_changes)}
 
-    def _place(self, castle: int | None) -> str:
+
+def move_in_words(move: Shift | None, scope: Scope, rules: Rules) -> str:
+    def place(castle: int | None) -> str:
         if castle is None:
             return _("the reserve")
-        return wording.worded(castles_in_words([castle], self.rules))
+        return wording.worded(castles_in_words([castle], rules))
+
+    if move is None and scope.is_exhaustive:
+        return _("No single move would have done better.")
+    if move is None:
+        return _("No move that we tried would have done better.")
+    return ngettext(
+        "Move %(n)s soldier from %(source)s to %(target)s.",
+        "Move %(n)s soldiers from %(source)s to %(target)s.",
+        wording.countable(move.soldiers),
+    ) % {"n": number(move.soldiers, 2), "source": place(move.source), "target": place(move.target)}

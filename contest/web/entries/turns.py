@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from contest.domain.duels import playing, progress
 from contest.domain.live import polling
-from contest.models import Entry
+from contest.models import Entry, Match
 from contest.web.entries import who
 from contest.web.entries.plan_form import PlanForm
 from contest.web.forms import refusals_on
@@ -25,11 +25,12 @@ def take_turn(request: HttpRequest, entry: Entry) -> dict[str, Any] | None:
 
     Call once it is settled whose form this is.
     """
-    round_, refused = entry.round, _act_on_post(request, entry)
+    outcome = _act_on_post(request, entry)
+    refused = outcome if isinstance(outcome, TurnForm) else None
     # A script needs no redirect, which would double a class's requests.
     if request.method == "POST" and not (refused or "X-Requested-With" in request.headers):
         return None
-    duel = progress.PlayerView(entry)
+    duel = progress.PlayerView(entry, outcome if isinstance(outcome, Match) else None)
     current = min(duel.current, key=lambda c: (c.sent is not None, c.turn), default=None)
     seconds = current.seconds_left if current and not duel.is_paused else None
     context: dict[str, Any] = {
@@ -49,20 +50,18 @@ def take_turn(request: HttpRequest, entry: Entry) -> dict[str, Any] | None:
     form = refused
     if is_due and form is None:
         form = TurnForm(entry.rules, allocation=duel.last_allocation or ())
-    if opponent := current and current.opponent:
-        opponent.round = round_
     return context | {
         "is_due": is_due,
         "turn_form": form,
-        "opponent": opponent,
+        "opponent": current and current.opponent,
         "last": history[-1] if history else None,
         "turns": duel.history[::-1][:_TURNS_LISTED],
-        "author_token": who.token_of(request, round_.contest),
+        "author_token": who.token_of(request, entry.round.contest),
     }
 
 
-def _act_on_post(request: HttpRequest, entry: Entry) -> TurnForm | None:
-    """The form, if it was refused."""
+def _act_on_post(request: HttpRequest, entry: Entry) -> Match | TurnForm | None:
+    """The match that a plan went to, or the form if it was refused."""
     if "come_back" in request.POST:
         playing.come_back(entry)
     if "turn" not in request.POST:
@@ -71,5 +70,5 @@ def _act_on_post(request: HttpRequest, entry: Entry) -> TurnForm | None:
     if form.is_valid():
         with refusals_on(form):
             sent = form.cleaned_data
-            playing.move(entry, sent["match"], sent["turn"], sent["allocation"])
-    return form if form.errors else None
+            return playing.move(entry, sent["match"], sent["turn"], sent["allocation"])
+    return form

@@ -5,29 +5,27 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from blotto.formats.text import MAX_NAME_LENGTH
-from contest.domain import visibility
-from contest.domain.brackets.draw import draw_of
-from contest.domain.debrief.review import Debrief
 from contest.domain.entries.authors import Author
 from contest.domain.live import polling, stage
 from contest.domain.live.stage import PhonePhase, current_round
 from contest.domain.people import admission
-from contest.domain.results.leaderboard import standing_of
-from contest.domain.seasons.seasons import Season, SeasonRow
 from contest.http import waiting
 from contest.http.browser import browser_of
+from contest.http.language import use_language
 from contest.http.visitors import client_ip, viewer_of
-from contest.models import Bracket, Contest, Entrant, Entry, Round, State
+from contest.models import Contest, Entry, Round, State
 from contest.web.base import contest_page, round_page
-from contest.web.debrief.advice import Advice
 from contest.web.entries import who
 from contest.web.entries.forms import EntryForm
 from contest.web.entries.submitting import take_entry
+from contest.web.entries.turns import take_turn
 from contest.web.forms import refusals_on
+from contest.web.live import places, shown
 
 Context = dict[str, Any]
 
@@ -40,7 +38,12 @@ class NameForm(forms.Form):
     )
 
 
+@never_cache
 def phone(request: HttpRequest, contest: str) -> HttpResponseBase:
+    if entry := shown.shown_entry(request, contest):
+        use_language(request, entry.round.contest.language)
+        if (part := _turn_of(request, entry)) or request.method == "GET":
+            return _page(request, entry.round.contest, part, entry)
     if request.method == "POST" and "round" in request.GET:
         # A form belongs to the round that it was made for, however late it comes.
         return _take_form(request, contest, request.GET["round"])
@@ -53,12 +56,17 @@ def _take_form(request: HttpRequest, round_: Round) -> HttpResponse:
     return _page(request, contest, part) if part else redirect(contest.url("live"))
 
 
-def _page(request: HttpRequest, contest: Contest, part: Context | None = None) -> HttpResponse:
+def _page(
+    request: HttpRequest, contest: Contest, part: Context | None = None, known: Entry | None = None
+) -> HttpResponse:
+    """``known`` is the entry that the asking script's page shows."""
     shared: Context = {"contest": contest, "page_url": contest.url("live")}
     if not (part and "pulse" in part):  # A player follows their duel, and not the class.
         outline = stage.outline(contest)
-        round_, states = current_round(contest, outline), [row.state for row in outline]
-        pulse = polling.pulse_of(round_)
+        round_ = current_round(contest, outline, known.round if known else None)
+        pulse, states = polling.pulse_of(round_), [row.state for row in outline]
+        if known and known.round == round_ and pulse.phase == "results":
+            part = part or places.place_of(request, known)
         part = part or _current_part(request, contest, round_, pulse.phase)
         if part is None:
             return redirect(contest.url("live"))
@@ -67,9 +75,30 @@ def _page(request: HttpRequest, contest: Contest, part: Context | None = None) -
         if pulse.phase in ("waiting", "results") and State.OPEN in states:
             shared["open_rounds"] = contest.rounds.filter(state=State.OPEN)
         if part.get("standing") and states.count(State.PUBLISHED) > 1:
-            shared["season_row"] = _season_row(request, part["round"])
-    shared["entrant"] = viewer_of(request).entrant_in(contest)
+            shared["season_row"] = places.season_row(request, part["round"])
+    if part.get("part") in ("stored", "closed", "duel") and part["entry"]:
+        shared["shown_entry"] = shown.token_for(request, part["entry"])
+    if not part.get("keeps_code"):
+        shared["entrant"] = viewer_of(request).entrant_in(contest)
     return render(request, "live/phone.html", shared | part)
+
+
+def _turn_of(request: HttpRequest, entry: Entry) -> Context | None:
+    """None unless this is a move, or a look, in a duel that is being played."""
+    round_ = entry.round
+    is_move = "turn" in request.POST and request.GET.get("round") == round_.slug
+    if not (round_.is_in_play and (is_move or request.method == "GET")):
+        return None
+    if not viewer_of(request).can_open(round_.contest, entry.entrant_id):
+        return None
+    turn = take_turn(request, entry)
+    return turn and _duel(turn | {"round": round_, "keeps_name": True})
+
+
+def _duel(context: Context) -> Context:
+    if context["duel"].is_over:
+        del context["pulse"], context["poll_key"]
+    return context | {"part": "duel"}
 
 
 def _current_part(
@@ -86,7 +115,7 @@ def _current_part(
     if round_ is None or phase == "waiting" or is_post:
         return _waiting(request, contest, round_)
     if phase == "results":
-        return _result(request, round_)
+        return places.result(request, round_)
     entry = Author(viewer_of(request), round_).entry
     if entry and round_.is_duels:  # The last turn closes the round, and must still be seen.
         return _form(request, round_)
@@ -101,9 +130,7 @@ def _form(request: HttpRequest, round_: Round) -> Context | None:
         stage.mark_present(outcome.entrant)
         return None
     if "duel" in outcome:
-        if outcome["duel"].is_over:
-            del outcome["pulse"], outcome["poll_key"]
-        return outcome | {"part": "duel"}
+        return _duel(outcome)
     is_blank = "form" in outcome and not outcome["is_restored"]
     entry, is_editing = outcome.get("entry"), request.method == "POST" or "edit" in request.GET
     if is_blank and entry and not (is_editing or entry.disqualified_at):
@@ -146,45 +173,8 @@ def _waiting(request: HttpRequest, contest: Contest, round_: Round | None) -> Co
         "obstacle": admission.obstacle(viewer, contest),
     }
     last = contest.rounds.revealed().order_by("published_at").last() if entrant else None
-    context["fate"] = round_ and round_.bracket and _fate(round_.bracket, entrant)
-    return (_result(request, last) if last else {}) | context
-
-
-def _result(request: HttpRequest, round_: Round) -> Context:
-    results = visibility.find_results(viewer_of(request), round_)
-    author = Author(viewer_of(request), round_)
-    standing = standing_of(author.entry, results) if author.entry else None
-    context: Context = {"part": "result", "round": round_, "standing": standing}
-    if standing is None:
-        context["entry"] = author.entry
-    if round_.bracket:
-        context["fate"] = _fate(round_.bracket, author.entrant)
-    elif standing:
-        debrief = Debrief(results, standing, reviews_castles=False)
-        if not round_.is_duels and debrief.review:
-            context["advice"] = Advice(debrief, debrief.review)
-    return context
-
-
-def _season_row(request: HttpRequest, round_: Round) -> SeasonRow | None:
-    if round_.bracket_id or not (entrant := viewer_of(request).entrant_in(round_.contest)):
-        return None
-    season = Season(round_.contest)
-    return season.row_of([entrant]) if len(season.rounds) > 1 else None
-
-
-def _fate(bracket: Bracket, entrant: Entrant | None) -> str:
-    """How an entrant stands in the finals, once a stage has been played."""
-    draw = draw_of(bracket)
-    played = [stage for stage in draw.stages if stage.is_played]
-    person = entrant and entrant.person_id
-    own = [seed for seed in draw.seeds if seed.entrant and seed.entrant.person_id == person]
-    if not (played and own):
-        return ""
-    if draw.champion in own:
-        return gettext("You are the champion")
-    goes_on = any(match.winner in own for match in played[-1].matches)
-    return gettext("You go through") if goes_on else gettext("You are out")
+    context["fate"] = round_ and round_.bracket and places.fate(round_.bracket, entrant)
+    return (places.result(request, last) if last else {}) | context
 
 
 @require_safe

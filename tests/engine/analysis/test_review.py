@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from engine._fight import by_castle
 from engine.analysis import moves
 from engine.analysis.profiles import sorted_garrisons, spread_of
-from engine.analysis.review import review_castles, review_entry
+from engine.analysis.review import best_shift, review_castles, review_entry
 from engine.battle import battle_field
 from engine.control import Control
 from engine.fields import human_like_field
@@ -83,6 +83,9 @@ def test_a_review_agrees_with_playing_the_round_again(rules, rng):
     records = [(*r[:3], int(r[3] * rules.point_scale)) for r in plain.round_robin(field, rules)]
     review = review_entry(3, field, Tally(*np.array(records).T, rules.point_scale), rules)
     assert {sum(counts) for counts in review.spread.counts} == {7}
+    shift, scope = best_shift(field[3], np.delete(field, 3, axis=0), rules)
+    assert (scope, bool(shift)) == (review.scope, bool(review.move))
+    assert shift is None or vars(shift).items() <= vars(review.move).items()
     if move := review.move:
         field[3] = [round(soldiers * rules.steps_per_soldier) for soldiers in move.allocation]
         again = plain.round_robin(field, rules)
