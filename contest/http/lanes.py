@@ -25,8 +25,8 @@ THREADS_PER_QUEUE = 2
 # Python threads that run together slow each other down, and contend for SQLite's write lock.
 # So a request runs alone, and the next starts beside it only if it turns out to be slow.
 HEAD_START_SECONDS = 0.05
-# Reserved routes are quick, so one that seems slow has met a busy machine. A second would make
-# both slow, and so would start a third.
+# Few reserved requests are slow, so one that seems it has usually met a busy machine. A second
+# would make both slow, and so would start a third.
 RESERVED_HEAD_START_SECONDS = 0.25
 # An entry has a deadline and a page has none, so writes go ahead, but never shut reads out.
 WRITES_IN_A_ROW = 4

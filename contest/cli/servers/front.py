@@ -90,7 +90,7 @@ class _Connection:
 
 
 class _Threads:
-    """A lane's threads. The last to finish goes next, as its connection's caches are warm."""
+    """A lane's threads. The last to finish goes next, as its caches are the warmest."""
 
     def __init__(self, name: str) -> None:
         self._idle = [ThreadPoolExecutor(1, name) for _ in range(lanes.THREADS)]
@@ -137,7 +137,8 @@ class Front:
         answer = await self._answer(visitor, place, environ | {waiting.CAN_WAIT: can_wait}, body)
         # A phone stays with one process, which may get too many. The least busy is the likeliest
         # to accept its next connection. Not after reads, which a whole hall makes at one instant.
-        if place.is_reserved and length and time.monotonic() - asked_at > BUSY_SECONDS:
+        is_busy = place.is_reserved and time.monotonic() - asked_at > BUSY_SECONDS
+        if is_busy and length and settings.WEB_PROCESSES > 1:
             answer.headers.append(("Connection", "close"))
         if answer.wait is None or answer.wait.seconds is None:
             return answer

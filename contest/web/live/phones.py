@@ -42,8 +42,11 @@ class NameForm(forms.Form):
 def phone(request: HttpRequest, contest: str) -> HttpResponseBase:
     if entry := shown.shown_entry(request, contest):
         use_language(request, entry.round.contest.language)
-        if (part := _turn_of(request, entry)) or request.method == "GET":
+        if _is_own_turn(request, entry) and (turn := take_turn(request, entry)):
+            part = _duel(turn | {"round": entry.round, "keeps_name": True})
             return _page(request, entry.round.contest, part, entry)
+        if request.method == "GET":
+            return _page(request, entry.round.contest, known=entry)
     if request.method == "POST" and "round" in request.GET:
         # A form belongs to the round that it was made for, however late it comes.
         return _take_form(request, contest, request.GET["round"])
@@ -65,6 +68,8 @@ def _page(
         outline = stage.outline(contest)
         round_ = current_round(contest, outline, known.round if known else None)
         pulse, states = polling.pulse_of(round_), [row.state for row in outline]
+        if part and "duel" in part and (part["round"], pulse.phase) != (round_, "closed"):
+            part = None  # The class has moved on from their duel, and no news would follow.
         if known and known.round == round_ and pulse.phase == "results":
             part = part or places.place_of(request, known)
         part = part or _current_part(request, contest, round_, pulse.phase)
@@ -83,16 +88,19 @@ def _page(
     return render(request, "live/phone.html", shared | part)
 
 
-def _turn_of(request: HttpRequest, entry: Entry) -> Context | None:
-    """None unless this is a move, or a look, in a duel that is being played."""
-    round_ = entry.round
-    is_move = "turn" in request.POST and request.GET.get("round") == round_.slug
-    if not (round_.is_in_play and (is_move or request.method == "GET")):
-        return None
-    if not viewer_of(request).can_open(round_.contest, entry.entrant_id):
-        return None
-    turn = take_turn(request, entry)
-    return turn and _duel(turn | {"round": round_, "keeps_name": True})
+def _is_own_turn(request: HttpRequest, entry: Entry) -> bool:
+    """Whether this is a move or a look in a duel, with no doubt about whose, or which round's."""
+    round_, viewer = entry.round, viewer_of(request)
+    if not round_.is_in_play or entry.disqualified_at:
+        return False
+    entrant = viewer.entrant_in(round_.contest)
+    if entrant is None or entrant.pk != entry.entrant_id or entrant.season_settled:
+        return False
+    if viewer.user and not viewer.is_account_of(entrant):
+        return False
+    if request.method == "GET":
+        return current_round(round_.contest, likely=round_) == round_
+    return "turn" in request.POST and request.GET.get("round") == round_.slug
 
 
 def _duel(context: Context) -> Context:

@@ -33,7 +33,7 @@ def result(request: HttpRequest, round_: Round) -> Context:
 
 
 def place_of(request: HttpRequest, entry: Entry) -> Context | None:
-    """Nobody is looked up: a standing is public, and the page keeps its name and return code."""
+    """It need not still be theirs: a standing is public, and the page has its name and code."""
     round_ = entry.round
     if round_.bracket_id or round_.is_duels:
         return None

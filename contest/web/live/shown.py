@@ -5,6 +5,7 @@ A whole class asks at once, and most of a request is finding whose it is. This s
 
 from contextlib import suppress
 
+from django.conf import settings
 from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest
 
@@ -18,7 +19,7 @@ def token_for(request: HttpRequest, entry: Entry) -> str:
 
 
 def shown_entry(request: HttpRequest, contest_slug: str) -> Entry | None:
-    """One that was this browser's own. Ask ``can_open`` before showing what is sealed."""
+    """One that was this browser's own, and may be so no longer. It opens nothing sealed."""
     if "X-Requested-With" not in request.headers:
         return None
     with suppress(BadSignature, Entry.DoesNotExist):
@@ -31,6 +32,7 @@ def shown_entry(request: HttpRequest, contest_slug: str) -> Entry | None:
 
 
 def _signer(request: HttpRequest) -> Signer:
-    """Its signatures lapse when the browser changes hands."""
+    """Its signatures lapse with any change of cookie that would alter the rest of the page."""
     viewer = viewer_of(request)
-    return Signer(salt=f"shown-entry:{viewer.user and viewer.user.pk}:{viewer.keys}")
+    cookies = map(request.COOKIES.get, (settings.CSRF_COOKIE_NAME, settings.LANGUAGE_COOKIE_NAME))
+    return Signer(salt=f"shown-entry:{viewer.user and viewer.user.pk}:{viewer.keys}:{[*cookies]}")

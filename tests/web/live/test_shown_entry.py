@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from contest.domain.duels import playing
+from contest.domain.moderation import merging
 from contest.domain.people import credentials
 from contest.models import Contest
 from engine.presets import preset
@@ -125,7 +126,36 @@ def test_a_revoked_link_neither_reads_its_sealed_plan_nor_plays(contest):
 
 def test_a_turn_makes_few_queries(contest, django_assert_max_num_queries):
     ann, bo = players(contest)
-    with django_assert_max_num_queries(23):  # With savepoints, and one look for the robot's mix.
+    with django_assert_max_num_queries(24):  # With savepoints, and one look for the robot's mix.
         script_sends(ann, ROCK)
         assert "Won 2–1" in text(script_sends(bo, PAPER))
         assert "Lost 1–2" in text(fetch(ann))
+
+
+def test_a_script_is_asked_who_it_is_once_somebody_else_has_signed_in(contest, organiser):
+    ann, _bo = players(contest)
+    ann.client.force_login(organiser)
+    assert soup(script_sends(ann.open(ann.url), ROCK)).select(".who-is-this")
+    assert contest.rounds.get().matches.get().sealed_plans == [None, None]
+
+
+def test_players_follow_the_class_to_another_round(contest):
+    ann, bo = players(contest, turns=1)
+    make_round(contest, "open", title="Another")
+    assert text(fetch(ann), "h1") == "Another"
+    script_sends(ann, ROCK)
+    assert script_sends(bo, PAPER).url == contest.url("live")
+
+
+def test_a_merged_player_moves_to_the_entry_that_counts(contest, organiser):
+    ann, *_ = players(contest, "Ann Annie Bo Cy")
+    both = [contest.rounds.get().entries.get(name=name).pk for name in ("Ann", "Annie")]
+    merging.merge(contest, both, counting=both[1:], share_access=True, by=organiser)
+    assert text(fetch(ann), "h1, .notice") == "Turn 1 of 3"
+
+
+def test_a_new_language_reaches_the_whole_page(contest):
+    ann, _bo = players(contest)
+    assert not soup(fetch(ann)).select(".here")
+    ann.client.get(f"{ann.url}?lang=de")
+    assert "Du bist" in text(fetch(ann), ".here")
