@@ -166,16 +166,6 @@ def _exchange(pipe: Connection, environ: Environ, body: IO[bytes]) -> Iterator[P
         yield Unavailable(_INTERRUPTED)
 
 
-def _call_django(environ: Environ, start_response: Callable[..., Any]) -> Any:
-    return application(environ, start_response)
-
-
-# CPython maps a 16 kB block whenever a call outgrows the last one, and unmaps it on return. Nested
-# templates do so hundreds of times, which was a sixth of a page's cost. One frame that asks for
-# just over 128 kB gets a block of twice that, in which the whole request then runs.
-_call_django.__code__ = _call_django.__code__.replace(co_stacksize=2**14)
-
-
 def _respond(environ: Environ, body: IO[bytes]) -> Iterator[Part]:
     heads = []
 
@@ -184,7 +174,7 @@ def _respond(environ: Environ, body: IO[bytes]) -> Iterator[Part]:
 
     streams = {"wsgi.input": body, "wsgi.errors": sys.stderr, "wsgi.file_wrapper": FileWrapper}
     try:
-        response = _call_django(streams | environ, start_response)
+        response: Any = application(streams | environ, start_response)
         try:
             yield heads[-1]
             file = response.filelike if isinstance(response, FileWrapper) else None

@@ -85,8 +85,8 @@ def private_link(request: HttpRequest, contest: Contest) -> str:
 
 def _other_rounds(viewer: Viewer, round_: Round) -> list[Any]:
     """Those that the viewer has entered or can enter, annotated with ``is_entered``."""
-    rounds: list[Any] = list(round_.contest.rounds.all())
-    others = [other for other in rounds if other != round_]
+    rounds = round_.contest.rounds.only("contest", "slug", "title", "state", "bracket")
+    others: list[Any] = [other for other in rounds if other != round_]
     entered = set()
     if others:
         own = Entry.objects.filter(entrant__in=viewer.entrants_in(round_.contest))
