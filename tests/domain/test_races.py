@@ -24,7 +24,7 @@ from contest.domain.rounds import lifecycle
 from contest.domain.rounds.locking import lock_people
 from contest.domain.scheduler import sweep
 from contest.domain.visibility import Viewer
-from contest.models import Contest, Round, Turn
+from contest.models import Contest, Match, Round, Turn
 from tests.support.duels import ROCK, started, view
 from tests.support.factories import (
     SLOPE,
@@ -223,7 +223,7 @@ def test_last_moves_and_the_sweep_that_arrive_together_end_each_turn_once(contes
     moves = [mover(entry, 1) for entry in players]
     with blocked(round_, moves * 2, lambda: lock_people(contest.pk)) as futures:
         pass
-    assert [future.result() for future in futures] == [None] * 8
+    assert [type(future.result()) for future in futures] == [Match] * 8
     assert (round_.matches.count(), Turn.objects.count()) == (4, 2)
 
     late = [mover(entry, 2) for entry in players]
