@@ -43,6 +43,9 @@ def marked_text() -> Catalog:
         file = io.BytesIO(source.encode())
         for line, text, comments, context in extract("python", file, _KEYWORDS, [_COMMENT]):
             notes = [comment.removeprefix(_COMMENT).strip() for comment in comments]
+            # A catalogue would merge them, and one place would get the other's translation.
+            if (same := found.get(text, context)) and same.id != text:
+                raise ValueError(f"{path}:{line}: {text!r} clashes with {same.id!r}.")
             found.add(text, locations=[(path, line)], auto_comments=notes, context=context)
     return found
 

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from contest.domain.bots.training import path_of
 from contest.domain.brackets.draw import draw_of
@@ -64,7 +65,7 @@ def _places(results: ResultSet) -> Iterator[Step]:
         for position in range(min(PLACES, results.size_of(side)), 0, -1):
             key = f"place-{position}" if side == sides[-1] else f"first-side-{position}"
             place = _("%(place)s place") % {"place": ordinal(position)}
-            title = place if position > 1 else _("The winner")
+            title = place if position > 1 else pgettext("a slide", "The winner")
             yield Step(
                 key, "places", _of_side(title, results, side), partial(content, side, position)
             )
