@@ -10,8 +10,8 @@ from tests.support.duels import PAPER, ROCK, duel_rules
 pytestmark = pytest.mark.slow
 
 
-def test_a_kill_loses_no_plan_and_plays_no_turn_twice(embedded):
-    site = embedded
+def test_a_kill_loses_no_plan_and_plays_no_turn_twice(either):
+    site = either
     route = site.new_round(rules=duel_rules(turns=2).to_dict())
     site.api("POST", f"{route}open/")
     players = f"{site.url}/api/v1/{route}players/"
