@@ -32,20 +32,6 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 request_log = logging.getLogger("contest.requests")
 
 
-def in_one_stack_block(respond: Handler) -> Handler:
-    """CPython maps a 16 kB block whenever calls outgrow the last one, and unmaps it on return.
-
-    Nested templates do so hundreds of times, which is a sixth of a page's cost. A frame that asks
-    for just over 128 kB gets a block of twice that, in which the whole request then runs.
-    """
-
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        return respond(request)
-
-    middleware.__code__ = middleware.__code__.replace(co_stacksize=2**14)
-    return middleware
-
-
 def behind_proxies(respond: Handler) -> Handler:
     """Put the visitor's own IP in REMOTE_ADDR, so that nothing else reads proxy headers."""
 

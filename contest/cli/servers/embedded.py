@@ -37,7 +37,7 @@ def sweep_until(stop: threading.Event) -> None:
 
 def _wake_for_new_jobs_until(stop: threading.Event) -> None:
     """The web processes cannot reach a broker in this one's memory, so send their messages."""
-    new_jobs = Job.objects.filter(state=JobState.QUEUED, woken_at=None)
+    new_jobs = Job.objects.filter(state=JobState.QUEUED, woken_at=None).only("pk").order_by()
     while settings.BROKER_URL == settings.EMBEDDED_BROKER and not stop.wait(_NEW_JOB_SECONDS):
         try:
             for job in new_jobs.all():

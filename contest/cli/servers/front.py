@@ -8,14 +8,15 @@ import asyncio
 import io
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from typing import IO, Any
 from urllib.parse import unquote_to_bytes
 
 from django.conf import settings
 
 from contest.cli.servers.gateway import Answer, BackProcess, Environ, Headers, Spool, call_here
+from contest.cli.servers.threads import Threads
 from contest.cli.servers.watcher import Watcher
 from contest.domain.errors import Unavailable
 from contest.http import lanes, waiting
@@ -30,7 +31,6 @@ _BODY_BYTES_IN_MEMORY = 100_000
 _CHUNK_BYTES = 256 * 1024
 
 Message = Mapping[str, Any]
-Call = Callable[[Environ, IO[bytes]], Answer]
 
 
 class _Gone(Exception):
@@ -89,20 +89,6 @@ class _Connection:
             raise _Gone
 
 
-class _Threads:
-    """A lane's threads. The last to finish goes next, as its caches are the warmest."""
-
-    def __init__(self, name: str) -> None:
-        self._idle = [ThreadPoolExecutor(1, name) for _ in range(lanes.THREADS)]
-
-    async def run(self, call: Call, environ: Environ, body: IO[bytes]) -> Answer:
-        thread = self._idle.pop()
-        try:
-            return await asyncio.get_running_loop().run_in_executor(thread, call, environ, body)
-        finally:
-            self._idle.append(thread)
-
-
 class Front:
     def __init__(self, back: BackProcess, watcher: Watcher) -> None:
         self._back, self._watcher = back, watcher
@@ -110,7 +96,7 @@ class Front:
         self._shared = lanes.Lane(
             lanes.HEAD_START_SECONDS, lanes.MAX_WAITING, lanes.MAX_WAIT_SECONDS
         )
-        self._reserved_threads, self._shared_threads = _Threads("reserved"), _Threads("to-back")
+        self._reserved_threads, self._shared_threads = Threads("reserved"), Threads("to-back")
 
     async def __call__(self, scope: Message, receive: Any, send: Any) -> None:
         visitor = _Connection(receive, send)
@@ -160,7 +146,7 @@ class Front:
                 # A write that arrived whole is carried out even if its sender has left.
                 if environ["REQUEST_METHOD"] == "GET":
                     visitor.require_open()
-                return await threads.run(call, environ, body)
+                return await threads.run(partial(call, environ, body))
         except Unavailable as refusal:
             return await self._refuse(environ, refusal)
 
@@ -168,7 +154,7 @@ class Front:
         """Django writes the 503, so that it is logged and has the site's headers."""
         environ = environ | {REFUSED_BECAUSE: str(refusal)}
         async with self._reserved.turn("refusals"):
-            return await self._reserved_threads.run(call_here, environ, io.BytesIO())
+            return await self._reserved_threads.run(partial(call_here, environ, io.BytesIO()))
 
     async def _stream(self, visitor: _Connection, wait: waiting.Wait, first: Answer) -> None:
         with closing(first.body) as body:

@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -24,6 +25,7 @@ from wsgiref.util import FileWrapper
 from django.conf import settings
 from django.utils.translation import gettext_noop
 
+from contest.cli.servers.threads import start_thread
 from contest.domain.errors import Unavailable
 from contest.domain.outages import outage_behind
 from contest.http.waiting import WAIT_HEADER, Wait
@@ -137,7 +139,7 @@ def serve_front(pipes: Iterable[Connection]) -> None:
                 pipe.send(None)
 
     for pipe in pipes:
-        threading.Thread(target=serve, args=[pipe], name="shared", daemon=True).start()
+        start_thread("shared", partial(serve, pipe))
 
 
 class _FrontBody(io.RawIOBase):
