@@ -178,6 +178,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
                 "django.templatetags.static",
+                "contest.templatetags.constants",
                 "contest.templatetags.duels",
                 "contest.templatetags.games",
                 "contest.templatetags.pages",
