@@ -103,6 +103,12 @@ def retry(job: Job) -> None:
     wake_on_commit(job)
 
 
+def put_off(some: QuerySet[Job], pause: timedelta, why: str) -> None:
+    """Stop these jobs if they are unfinished, and start them afresh after the pause."""
+    later = {"not_before": timezone.now() + pause, "stage": why, "attempts": 0, "progress": 0}
+    some.filter(state__in=ACTIVE).update(state=JobState.QUEUED, lease=None, **later)
+
+
 def requeue_stopped(some: QuerySet[Job]) -> None:
     stopped = some.filter(state__in=[JobState.FAILED, JobState.CANCELLED])
     blank = {"stage": "", "error": "", "finished_at": None, "not_before": None}
