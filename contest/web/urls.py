@@ -30,7 +30,14 @@ from contest.web.puzzles import equilibrium, night_king, spy
 from contest.web.rounds import dashboard, settings
 from contest.web.rules import editor, explain
 
+# Routes are tried in order, so those that a whole hall asks for come first.
 round_routes = [
+    # Entries
+    path("", submitting.round_home, name="round"),
+    path("my-entry/", receipts.my_entry, name="my-entry"),
+    path("embed/entry/", embedded.frame, name="embed-entry"),
+    # Logs hide whatever follows "entry/", as they do for the private link itself.
+    path("embed/entry/<slug:key>/", embedded.frame, name="embed-receipt"),
     # Rounds
     path("manage/", dashboard.manage, name="manage"),
     path("projector/", projector.round_projector, name="projector"),
@@ -46,12 +53,6 @@ round_routes = [
     path("deadline.ics", settings.deadline, name="deadline"),
     path("sides/", settings.round_sides, name="round-sides"),
     path("rules/", explain.round_rules, name="round-rules"),
-    # Entries
-    path("", submitting.round_home, name="round"),
-    path("my-entry/", receipts.my_entry, name="my-entry"),
-    path("embed/entry/", embedded.frame, name="embed-entry"),
-    # Logs hide whatever follows "entry/", as they do for the private link itself.
-    path("embed/entry/<slug:key>/", embedded.frame, name="embed-receipt"),
     # Duels
     path("program/", duels.program, name="program"),
     path("duels/", duels.control, name="control-duels"),
@@ -105,9 +106,10 @@ round_routes = [
 ]
 
 contest_routes: list[URLPattern | URLResolver] = [
+    path("rounds/<slug:round>/", include(round_routes)),
+    path("live/", phones.phone, name="live"),
     path("", contests.contest_home, name="contest"),
     path("settings/", contests.contest_settings, name="contest-settings"),
-    path("live/", phones.phone, name="live"),
     path("projector/", projector.projector, name="live-projector"),
     path("remote/", projector.projector, {"is_remote": True}, name="live-remote"),
     path("look/", contests.look, name="look"),
@@ -148,10 +150,10 @@ contest_routes: list[URLPattern | URLResolver] = [
     path("brackets/<slug:bracket>/screen/", brackets.screen, name="bracket-screen"),
     path("brackets/<slug:bracket>/delete/", brackets.delete, name="delete-bracket"),
     path("new-round/", settings.new_round, name="new-round"),
-    path("rounds/<slug:round>/", include(round_routes)),
 ]
 
 urlpatterns = [
+    path("contests/<slug:contest>/", include(contest_routes)),
     # Live classes
     path("poll/<str:key>/", phones.poll, name="live-poll"),
     path("run-a-class/", starting.run_class, name="run-class"),
@@ -159,7 +161,6 @@ urlpatterns = [
     # Contests
     path("", contests.home, name="home"),
     path("new-contest/", contests.new_contest, name="new-contest"),
-    path("contests/<slug:contest>/", include(contest_routes)),
     path("accent/<slug:colour>.css", contests.stylesheet, name="accent"),
     path("join/", joining.join, name="join"),
     path("join/<slug:code>/", joining.join, name="join-with-code"),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -86,12 +87,16 @@ class Author:
 
     @cached_property
     def _entries(self) -> list[Entry]:
-        """Those of the whole person, including any that the viewer may not open."""
+        """The person's entries that the viewer may open, or that may block a new one."""
         if self.entrant is None:
             return []
+        whose = Q(entrant=self.entrant.pk)
+        # Without one of these, another entrant's entry can do neither.
+        has_account = self.entrant.user_id or self.viewer.user
+        if has_account or self.entrant.season_settled or self.round.bracket_id:
+            whose = Q(entrant__in=Entrant.objects.same_as(self.entrant).order_by().values("pk"))
         # Asked for an order, SQLite would read the whole round's entries.
-        ids = Entrant.objects.same_as(self.entrant).order_by().values("pk")
-        found = Entry.objects.filter(round=self.round.pk, entrant__in=ids).order_by()
+        found = Entry.objects.filter(whose, round=self.round.pk).order_by()
         entries = sorted(found, key=lambda entry: entry.pk)
         for entry in entries:
             entry.round = self.round

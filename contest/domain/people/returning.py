@@ -36,19 +36,24 @@ _REQUEST_LIFE = timedelta(days=1)
 
 def has_played(contest: Contest, name: str) -> bool:
     """Anybody can ask, so it does not confirm a name that only an LMS gave."""
+    if not _namesakes(contest, name).exists():  # Nearly always, and a far simpler query.
+        return False
     is_public = Q(is_from_lms=False) | Q(name__iexact=name)
     return _named(contest, name).filter(is_public).exclude(name="").exists()
 
 
 def _named(contest: Contest, name: str) -> QuerySet[Entrant]:
+    return _namesakes(contest, name).exclude(source=Source.ROSTER, is_on_roster=False)
+
+
+def _namesakes(contest: Contest, name: str) -> QuerySet[Entrant]:
     key = name_key_of(name)
     same = Q(name_key=key) if key else Q(pk__in=[])
     if key and contest.takes_claims:
         same |= Q(pk__in=claims.matching(contest, name))
     if key and not contest.takes_guests:  # A roster entrant's key is of their roster name.
         same |= Q(name__iexact=name)
-    found = contest.entrants.in_person().filter(same)
-    return found.exclude(source=Source.ROSTER, is_on_roster=False)
+    return Entrant.objects.in_person().filter(same, contest=contest.pk)
 
 
 def use_code(contest: Contest, name: str, typed: str, *, ip: str) -> str:

@@ -1,7 +1,7 @@
 """Who is asking: an account, what their browser holds, or both."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -9,6 +9,7 @@ from typing import Self
 from django.db.models import QuerySet
 
 from contest.models import Contest, Credential, Entrant, Organiser, Round, Source, User
+from contest.models.credentials import LINKS, digest_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,10 +108,19 @@ class Viewer:
 
     def _link_in(self, contest: Contest) -> tuple[Entrant | None, str]:
         if contest.pk not in self._links:
-            next_key = "" if self.is_seed_new else self.next_key(contest)
-            keys = filter(None, [self.keys.get(contest.pk), next_key])
-            self._links[contest.pk] = _first_link(contest, keys)
+            self._links[contest.pk] = _first_link(contest, self._keys_to_try(contest))
         return self._links[contest.pk]
+
+    def _keys_to_try(self, contest: Contest) -> Iterator[str]:
+        if held := self.keys.get(contest.pk):
+            yield held
+        # The next key has seldom been issued, and to ask only that is half the work.
+        next_key = "" if self.is_seed_new else self.next_key(contest)
+        if (
+            next_key
+            and Credential.objects.filter(kind__in=LINKS, secret=digest_of(next_key)).exists()
+        ):
+            yield next_key
 
 
 def _first_link(contest: Contest, keys: Iterable[str]) -> tuple[Entrant | None, str]:

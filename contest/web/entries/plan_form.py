@@ -33,9 +33,13 @@ _WIDE = re.compile("[\uff01-\uff5e\xa0\u202f]")  # Full-width characters and no-
 
 @dataclass(frozen=True)
 class Board:
-    """``worths`` are the castles' values in words, and blank if the rules ignore values."""
+    """``worths`` are the castles' values in words, and blank if the rules ignore values.
+
+    Every form of the game shares its ``fields``, so none may change them.
+    """
 
     labels: list[str]
+    fields: dict[str, forms.Field]
     worths: list[str]
     goal: str
     instruction: str
@@ -48,8 +52,13 @@ class Board:
 def board_for(rules: Rules, language: str) -> Board:
     """``language`` must be the active one. Cached, since a whole hall asks for the same."""
     shows_values = values_matter(rules)
+    labels = [worded(rules.castle_label(index)) for index in range(rules.castle_count)]
     return Board(
-        labels=[worded(rules.castle_label(index)) for index in range(rules.castle_count)],
+        labels=labels,
+        fields={
+            f"castle_{n}": forms.CharField(label=label, required=False)
+            for n, label in enumerate(labels, 1)
+        },
         worths=[_points(value) if shows_values else "" for value in rules.castles],
         goal=_goal(rules),
         instruction=_instruction(rules),
@@ -184,10 +193,9 @@ class PlanForm(forms.Form):
     ) -> None:
         super().__init__(*args, **kwargs)
         self.rules, self.board = rules, board_for(rules, get_language())
-        self._names = [f"castle_{index + 1}" for index in range(rules.castle_count)]
+        self._names = list(self.board.fields)
         self.start_from(allocation)
-        for name, label in zip(self._names, self.board.labels, strict=True):
-            self.fields[name] = forms.CharField(label=label, required=False)
+        self.fields.update(self.board.fields)
         if self.is_bound:
             keys = [self.add_prefix(name) for name in self._names]
             cells = spread([self.data.get(key, "") for key in keys], rules)

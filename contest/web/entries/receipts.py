@@ -14,10 +14,10 @@ from contest.domain.entries import submitting
 from contest.domain.entries.authors import Author
 from contest.domain.people import withdrawing
 from contest.domain.results.leaderboard import standing_of
-from contest.domain.visibility import Viewer
 from contest.http.visitors import viewer_of
 from contest.models import Contest, Entry, Round, Source, State
 from contest.web.base import round_page
+from contest.web.caching import shared
 from contest.web.entries import who
 from contest.web.entries.turns import take_turn
 from contest.web.forms import refusals_as_messages
@@ -52,7 +52,7 @@ def my_entry(request: HttpRequest, round_: Round) -> HttpResponse:
     }
     if turn:
         return render(request, "duels/duel.html", context | turn | {"page_url": request.path})
-    context["other_rounds"] = _other_rounds(author.viewer, round_)
+    context["other_rounds"] = _other_rounds(request, round_)
     return render(request, "entries/receipt.html", context)
 
 
@@ -83,16 +83,21 @@ def private_link(request: HttpRequest, contest: Contest) -> str:
     return request.build_absolute_uri(reverse("guest-entry", args=[key]))
 
 
-def _other_rounds(viewer: Viewer, round_: Round) -> list[Any]:
+def _other_rounds(request: HttpRequest, round_: Round) -> list[Any]:
     """Those that the viewer has entered or can enter, annotated with ``is_entered``."""
-    rounds = round_.contest.rounds.only("contest", "slug", "title", "state", "bracket")
-    others: list[Any] = [other for other in rounds if other != round_]
-    entered = set()
+
+    def announced() -> list[Any]:
+        rounds = Round.objects.filter(contest=round_.contest_id).exclude(state=State.DRAFT)
+        columns = ("contest", "slug", "title", "state", "bracket")
+        return list(rounds.exclude(pk=round_.pk).only(*columns))
+
+    others = shared(request, round_, "other rounds", announced)
+    viewer, entered = viewer_of(request), set()
     if others:
         own = Entry.objects.filter(entrant__in=viewer.entrants_in(round_.contest))
         entered = set(own.values_list("round", flat=True))
     for other in others:
-        other.is_entered = other.pk in entered
+        other.contest, other.is_entered = round_.contest, other.pk in entered
     return [
         other
         for other in others

@@ -24,7 +24,7 @@ def shown_entry(request: HttpRequest, contest_slug: str) -> Entry | None:
         return None
     with suppress(BadSignature, Entry.DoesNotExist):
         entry_id = _signer(request).unsign(request.headers.get("X-Shown-Entry", ""))
-        entry = Entry.objects.select_related("round__contest").get(pk=entry_id)
+        entry = Entry.objects.select_related("round__contest", "round__results").get(pk=entry_id)
         contest = entry.round.contest
         if contest.slug == contest_slug and visibility.can_see_contest(viewer_of(request), contest):
             return entry
