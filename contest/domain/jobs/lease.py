@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import Error, connection, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from contest.domain.jobs import sharing
@@ -71,10 +71,10 @@ class Lease:
         self._slot = sharing.current_slot()
 
     @classmethod
-    def claim(cls, job_id: uuid.UUID | str) -> Self | None:
+    def claim(cls, job_id: uuid.UUID | str, among: QuerySet[Job] | None = None) -> Self | None:
         """Take a queued job. Of any number of workers that try, one succeeds."""
-        token = uuid.uuid4()
-        Job.objects.filter(pk=job_id, state=JobState.QUEUED).update(
+        token, jobs = uuid.uuid4(), Job.objects.all() if among is None else among
+        jobs.filter(pk=job_id, state=JobState.QUEUED).update(
             state=JobState.RUNNING,
             lease=token,
             lease_ends_at=_lease_end(),

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from contest.domain.errors import Refusal
 from contest.domain.jobs import queue, sharing
@@ -25,13 +25,14 @@ def work() -> None:
         with sharing.thread_for(queue.due_demands()) as demand:
             if demand is None:
                 return
-            if job_id := queue.due().filter(**asdict(demand)).values_list("pk", flat=True).first():
-                run(job_id)
+            due = queue.due().filter(**asdict(demand))
+            if job_id := due.values_list("pk", flat=True).first():
+                run(job_id, among=due)  # It can be put off between finding and claiming it.
 
 
-def run(job_id: UUID | str) -> None:
+def run(job_id: UUID | str, among: QuerySet[Job] | None = None) -> None:
     """Run this job in this thread, if it is still queued."""
-    if lease := Lease.claim(job_id):
+    if lease := Lease.claim(job_id, among):
         _attempt(lease)
         if lease.job.parent_id and (parent := Job.objects.filter(shards=lease.job).first()):
             _follow_shards(parent)
