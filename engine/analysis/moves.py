@@ -245,20 +245,23 @@ def _search_plain(
     """
     evaluator = _PlainMoves(held, theirs, rules)
     spans = np.column_stack([pairs, np.ones(len(pairs), np.int64), held[pairs[:, 0]]])
-    tried, gains = [], []
+    tried, gains, bounds = [], [], evaluator.gains(*spans.T)
     best, fewest, cells = 0, 0, 0
     while len(spans) and cells < _MAX_PLAIN_CELLS:
         cells += 2 * len(spans) * (theirs.shape[1] * evaluator.total.itemsize + _OVERHEAD_IN_CELLS)
-        bounds = evaluator.gains(*spans.T)
         spans = spans[(bounds > best) | ((bounds == best) & (spans[:, 2] < fewest))]
-        source, target, low, high = spans.T
-        middle = (low + high) // 2
-        tried.append(np.column_stack([source, target, middle]))
-        gains.append(evaluator.gains(source, target, middle, middle))
-        if len(spans):
+        # Each span's middle move, then its two halves. A small field's cost is in numpy's calls.
+        count, middle = len(spans), (spans[:, 2] + spans[:, 3]) // 2
+        parts = np.concatenate([spans] * 3)
+        parts[:count, 2] = parts[:count, 3] = middle
+        parts[count : 2 * count, 3], parts[2 * count :, 2] = middle - 1, middle + 1
+        parts = parts[parts[:, 2] <= parts[:, 3]]
+        scores = evaluator.gains(*parts.T)
+        tried.append(parts[:count, :3])
+        gains.append(scores[:count])
+        spans, bounds = parts[count:], scores[count:]
+        if count:
             top = int(gains[-1].max())
             best, fewer = max((best, -fewest), (top, -int(middle[gains[-1] == top].min())))
             fewest = -fewer
-        halves = np.hstack([[source, target, low, middle - 1], [source, target, middle + 1, high]])
-        spans = halves.T[halves[2] <= halves[3]]
     return np.vstack(tried), np.concatenate(gains), not len(spans)
