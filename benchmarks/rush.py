@@ -2,8 +2,8 @@
 
 The goal is 3 times oTree's rate. oTree is installed from PyPI into a virtual environment of its
 own, and runs otree_app/ on SQLite. Its participants are made and started beforehand, so both
-servers answer the same three requests. The clients share the machine. Any unexpected answer, or
-any entry lost or doubled, fails the run.
+servers answer the same three requests. The clients share the machine, whose speed may drift, so
+the servers take turns. Any unexpected answer, or any entry lost or doubled, fails the run.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import venv
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin
 
 import requests
@@ -37,32 +38,43 @@ from benchmarks.sites import (
 )
 
 OTREE = "otree==6.0.15"
+TURNS = 4
 
 
-async def rush(run: Run, form_urls: Sequence[str], clients: int) -> float:
-    """Entries a second, after each client has made one to warm the server up."""
+class Rush(Run):
+    def __init__(self, site: Any, form_urls: Sequence[str], clients: int) -> None:
+        """Each client makes one entry to warm the server up."""
+        super().__init__(site)
+        self._clients, self._seconds = clients, 0.0
+        self._guests = list(enumerate(form_urls))
+        asyncio.run(self._enter(self._guests[:clients]))
+        self.waits.clear()
 
-    async def client(urls: Iterator[tuple[int, str]]) -> None:
-        for number, url in urls:
+    @property
+    def rate(self) -> float:
+        return len(self.waits["Load the receipt"]) / self._seconds
+
+    def take_turn(self, turn: int) -> None:
+        started = time.perf_counter()
+        asyncio.run(self._enter(self._guests[self._clients + turn :: TURNS]))
+        self._seconds += time.perf_counter() - started
+
+    async def _enter(self, guests: Sequence[tuple[int, str]]) -> None:
+        queue = iter(guests)
+        await asyncio.gather(*(self._client(queue) for _ in range(self._clients)))
+
+    async def _client(self, guests: Iterator[tuple[int, str]]) -> None:
+        for number, url in guests:
             name = f"Guest {number}"
-            with closing(Browser(url)) as browser, run.noting_problems():
-                with run.timing("Load the form"):
+            with closing(Browser(url)) as browser, self.noting_problems():
+                with self.timing("Load the form"):
                     form = await browser.open(url)
-                with run.timing("Submit"):
+                with self.timing("Submit"):
                     receipt_url = await browser.submit(form, typed_entry(name))
-                run.entered.append(name)
-                with run.timing("Load the receipt"):
+                self.entered.append(name)
+                with self.timing("Load the receipt"):
                     if name not in (await browser.open(receipt_url)).text:
                         raise Unexpected("receipts without the guest's name")
-
-    numbered = list(enumerate(form_urls))
-    for batch in (numbered[:clients], numbered[clients:]):
-        run.waits.clear()
-        started, urls = time.perf_counter(), iter(batch)
-        await asyncio.gather(*(client(urls) for _ in range(clients)))
-    rate = len(run.waits["Load the receipt"]) / (time.perf_counter() - started)
-    run.print_steps()
-    return rate
 
 
 @contextmanager
@@ -110,32 +122,37 @@ def _first_page(url: str) -> str:
 
 
 def main(options: argparse.Namespace) -> None:
-    clients = options.clients
-    print(f"Blotto Arena, {options.setup}: {clients} clients make {options.entries:,} entries")
-    with running_site(options.setup, **NO_RATE_LIMITS) as site:
-        ours, count = Run(site), clients + options.entries
+    clients, count = options.clients, options.clients + options.entries
+    with (
+        running_site(options.setup, **NO_RATE_LIMITS) as site,
+        otree_forms(options.otree_environment, clients + options.otree_entries) as urls,
+    ):
         route = site.new_round(guest_cap=count)
         site.api("POST", f"{route}open/")
-        our_rate = asyncio.run(rush(ours, [f"{site.url}/{route}"] * count, clients))
+        ours, theirs = (
+            Rush(site, [f"{site.url}/{route}"] * count, clients),
+            Rush(None, urls, clients),
+        )
+        for turn in range(TURNS):
+            ours.take_turn(turn)
+            theirs.take_turn(turn)
         ours.check_entries(route)
-    ours.print_problems()
 
-    theirs = Run(None)
-    print(f"\noTree: {clients} clients make {options.otree_entries:,} entries")
-    with otree_forms(options.otree_environment, clients + options.otree_entries) as urls:
-        their_rate = asyncio.run(rush(theirs, urls, clients))
-    theirs.print_problems()
-
-    print(f"\nEntries a second: {our_rate:.1f} here and {their_rate:.1f} in oTree,", end=" ")
-    print(f"a ratio of {our_rate / their_rate:.2f}. The goal is at least 3.")
+    for server, run in ((f"Blotto Arena, {options.setup}", ours), ("oTree", theirs)):
+        print(f"{server}: {clients} clients")
+        run.print_steps()
+        run.print_problems()
+        print()
+    print(f"Entries a second: {ours.rate:.1f} here and {theirs.rate:.1f} in oTree,", end=" ")
+    print(f"a ratio of {ours.rate / theirs.rate:.2f}. The goal is at least 3.")
     sys.exit(bool(ours.problems or theirs.problems))
 
 
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("--clients", type=positive, default=30)
-    parser.add_argument("--entries", type=positive, default=900)
-    parser.add_argument("--otree-entries", type=positive, default=300)
+    parser.add_argument("--entries", type=positive, default=1_440)
+    parser.add_argument("--otree-entries", type=positive, default=480)
     parser.add_argument(
         "--otree-environment",
         type=Path,
