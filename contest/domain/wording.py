@@ -13,6 +13,7 @@ from django.utils.translation import get_language, gettext, ngettext, pgettext, 
 from engine.amounts import write_amount
 from engine.describe import side_label
 from engine.messages import Message
+from engine.rules import Rules
 
 
 def language() -> str:
@@ -85,6 +86,12 @@ def countable(amount: float | Decimal) -> int:
 def side_in_words(name: str) -> str:
     """To be read. URLs, forms and files have a side's name as it is stored."""
     return worded(side_label(name))
+
+
+@functools.lru_cache(maxsize=64)
+def castle_labels(rules: Rules, language: str) -> tuple[str, ...]:
+    """``language`` must be the active one. Cached, since every form and receipt has them."""
+    return tuple(worded(rules.castle_label(index)) for index in range(rules.castle_count))
 
 
 def worded(value: Any) -> str:

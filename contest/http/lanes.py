@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from django.conf import settings
 from django.urls import Resolver404, resolve
@@ -46,6 +47,8 @@ _MAX_RESERVED_BODY_BYTES = 100_000
 
 _FULL = gettext_noop("Too many people are asking for this just now. Try again in a few seconds.")
 
+_resolve = lru_cache(maxsize=64)(resolve)
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -59,7 +62,7 @@ def place(method: str, path: str, has_query: bool, body_bytes: int) -> Placement
     if is_read and path.startswith(settings.STATIC_URL):  # The form needs its styles and scripts.
         return Placement(True, "static")
     try:
-        match = resolve(path)
+        match = _resolve(path)
     except Resolver404:
         return Placement(False, "not found")
     name = match.view_name

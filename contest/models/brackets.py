@@ -1,8 +1,7 @@
 from django.db import models
-from django.urls import reverse
 
 from blotto.formats.text import MAX_NAME_LENGTH
-from contest.models.contests import MAX_SLUG_LENGTH, MAX_TITLE_LENGTH, Contest
+from contest.models.contests import MAX_SLUG_LENGTH, MAX_TITLE_LENGTH, Contest, page_url
 from contest.models.entrants import Entrant
 from contest.models.entries import Entry
 from contest.models.rounds import Round
@@ -45,7 +44,7 @@ class Bracket(models.Model):
         return self.url("bracket")
 
     def url(self, name: str, *args: object) -> str:
-        return reverse(name, args=[self.contest.slug, self.slug, *args])
+        return page_url(name, self.contest.slug, self.slug, *args)
 
 
 class Seed(models.Model):

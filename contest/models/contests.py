@@ -1,3 +1,5 @@
+from functools import lru_cache
+
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
@@ -11,6 +13,12 @@ MAX_TITLE_LENGTH = 200
 MAX_DESCRIPTION_LENGTH = 40_000
 MAX_GROUP_LENGTH = 100
 MIN_MARK, MAX_MARK = 0.01, 10_000
+
+
+@lru_cache(maxsize=1_024)
+def page_url(name: str, *args: object) -> str:
+    """Cached, since a hall's pages all link to the same few."""
+    return reverse(name, args=args)
 
 
 class Visibility(models.TextChoices):
@@ -129,7 +137,7 @@ class Contest(models.Model):
 
     def url(self, name: str, *args: object) -> str:
         """The URL of one of this contest's pages."""
-        return reverse(name, args=[self.slug, *args])
+        return page_url(name, self.slug, *args)
 
     @property
     def has_feed(self) -> bool:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from blotto.formats.text import MAX_NAME_LENGTH, fold_for_search, fold_name
 from contest.models.accounts import User
 from contest.models.contests import MAX_GROUP_LENGTH, Contest
-from contest.models.credentials import Kind
+from contest.models.credentials import Credential, Kind
 
 MAX_ANSWER_LENGTH = 254
 _MAX_KEY_LENGTH = 320
@@ -178,7 +178,9 @@ class Entrant(models.Model):
 
     @property
     def return_code(self) -> str:
-        return self._secret(Kind.RETURN_CODE)
+        # Asked for the kind, SQLite would read everybody's codes.
+        own = Credential.objects.filter(entrant=self.pk).order_by().values_list("kind", "secret")
+        return dict(own).get(Kind.RETURN_CODE, "")
 
     def _secret(self, kind: Kind) -> str:
         return next((each.secret for each in self.credentials.all() if each.kind == kind), "")

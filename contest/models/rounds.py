@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 from django.core.validators import MaxValueValidator
 from django.db import models
 from django.db.models import F, Q
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from contest.models.contests import (
@@ -16,6 +15,7 @@ from contest.models.contests import (
     MAX_SLUG_LENGTH,
     MAX_TITLE_LENGTH,
     Contest,
+    page_url,
 )
 from engine.rules import Rules
 
@@ -176,7 +176,7 @@ class Round(models.Model):
 
     def url(self, name: str, *args: object) -> str:
         """The URL of one of this round's pages."""
-        return reverse(name, args=[self.contest.slug, self.slug, *args])
+        return page_url(name, self.contest.slug, self.slug, *args)
 
     @property
     def rules(self) -> Rules:

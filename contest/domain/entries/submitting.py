@@ -1,16 +1,18 @@
 """Storing an entry. The form, the class page, the embedded form and the API all call ``submit``."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db import IntegrityError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from contest.domain import events, wording
 from contest.domain.entries import redacting, sides
 from contest.domain.entries.authors import Author
-from contest.domain.errors import Forbidden, Invalid, WrongState, refusing_bad_input
+from contest.domain.errors import Forbidden, Invalid, Refusal, WrongState, refusing_bad_input
 from contest.domain.mail import language_of, send_receipt_later
 from contest.domain.people import entrants, names, persons, withdrawing
 from contest.domain.public_version import raise_public_version
@@ -64,9 +66,18 @@ def submit(
     """Make or revise the viewer's one entry. A new guest's link has the viewer's next key."""
     if submission.side or (round_.rules.sides and not Author(viewer, round_).entry):
         take_side(viewer, round_, submission, sender)  # First, so that a refused plan leaves it.
+    elif not (viewer.user or viewer.linked_in(round_.contest)):
+        # A newcomer is not looked for again under the lock, for which a whole hall waits.
+        # If another of their requests has got in meanwhile, a unique index stops this attempt.
+        with suppress(IntegrityError, Refusal):
+            return _store(viewer, round_, submission, sender)
+    return _store(viewer.refreshed(), round_, submission, sender)
+
+
+def _store(viewer: Viewer, round_: Round, submission: Submission, sender: Sender) -> Entry:
     with locked(round_):
         # Read under the lock, so that waiting for it lets no entry in late or twice.
-        now, author = timezone.now(), Author(viewer.refreshed(), round_)
+        now, author = timezone.now(), Author(viewer, round_)
         name = submission.name or author.name
         entry = author.entry or _start_entry(author, name, sender, now)
         entry.by_organiser = entry.by_organiser or viewer.organises(round_)

@@ -20,6 +20,9 @@ from contest.models import Contest, Round, State
 
 T = TypeVar("T")
 
+_LOCKING = Round.objects.select_for_update(of=["self"], no_key=True)
+_LOCKING_WITH_CONTEST = _LOCKING.select_related("contest")
+
 
 @contextmanager
 def locked(round_: Round, *, contest: Contest | None = None) -> Iterator[None]:
@@ -27,8 +30,7 @@ def locked(round_: Round, *, contest: Contest | None = None) -> Iterator[None]:
 
     Its contest is read again too, unless it is given.
     """
-    rounds = Round.objects.select_for_update(of=["self"], no_key=True)
-    rounds = rounds if contest else rounds.select_related("contest")
+    rounds = _LOCKING if contest else _LOCKING_WITH_CONTEST
     with transaction.atomic():
         try:
             current = rounds.get(pk=round_.pk)

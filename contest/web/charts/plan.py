@@ -37,10 +37,8 @@ def plan_chart(allocation: Sequence[float], rules: Rules, castles: bool = False)
         elif fits:
             labels += f'<text x="{middle}" y="{below}">{text}</text>'
     if castles:
-        amounts = [
-            f"{wording.worded(rules.castle_label(index))}: {text}"
-            for index, text in enumerate(amounts)
-        ]
+        names = wording.castle_labels(rules, wording.language())
+        amounts = [f"{name}: {text}" for name, text in zip(names, amounts, strict=True)]
     in_words = " · ".join(amounts)
     caption = "" if fits else in_words
     if numbered:

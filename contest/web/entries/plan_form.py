@@ -15,7 +15,7 @@ from django import forms
 from django.utils.translation import get_language, ngettext
 from django.utils.translation import gettext as _
 
-from contest.domain.wording import locale, number, worded
+from contest.domain.wording import castle_labels, locale, number, worded
 from engine.describe import values_matter
 from engine.plans import PlanError, parse_plan
 from engine.rules import Rules
@@ -52,7 +52,7 @@ class Board:
 def board_for(rules: Rules, language: str) -> Board:
     """``language`` must be the active one. Cached, since a whole hall asks for the same."""
     shows_values = values_matter(rules)
-    labels = [worded(rules.castle_label(index)) for index in range(rules.castle_count)]
+    labels = list(castle_labels(rules, language))
     return Board(
         labels=labels,
         fields={
@@ -178,7 +178,7 @@ def list_in(text: str, rules: Rules) -> list[str]:
 
 def spread(cells: Sequence[str], rules: Rules) -> list[str]:
     """A whole plan in one field replaces every castle's text. Two such plans replace nothing."""
-    lists = [items for cell in cells if (items := list_in(cell, rules))]
+    lists = [items for cell in cells if not cell.isdecimal() and (items := list_in(cell, rules))]
     return lists[0] if len(lists) == 1 and len(lists[0]) == rules.castle_count else list(cells)
 
 
@@ -198,11 +198,12 @@ class PlanForm(forms.Form):
         self.fields.update(self.board.fields)
         if self.is_bound:
             keys = [self.add_prefix(name) for name in self._names]
-            cells = spread([self.data.get(key, "") for key in keys], rules)
-            data: Any = self.data.copy()  # type: ignore[attr-defined]
-            for key, cell in zip(keys, cells, strict=True):
-                data[key] = cell
-            self.data = data
+            typed = [self.data.get(key, "") for key in keys]
+            if (cells := spread(typed, rules)) != typed:
+                data: Any = self.data.copy()  # type: ignore[attr-defined]
+                for key, cell in zip(keys, cells, strict=True):
+                    data[key] = cell
+                self.data = data
 
     @staticmethod
     def from_query(rules: Rules, query: Mapping[str, Any]) -> "PlanForm":

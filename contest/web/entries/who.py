@@ -122,13 +122,11 @@ def _ask_newcomer(
 ) -> Question | None:
     browser = browser_of(request)
     browser.prepare()
-    viewer, typed, answer = viewer_of(request), _typed(request), request.POST.get("who", "")
+    viewer, sent, answer = viewer_of(request), request.POST, request.POST.get("who", "")
     if answer == "new":
         return None
-    if has_left:
-        typed["author_token"] = token_of(request, contest)
-    name = clean_line(typed.get("known_as", typed.get("name", "")))
-    made_for = typed.get("author_token", "")
+    name = clean_line(sent.get("known_as", sent.get("name", "")))
+    made_for = token_of(request, contest) if has_left else sent.get("author_token", "")
     may_be_new = admission.obstacle(viewer, contest) is None
     has_played = may_be_new and returning.has_played(contest, name)
     was_known = made_for.startswith(("entrant-", "account-"))
@@ -136,7 +134,9 @@ def _ask_newcomer(
     is_returning = answer in ("code", "ask") or answer.startswith("new-")
     if not (has_played or is_forgotten or is_returning or (has_left and not may_be_new)):
         return None
-    error, ip, key = "", client_ip(request), viewer.next_key(contest)
+    error, ip, key, typed = "", client_ip(request), viewer.next_key(contest), _typed(request)
+    if has_left:
+        typed["author_token"] = made_for
     try:
         if answer == "code":
             code = request.POST.get("return_code", "")
