@@ -92,8 +92,8 @@ def _supported(code: str | None) -> str:
 
 def _remember_choice(request: HttpRequest, response: HttpResponseBase) -> None:
     """A frame's or a picture's language was chosen by whoever embedded it."""
-    is_page = request.headers.get("Sec-Fetch-Dest", "document") == "document"
-    if is_page and (chosen := language_in_url(request)):
+    chosen = language_in_url(request)
+    if chosen and request.headers.get("Sec-Fetch-Dest", "document") == "document":
         response.set_cookie(
             settings.LANGUAGE_COOKIE_NAME,
             chosen,

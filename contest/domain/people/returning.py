@@ -32,6 +32,7 @@ ALL_TRIES = RateLimit(
 _MOST_NAMESAKES = 10
 _MOST_REQUESTS_SHOWN = 50
 _REQUEST_LIFE = timedelta(days=1)
+_IN_PERSON = Entrant.objects.in_person()
 
 
 def has_played(contest: Contest, name: str) -> bool:
@@ -53,7 +54,7 @@ def _namesakes(contest: Contest, name: str) -> QuerySet[Entrant]:
         same |= Q(pk__in=claims.matching(contest, name))
     if key and not contest.takes_guests:  # A roster entrant's key is of their roster name.
         same |= Q(name__iexact=name)
-    return Entrant.objects.in_person().filter(same, contest=contest.pk)
+    return _IN_PERSON.filter(same, contest=contest.pk)
 
 
 def use_code(contest: Contest, name: str, typed: str, *, ip: str) -> str:

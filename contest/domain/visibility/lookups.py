@@ -27,6 +27,8 @@ from contest.models.credentials import Kind
 from contest.models.entries import labelled_as
 from contest.models.rounds import RoundQuerySet
 
+_ROUNDS = Round.objects.select_related("contest")
+
 
 def listed_contests(viewer: Viewer) -> QuerySet[Contest]:
     """The contests to show in lists."""
@@ -96,7 +98,7 @@ def find_contest_to_return_to(viewer: Viewer, slug: str) -> Contest:
 
 def find_round(viewer: Viewer, contest_slug: str, slug: str) -> Round:
     with suppress(Round.DoesNotExist):
-        round_ = Round.objects.select_related("contest").get(contest__slug=contest_slug, slug=slug)
+        round_ = _ROUNDS.get(contest__slug=contest_slug, slug=slug)
         is_announced = round_.state != State.DRAFT or round_.opens_at
         if can_see_contest(viewer, round_.contest) and (is_announced or viewer.organises(round_)):
             return round_

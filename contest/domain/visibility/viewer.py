@@ -9,7 +9,9 @@ from typing import Self
 from django.db.models import QuerySet
 
 from contest.models import Contest, Credential, Entrant, Organiser, Round, Source, User
-from contest.models.credentials import LINKS, digest_of
+from contest.models.credentials import LINKS, Kind, digest_of
+
+_LINKS = Credential.objects.filter(kind__in=LINKS).select_related("entrant").order_by()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,16 +118,22 @@ class Viewer:
             yield held
         # The next key has seldom been issued, and to ask only that is half the work.
         next_key = "" if self.is_seed_new else self.next_key(contest)
-        if (
-            next_key
-            and Credential.objects.filter(kind__in=LINKS, secret=digest_of(next_key)).exists()
-        ):
+        if next_key and _LINKS.filter(secret=digest_of(next_key)).exists():
             yield next_key
+
+
+def link_with(key: str) -> Credential | None:
+    """As ``for_keys``, with a simpler query: every request of an entrant makes it."""
+    digest = digest_of(key)
+    for link in _LINKS.filter(secret__in=[key, digest]):
+        if link.secret == (key if link.kind == Kind.PERSONAL_LINK else digest):
+            return link
+    return None
 
 
 def _first_link(contest: Contest, keys: Iterable[str]) -> tuple[Entrant | None, str]:
     for key in keys:
-        link = Credential.objects.find(key)
+        link = link_with(key)
         if link and link.entrant.contest_id == contest.pk:
             link.entrant.contest = contest
             return link.entrant, key
