@@ -24,9 +24,10 @@ from contest.domain.rounds import lifecycle
 from contest.domain.rounds.locking import lock_people
 from contest.domain.scheduler import sweep
 from contest.domain.visibility import Viewer
-from contest.models import Contest, Match, Round, Turn
+from contest.models import Contest, Match, RateWindow, Round, Turn
 from tests.support.duels import ROCK, started, view
 from tests.support.factories import (
+    EVEN,
     SLOPE,
     enter,
     guest_of,
@@ -95,6 +96,17 @@ def test_a_double_click_makes_one_entry(contest, entrant):
     as_guest = [lambda r: submitting.submit(guest, r, sent)] * 4
     at_once(round_, as_guest + [lambda r: enter(r, entrant)] * 4)
     assert sorted(round_.entries.values_list("source", "number")) == [("account", 1), ("guest", 1)]
+
+
+@pytest.mark.parametrize("guest_cap", [1, 10])
+def test_a_newcomers_second_request_revises_what_the_first_has_just_stored(contest, guest_cap):
+    round_, guest = make_round(contest, "open", guest_cap=guest_cap), guest_of(contest)
+    late = replace(guest)
+    assert late.entrant_in(contest) is None
+    first = submitting.submit(guest, round_, Submission(SLOPE, "Ann"))
+    second = submitting.submit(late, round_, Submission(EVEN, "Ann"))
+    assert (second.pk, second.number, second.plan) == (first.pk, 2, EVEN)
+    assert RateWindow.objects.get().count == contest.entrants.count() == 1
 
 
 def test_one_new_browser_that_enters_several_rounds_at_once_is_one_entrant(contest):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from django.template import engines
 from django.template.loader import render_to_string
 from django.test import Client
 from django.utils import translation
@@ -169,3 +170,18 @@ def test_the_engines_messages_are_english_until_the_site_words_them(pseudo):
 def test_a_picture_without_a_font_for_chinese_shows_english_and_not_blanks(monkeypatch):
     monkeypatch.setattr(previews, "has_cjk_font", lambda: False)
     assert previews.draw(previews.Preview("联赛", "第一轮", "结果")) == previews.draw(previews.SITE)
+
+
+def test_a_tag_is_worked_out_once_only_if_nothing_but_the_language_can_change_it():
+    source = """{% translate "Join" %} {% translate word %} {% translate "Join"|cut:word %}
+        {% translate "Join" as kept %}{{ kept }} {% url 'join' %} {% url 'contest' word %}"""
+    page = engines["django"].from_string(source)
+
+    def words(language, word):
+        with translation.override(language):
+            return page.render({"word": word}).split()
+
+    for _ in range(2):
+        assert words("en-gb", "o") == ["Join", "o", "Jin", "Join", "/join/", "/contests/o/"]
+        assert words("en-gb", "i") == ["Join", "i", "Jon", "Join", "/join/", "/contests/i/"]
+        assert words("es", "Join")[:2] == ["Unirse", "Unirse"]

@@ -55,6 +55,30 @@ def test_only_one_worker_holds_a_job(job):
     assert Lease.claim(job.pk) is None
 
 
+def test_a_job_that_is_put_off_stops_and_starts_afresh_when_it_is_due(job):
+    running = Lease.claim(job.pk)
+    queue.put_off(Job.objects.all(), timedelta(hours=1), "Waiting for the bell")
+    with pytest.raises(Cancelled):
+        running.stage("Fighting")
+    runner.work()
+    assert (now_of(job).state, queue.status_of(now_of(job))) == ("queued", "Waiting for the bell")
+    queue.put_off(Job.objects.all(), timedelta(0), "")
+    runner.work()
+    assert (now_of(job).state, now_of(job).attempts) == ("done", 1)
+
+
+def test_a_job_that_is_put_off_as_a_worker_reaches_for_it_is_not_run(job, monkeypatch):
+    claim = Lease.claim
+
+    def claim_late(*arguments):
+        queue.put_off(Job.objects.all(), timedelta(hours=1), "")
+        return claim(*arguments)
+
+    monkeypatch.setattr(Lease, "claim", claim_late)
+    runner.work()
+    assert now_of(job).state == "queued"
+
+
 def test_a_worker_that_lost_its_lease_can_write_nothing(job):
     lost = abandon(job)
     assert Lease.claim(job.pk)

@@ -148,5 +148,21 @@ def test_a_guests_form_post_and_receipt_take_few_queries(
     Device().enter(round_, name="First")
     with django_assert_max_num_queries(1):
         device = Device().open(round_.get_absolute_url())
-    with django_assert_max_num_queries(20):
+    with django_assert_max_num_queries(17):
         assert "Receipt for Ann" in device.send(name="Ann").text()
+
+
+def test_the_receipt_follows_the_contests_other_rounds(contest, round_, warm_caches):
+    ann, bob = Device().enter(round_, name="Ann"), Device().enter(round_, name="Bob")
+
+    def others(device):
+        return text(device.client.get(round_.url("my-entry")), ".events li")
+
+    second = make_round(contest, title="Two")
+    assert others(ann) == ""
+    advance(second, "open")
+    assert others(ann) == "Two Enter: Two"
+    ann.enter(second, name="Ann")
+    assert (others(ann), others(bob)) == ("Two Your entry: Two", "Two Enter: Two")
+    advance(second, "closed")
+    assert (others(ann), others(bob)) == ("Two Your entry: Two", "")

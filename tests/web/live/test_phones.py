@@ -1,6 +1,8 @@
 import pytest
 from django.test import Client
 
+from contest.domain.jobs import runner
+from contest.domain.jobs.kinds import EXPLOITABILITY
 from contest.domain.live import driving, polling
 from contest.domain.moderation import actions
 from contest.domain.people import directory, roster
@@ -214,3 +216,19 @@ def test_each_finalists_phone_says_how_they_stand(organiser, organiser_client, c
     brackets.play(final, users, {1: 50, 2: 60})
     assert "You are the champion" in says(2)
     assert all("You are out" in says(number) for number in (1, 4))
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_the_winner_puts_off_an_unfinished_search_for_the_best_reply(contest, has_ended):
+    round_ = press(contest, "open").round
+    enter(round_), enter(round_, allocation=EVEN)
+    press(contest, "reveal")
+    runner.run(round_.jobs.get().pk)
+    search = round_.jobs.filter(kind=EXPLOITABILITY)
+    assert search.get().not_before is None
+    if has_ended:
+        run_queued_jobs()
+    press(contest, "show", step="place-1")
+    assert (search.get().state == "done", search.get().not_before is None) == (has_ended,) * 2
+    run_queued_jobs()
+    assert search.get().state == "done"
