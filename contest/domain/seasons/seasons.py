@@ -159,15 +159,17 @@ class Season:
             for number in best_first[best:]:
                 played[number] = replace(played[number], counts=False)
         total = sum(score.tenths for score in played.values() if score.counts)
-        ahead = self._summary.at_least[bisect_right(self._summary.totals, total)]
         scores = [played.get(number) for number in range(len(self._results))]
-        return SeasonRow(person_id, ahead + 1, total, scores, latest)
+        return SeasonRow(person_id, self.rank_of(total), total, scores, latest)
 
-    def group_members(self) -> dict[int, int]:
-        """The total tenths of each person who has a group."""
+    def rank_of(self, tenths: int) -> int:
+        return self._summary.at_least[bisect_right(self._summary.totals, tenths)] + 1
+
+    def totals_in_person(self) -> dict[int, int]:
+        """The total tenths of each person, but for those who were only imported."""
         select = f"""SELECT person, total FROM totals WHERE person IN (
             SELECT COALESCE(merged_into_id, id) FROM contest_entrant
-            WHERE contest_id = {self.contest.pk:d} AND "group" <> '')"""
+            WHERE contest_id = {self.contest.pk:d} AND source IN ('guest', 'account', 'roster'))"""
         return dict(self._select(select))
 
     def contenders(self, count: int) -> tuple[list[SeasonRow], int]:
@@ -250,7 +252,7 @@ def has_groups(contest: Contest) -> bool:
 def group_table(season: Season) -> list[GroupRow]:
     """By the mean points of the members who entered. “red” and “Red” are one group."""
     members = persons.grouped(season.contest.entrants.in_person().exclude(group=""))
-    totals = season.group_members() if members else {}
+    totals = season.totals_in_person() if members else {}
     scores, names = defaultdict(list), dict[str, str]()
     for person in members.values():
         if person.id in totals:

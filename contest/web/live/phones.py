@@ -80,7 +80,7 @@ def _page(
         if pulse.phase in ("waiting", "results") and State.OPEN in states:
             shared["open_rounds"] = contest.rounds.filter(state=State.OPEN)
         if part.get("standing") and states.count(State.PUBLISHED) > 1:
-            shared["season_row"] = places.season_row(request, part["round"])
+            shared["season_place"] = places.season_place(request, part["round"])
     if part.get("part") in ("stored", "closed", "duel") and part["entry"]:
         shared["shown_entry"] = shown.token_for(request, part["entry"])
     if not part.get("keeps_code"):

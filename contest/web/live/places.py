@@ -10,9 +10,10 @@ from contest.domain.brackets.draw import draw_of
 from contest.domain.debrief.review import Debrief
 from contest.domain.entries.authors import Author
 from contest.domain.results.leaderboard import standing_of
-from contest.domain.seasons.seasons import Season, SeasonRow
+from contest.domain.seasons.seasons import Season
 from contest.http.visitors import viewer_of
 from contest.models import Bracket, Entrant, Entry, Round, Standing
+from contest.web.caching import shared
 from contest.web.debrief.advice import move_in_words
 
 Context = dict[str, Any]
@@ -50,11 +51,18 @@ def _best_move(standing: Standing) -> str:
     return move_in_words(*debrief.move_alone(), debrief.rules)
 
 
-def season_row(request: HttpRequest, round_: Round) -> SeasonRow | None:
+def season_place(request: HttpRequest, round_: Round) -> Context | None:
+    """A whole class asks at once, so everybody's place is worked out together."""
+
+    def everybodys() -> dict[int, tuple[int, int]]:
+        season = Season(round_.contest)
+        totals = season.totals_in_person() if len(season.rounds) > 1 else {}
+        return {person: (season.rank_of(tenths), tenths) for person, tenths in totals.items()}
+
     if round_.bracket_id or not (entrant := viewer_of(request).entrant_in(round_.contest)):
         return None
-    season = Season(round_.contest)
-    return season.row_of([entrant]) if len(season.rounds) > 1 else None
+    place = shared(request, round_, "season places", everybodys).get(entrant.person_id)
+    return {"rank": place[0], "points": place[1] / 10} if place else None
 
 
 def fate(bracket: Bracket, entrant: Entrant | None) -> str:

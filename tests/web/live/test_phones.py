@@ -1,6 +1,7 @@
 import pytest
 from django.test import Client
 
+from contest.domain.contests import update_contest
 from contest.domain.jobs import runner
 from contest.domain.jobs.kinds import EXPLOITABILITY
 from contest.domain.live import driving, polling
@@ -232,3 +233,24 @@ def test_the_winner_puts_off_an_unfinished_search_for_the_best_reply(contest, ha
     assert (search.get().state == "done", search.get().not_before is None) == (has_ended,) * 2
     run_queued_jobs()
     assert search.get().state == "done"
+
+
+def test_each_phone_has_its_own_place_in_the_season_and_follows_a_change(contest, warm_caches):
+    plans, live = {"Ann": SLOPE, "Bob": EVEN, "Cy": [100, *[0] * 9]}, contest.url("live")
+    phones = {name: Client() for name in plans}
+    for _ in range(2):
+        press(contest, "open")
+        for name, phone in phones.items():
+            send(phone, scan(contest, phone), name=name, **plan_fields(plans[name]))
+        press(contest, "reveal")
+        run_queued_jobs()
+        press(contest, "show", step="place-1")
+        press(contest, "next_round")
+
+    def places():
+        return [text(phone.get(live), ".your-place p:last-child") for phone in phones.values()]
+
+    line = "{} in the season (points: {})".format
+    assert places() == [line("1st", 200), line("2nd", 100), line("3rd", 0)]
+    update_contest(contest, by=contest.organisers.get(), season_best=1)
+    assert places() == [line("1st", 100), line("2nd", 50), line("3rd", 0)]
