@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 import pytest
@@ -17,7 +17,8 @@ from contest.domain.jobs import lease, queue, runner
 from contest.domain.jobs.kinds import JOB_KINDS, SHARD
 from contest.domain.live import driving
 from contest.domain.live.stage import stage_of
-from contest.domain.people import directory, entrants, roster
+from contest.domain.moderation import merging
+from contest.domain.people import directory, entrants, returning, roster
 from contest.domain.rate_limits import RateLimit
 from contest.domain.results import publishing, shards
 from contest.domain.rounds import lifecycle
@@ -109,11 +110,29 @@ def test_a_newcomers_second_request_revises_what_the_first_has_just_stored(conte
     assert RateWindow.objects.get().count == contest.entrants.count() == 1
 
 
+@pytest.mark.parametrize(("shares_access", "revision"), [(False, 1), (True, 2)])
+def test_a_phone_that_is_let_in_as_it_posts_gives_a_merged_person_no_second_entry(
+    contest, organiser, shares_access, revision
+):
+    first, second = make_round(contest, "open"), make_round(contest, "open")
+    entries = [enter(first, name="Ann").pk, enter(second, name="Annie").pk]
+    merging.merge(contest, entries, share_access=shares_access, by=organiser)
+    phone = guest_of(contest)
+    returning.ask_organiser(contest, "Ann", phone.next_key(contest), ip="")
+    assert phone.entrant_in(contest) is None
+    returning.answer_request(
+        contest, returning.waiting(contest)[0][0].pk, approve=True, by=organiser
+    )
+    with nullcontext() if shares_access else pytest.raises(WrongState, match="already have"):
+        submitting.submit(phone, second, Submission(EVEN, "Ann"))
+    assert second.entries.get().number == revision
+
+
 def test_one_new_browser_that_enters_several_rounds_at_once_is_one_entrant(contest):
     guest, sent = guest_of(contest), Submission(SLOPE, "Ann")
     rounds = [make_round(contest, "open") for _ in range(4)]
     at_once(rounds[0], [lambda _, r=r: submitting.submit(guest, r, sent) for r in rounds])
-    assert contest.entrants.get().entries.count() == 4
+    assert (contest.entrants.get().entries.count(), RateWindow.objects.get().count) == (4, 1)
 
 
 def test_entries_racing_the_close_are_either_stored_before_it_or_refused(contest, organiser):

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from unittest.mock import Mock
 
 import pytest
 
@@ -10,8 +11,9 @@ def test_calls_in_a_row_share_a_thread_that_survives_an_error():
     async def scenario():
         threads = Threads("test")
         first = await threads.run(threading.get_ident)
-        with pytest.raises(ZeroDivisionError):
-            await threads.run(lambda: 1 / 0)
+        for error in (ValueError, BaseException):
+            with pytest.raises(error, match="broken"):
+                await threads.run(Mock(side_effect=error("broken")))
         assert await threads.run(threading.get_ident) == first != threading.get_ident()
 
     asyncio.run(scenario())

@@ -59,7 +59,7 @@ def _carry_out(outcome: asyncio.Future[T], call: Callable[[], T]) -> None:
     loop = outcome.get_loop()
     try:
         result = call()
-    except Exception as error:
+    except BaseException as error:  # Or the thread would end, and its caller wait for ever.
         loop.call_soon_threadsafe(settle, outcome.set_exception, error)
     else:
         loop.call_soon_threadsafe(settle, outcome.set_result, result)

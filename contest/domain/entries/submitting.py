@@ -1,7 +1,6 @@
 """Storing an entry. The form, the class page, the embedded form and the API all call ``submit``."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -66,11 +65,15 @@ def submit(
     """Make or revise the viewer's one entry. A new guest's link has the viewer's next key."""
     if submission.side or (round_.rules.sides and not Author(viewer, round_).entry):
         take_side(viewer, round_, submission, sender)  # First, so that a refused plan leaves it.
-    elif not (viewer.user or viewer.linked_in(round_.contest)):
+        viewer = viewer.refreshed()
+    if not (viewer.user or viewer.linked_in(round_.contest)):
         # A newcomer is not looked for again under the lock, for which a whole hall waits.
-        # If another of their requests has got in meanwhile, a unique index stops this attempt.
-        with suppress(IntegrityError, Refusal):
+        # If they have got a link meanwhile, its unique index stops this attempt.
+        try:
             return _store(viewer, round_, submission, sender)
+        except (IntegrityError, Refusal):
+            if not viewer.refreshed().linked_in(round_.contest):
+                raise
     return _store(viewer.refreshed(), round_, submission, sender)
 
 
@@ -117,7 +120,7 @@ def take_side(viewer: Viewer, round_: Round, asked: Submission, sender: Sender) 
                 entrants.rename(Entrant(), name)  # A name that cannot enter must not use up a side.
                 entrants.NEW_GUESTS.spend(f"sides:{round_.contest_id}:{sender.ip}")
             elif entrant is None:
-                entrant = entrants.enrol(viewer, round_.contest, name, ip=sender.ip)
+                entrant = entrants.enrol_once(viewer, round_.contest, name, ip=sender.ip)
             if entrant and asked.name and not entrant.name:
                 entrant.save(update_fields=entrants.rename(entrant, name))
             if entrant and not entrant.group and asked.group in round_.contest.groups:

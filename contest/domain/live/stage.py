@@ -150,7 +150,7 @@ def join(viewer: Viewer, contest: Contest, name: str, *, ip: str) -> None:
     """Give a name before there is a form to give it on."""
     if obstacle := admission.obstacle(viewer, contest):
         raise obstacle.refusal(obstacle.reason)
-    entrant = viewer.entrant_in(contest) or entrants.enrol(viewer, contest, name, ip=ip)
+    entrant = viewer.entrant_in(contest) or entrants.enrol_once(viewer, contest, name, ip=ip)
     entrant.joined_class_at = timezone.now()
     entrant.save(update_fields=[*entrants.rename(entrant, name), "joined_class_at"])
 

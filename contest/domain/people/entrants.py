@@ -25,7 +25,10 @@ NEW_GUESTS = RateLimit(gettext_noop("new guests from your network"), most=3_000,
 def enrol(
     viewer: Viewer, contest: Contest, name: str, *, ip: str, kind: Kind = Kind.PRIVATE_LINK
 ) -> Entrant:
-    """Make the entrant of an admitted viewer who has none. A guest gets the viewer's next key."""
+    """Make the entrant of an admitted viewer who has none. A guest gets the viewer's next key.
+
+    Call in a transaction. It raises IntegrityError if that key has become a link meanwhile.
+    """
     if viewer.user:
         return contest.entrants.get_or_create(source=Source.ACCOUNT, user=viewer.user)[0]
     if not (key := viewer.next_key(contest)):
@@ -38,15 +41,19 @@ def enrol(
         awaits_match=kind == Kind.API_KEY,
     )
     rename(guest, name)
+    guest.save()
+    Credential.objects.bulk_create(
+        [credentials.new_link(guest, key, kind), credentials.new_return_code(guest)]
+    )
+    return guest
+
+
+def enrol_once(viewer: Viewer, contest: Contest, name: str, *, ip: str) -> Entrant:
     try:
         with transaction.atomic():
-            guest.save()
-            Credential.objects.bulk_create(
-                [credentials.new_link(guest, key, kind), credentials.new_return_code(guest)]
-            )
+            return enrol(viewer, contest, name, ip=ip)
     except IntegrityError:  # The same browser sent two requests at once.
-        return credentials.find_link(key).entrant
-    return guest
+        return credentials.find_link(viewer.next_key(contest)).entrant
 
 
 def rename(entrant: Entrant, name: str) -> list[str]:

@@ -148,7 +148,7 @@ def test_a_guests_form_post_and_receipt_take_few_queries(
     Device().enter(round_, name="First")
     with django_assert_max_num_queries(1):
         device = Device().open(round_.get_absolute_url())
-    with django_assert_max_num_queries(17):
+    with django_assert_max_num_queries(15):
         assert "Receipt for Ann" in device.send(name="Ann").text()
 
 
