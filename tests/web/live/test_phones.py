@@ -4,6 +4,7 @@ from django.test import Client
 from contest.domain.contests import update_contest
 from contest.domain.jobs import runner
 from contest.domain.jobs.kinds import EXPLOITABILITY
+from contest.domain.jobs.lease import Lease
 from contest.domain.live import driving, polling
 from contest.domain.moderation import actions
 from contest.domain.people import directory, roster
@@ -11,6 +12,7 @@ from tests.support import brackets
 from tests.support.factories import (
     EVEN,
     SLOPE,
+    advance,
     client_of,
     enter,
     make_contest,
@@ -219,20 +221,31 @@ def test_each_finalists_phone_says_how_they_stand(organiser, organiser_client, c
     assert all("You are out" in says(number) for number in (1, 4))
 
 
-@pytest.mark.parametrize("has_ended", [False, True])
-def test_the_winner_puts_off_an_unfinished_search_for_the_best_reply(contest, has_ended):
+def test_the_search_for_the_best_reply_waits_while_a_classs_phones_load(contest):
     round_ = press(contest, "open").round
     enter(round_), enter(round_, allocation=EVEN)
     press(contest, "reveal")
     runner.run(round_.jobs.get().pk)
     search = round_.jobs.filter(kind=EXPLOITABILITY)
-    assert search.get().not_before is None
-    if has_ended:
-        run_queued_jobs()
+    at_reveal, running = search.get().not_before, Lease.claim(search.get().pk)
     press(contest, "show", step="place-1")
-    assert (search.get().state == "done", search.get().not_before is None) == (has_ended,) * 2
+    assert running.release(state="done") is False
+    assert search.get().created_at < at_reveal < search.get().not_before
     run_queued_jobs()
     assert search.get().state == "done"
+
+
+def test_the_search_neither_waits_without_a_class_nor_runs_twice(contest):
+    homework = advance(make_round(contest, "closed", field="clean"), "published")
+    assert homework.jobs.get(kind=EXPLOITABILITY).not_before is None
+    press(contest, "next_round")
+    round_ = press(contest, "open").round
+    enter(round_), enter(round_, allocation=EVEN)
+    press(contest, "reveal")
+    run_queued_jobs()
+    runner.run(round_.jobs.get(kind=EXPLOITABILITY).pk)
+    press(contest, "show", step="place-1")
+    assert round_.jobs.get(kind=EXPLOITABILITY).state == "done"
 
 
 def test_each_phone_has_its_own_place_in_the_season_and_follows_a_change(contest, warm_caches):
