@@ -37,6 +37,15 @@ class CredentialQuerySet(models.QuerySet["Credential"]):
             | Q(kind__in=[Kind.PRIVATE_LINK, Kind.API_KEY], secret__in=list(map(digest_of, keys)))
         )
 
+    def find(self, key: str) -> "Credential | None":
+        """As ``for_keys``, with a simpler query: every request of an entrant makes it."""
+        digest = digest_of(key)
+        links = self.filter(kind__in=LINKS, secret__in=[key, digest]).select_related("entrant")
+        for link in links.order_by():
+            if link.secret == (key if link.kind == Kind.PERSONAL_LINK else digest):
+                return link
+        return None
+
 
 class Credential(models.Model):
     """A secret that proves who an entrant is. An account does so through ``Entrant.user``."""

@@ -14,9 +14,9 @@ from contest.domain import wording
 from contest.domain.debrief.learning import rounds_of_game
 from contest.domain.duels import progress
 from contest.domain.duels.turns import Played
+from contest.domain.wording import castle_labels
 from contest.models import Entry
 from contest.templatetags.games import replayed
-from contest.web.entries.plan_form import board_for
 from engine.battle import Battle
 from engine.duels import How
 from engine.rules import Rules
@@ -42,7 +42,7 @@ def how_badge(how: How) -> str:
 @register.filter
 def battle_cells(battle: Battle, rules: Rules) -> dict[str, SafeString]:
     """The rows of duels/_battle.html. As a template's loops, they were a fifth of a turn's cost."""
-    fought, labels = replayed(battle, rules), board_for(rules, get_language()).labels
+    fought, labels = replayed(battle, rules), castle_labels(rules, get_language())
     mark = '<span role="img" aria-label="{}">{}</span>'
     marks = {"won": format_html(mark, _("Won"), "▲"), "lost": format_html(mark, _("Lost"), "▼")}
 

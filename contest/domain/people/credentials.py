@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 
 from contest.domain.contests import CODE_LETTERS
 from contest.domain.errors import NotFound
-from contest.domain.visibility.viewer import link_with
 from contest.models import Admission, Credential, Entrant
 from contest.models.bulk import insert_rows
 from contest.models.credentials import Kind, digest_of
@@ -48,7 +47,7 @@ def revoke(entrant: Entrant) -> None:
 
 
 def find_link(key: str) -> Credential:
-    link = link_with(key)
+    link = Credential.objects.find(key)
     # A personal link admits to a roster, so it stops while the contest does not use one.
     if link and (
         link.kind != Kind.PERSONAL_LINK or link.entrant.contest.admission == Admission.ROSTER

@@ -9,9 +9,9 @@ from typing import Self
 from django.db.models import QuerySet
 
 from contest.models import Contest, Credential, Entrant, Organiser, Round, Source, User
-from contest.models.credentials import LINKS, Kind, digest_of
+from contest.models.credentials import LINKS, digest_of
 
-_LINKS = Credential.objects.filter(kind__in=LINKS).select_related("entrant").order_by()
+_LINKS = Credential.objects.filter(kind__in=LINKS)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,18 +122,9 @@ class Viewer:
             yield next_key
 
 
-def link_with(key: str) -> Credential | None:
-    """As ``for_keys``, with a simpler query: every request of an entrant makes it."""
-    digest = digest_of(key)
-    for link in _LINKS.filter(secret__in=[key, digest]):
-        if link.secret == (key if link.kind == Kind.PERSONAL_LINK else digest):
-            return link
-    return None
-
-
 def _first_link(contest: Contest, keys: Iterable[str]) -> tuple[Entrant | None, str]:
     for key in keys:
-        link = link_with(key)
+        link = Credential.objects.find(key)
         if link and link.entrant.contest_id == contest.pk:
             link.entrant.contest = contest
             return link.entrant, key

@@ -38,7 +38,6 @@ class Board:
     Every form of the game shares its ``fields``, so none may change them.
     """
 
-    labels: list[str]
     fields: dict[str, forms.Field]
     worths: list[str]
     goal: str
@@ -52,12 +51,10 @@ class Board:
 def board_for(rules: Rules, language: str) -> Board:
     """``language`` must be the active one. Cached, since a whole hall asks for the same."""
     shows_values = values_matter(rules)
-    labels = list(castle_labels(rules, language))
     return Board(
-        labels=labels,
         fields={
             f"castle_{n}": forms.CharField(label=label, required=False)
-            for n, label in enumerate(labels, 1)
+            for n, label in enumerate(castle_labels(rules, language), 1)
         },
         worths=[_points(value) if shows_values else "" for value in rules.castles],
         goal=_goal(rules),
